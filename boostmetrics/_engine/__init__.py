@@ -1,0 +1,1 @@
+"""The search for the best cut, and its kernels. No other package imports numba."""

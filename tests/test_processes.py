@@ -1,0 +1,78 @@
+"""Threads, forks, imports and the kernel cache."""
+
+import multiprocessing
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shapes
+from checks import run_python
+
+import boostmetrics
+from boostmetrics import best_threshold
+
+
+@pytest.fixture(scope="module")
+def large():
+    y, score, _ = shapes.make("rare", 4_000_000, dtype=np.float32)
+    return y, score, best_threshold(y, score, n_jobs=1)
+
+
+def test_concurrent_callers(large):
+    inputs = [shapes.make(shape, 50_000)[:2] for shape in shapes.SHAPES] + [large[:2]] * 4
+    expected = [best_threshold(*pair, n_jobs=1) for pair in inputs]
+    with ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(lambda pair: best_threshold(*pair, n_jobs=2), inputs * 3))
+    assert found == expected * 3
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+def test_a_forked_child_after_its_parent_used_threads(large):
+    y, score, expected = large
+    assert best_threshold(y, score, n_jobs=2) == expected
+    context = multiprocessing.get_context("fork")
+    results = context.Queue()
+    child = context.Process(target=lambda: results.put(best_threshold(y, score, n_jobs=2)))
+    child.start()
+    assert results.get(timeout=60) == expected
+    child.join()
+
+
+def test_the_core_imports_no_optional_package():
+    loaded = run_python("-c", "import sys, boostmetrics; print(*sys.modules)").split()
+    assert not {"xgboost", "lightgbm", "matplotlib", "pandas", "sklearn", "tqdm"} & set(loaded)
+
+
+CALL = (
+    "import boostmetrics as b; print(b.best_threshold([0, 1, 1], [1, 2, 3]).threshold, b.__file__)"
+)
+
+
+def test_a_later_process_loads_the_kernels_from_disk():
+    best_threshold([0, 1, 1], [1, 2, 3])
+    printed = run_python("-c", CALL, env={**os.environ, "NUMBA_DEBUG_CACHE": "1"})
+    assert "data loaded" in printed
+    assert "data saved" not in printed
+
+
+def test_runs_where_no_cache_can_be_written(tmp_path):
+    package = tmp_path / "boostmetrics"
+    shutil.copytree(
+        Path(boostmetrics.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
+    )
+    # A file in the folder's place stops root too, which permissions would not.
+    blocked = package / "_engine" / "__pycache__"
+    blocked.touch()
+    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "no"))
+    printed = run_python("-c", CALL, cwd=tmp_path, env={**os.environ, **folders})
+    assert printed.startswith(f"2.0 {package}")
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_runs_with_the_compiler_off():
+    printed = run_python("-c", CALL, env={**os.environ, "NUMBA_DISABLE_JIT": "1"})
+    assert printed.startswith("2.0 ")
