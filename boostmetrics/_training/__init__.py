@@ -1,0 +1,1 @@
+"""What the XGBoost and LightGBM adapters share. Nothing here imports a host."""

@@ -1,0 +1,59 @@
+"""The best point of rows that are spread over workers.
+
+A worker that raised alone would leave the others waiting in their next exchange. So every fault is
+announced first, and all workers raise it together.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .._engine.formula import Bounds
+from .._engine.levels import BadRowsError, Combine
+from .._engine.rows import Rows
+from .._engine.search import find_best_cut
+from .._inputs import check_values
+from .._point import OperatingPoint
+from .._threshold import point_of
+
+
+class Cluster(NamedTuple):
+    rank: int
+    combine: Combine
+    broadcast: Callable[[str, int], str]  # Every worker gets the text of the one with that rank.
+
+    def raise_together(self, fault: Exception | None, *facts: float) -> list[float]:
+        """Raise on every worker if any has a fault. Otherwise return the maximum of each fact."""
+        announced = np.array([self.rank if fault else -1, *facts], dtype=np.float64)
+        rank, *agreed = self.combine(announced, "max").tolist()
+        if rank >= 0:
+            message = self.broadcast(str(fault), int(rank))
+            raise ValueError(f"On worker {rank:.0f}: {message}") from fault
+        return agreed
+
+
+def best_point_on(
+    cluster: Cluster, read: Callable[[], Rows], bounds: Bounds | None, n_jobs: int | None
+) -> OperatingPoint:
+    fault, rows = None, Rows(np.empty(0), np.empty(0), None)
+    try:
+        rows = read()
+    except Exception as error:
+        fault = error
+    most_rows, weighted = cluster.raise_together(fault, len(rows.scores), rows.weights is not None)
+    if not most_rows:
+        raise ValueError("The evaluation set has no rows on any worker. Pass at least one.")
+    try:
+        cut = find_best_cut(rows, bounds, n_jobs, cluster.combine)
+    except BadRowsError:  # The tallies are merged, so all workers come here.
+        try:
+            check_values(rows)
+        except ValueError as error:
+            fault = error
+        cluster.raise_together(fault)
+        raise ValueError(
+            "y_true has more than two labels: some workers hold 0 and others -1. "
+            "Use the same negative label everywhere."
+        ) from None
+    return point_of(cut, weighted=bool(weighted))
