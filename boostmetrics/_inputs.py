@@ -21,7 +21,7 @@ def read_rows(
     *,
     allow_empty: bool = False,
 ) -> Rows:
-    """Check shapes and types. The values of plain arrays are left to the engine or `check_values`."""
+    """Check shapes and types. Plain arrays' values are left to the engine or `check_values`."""
     labels, scores = read_column(y_true, "y_true"), read_column(y_score, "y_score")
     weights = None if sample_weight is None else read_column(sample_weight, "sample_weight")
     for name, column in ("y_score", scores), ("sample_weight", weights):
@@ -215,6 +215,10 @@ def rank_wide_integers(rows: Rows) -> tuple[Rows, Array | None]:
         return rows, None
     originals, ranks = np.unique(scores, return_inverse=True)
     return rows._replace(scores=ranks), originals
+
+
+def is_real(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
 def check_n_jobs(n_jobs: object) -> None:

@@ -1,6 +1,5 @@
 """Operating limits: checking them, and saying what is reachable when no cut meets them."""
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from ._engine.formula import ROUNDING, UNBOUNDED, Bounds
 from ._engine.rows import Rows
 from ._engine.sweep import counts_at_every_score
+from ._inputs import is_real
 from ._point import mcc, rate
 
 LIMIT_NAMES = ("min_precision", "min_recall", "max_fpr", "max_flagged")
@@ -15,13 +15,13 @@ LIMIT_NAMES = ("min_precision", "min_recall", "max_fpr", "max_flagged")
 
 def read_limits(*limits: float | None) -> Bounds | None:
     """The four limits, in the order of `LIMIT_NAMES`, as the engine takes them."""
-    if all([limit is None for limit in limits]):
+    if limits[0] is limits[1] is limits[2] is limits[3] is None:
         return None
     bounds: list[Any] = list(UNBOUNDED)
     for index, (name, limit) in enumerate(zip(LIMIT_NAMES, limits, strict=True)):
         if limit is None:
             continue
-        if isinstance(limit, bool) or not isinstance(limit, numbers.Real):
+        if not is_real(limit):
             raise TypeError(f"{name} must be a number between 0 and 1 or None, but got {limit!r}.")
         if not 0 <= limit <= 1:
             raise ValueError(

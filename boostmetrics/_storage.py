@@ -15,7 +15,7 @@ def stamp(kind: str, fields: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def reading(kind: str, stored: Any) -> Iterator[dict[str, Any]]:
-    """Yield the fields of stored JSON text or plain data, and report any fault in them as damage."""
+    """Yield the fields of JSON text or plain data, and report any fault in them as damage."""
     try:
         fields = json.loads(stored) if isinstance(stored, str | bytes) else stored
         if fields["format"] != f"boostmetrics.{kind}":

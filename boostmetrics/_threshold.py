@@ -12,7 +12,14 @@ from ._engine.formula import Bounds
 from ._engine.levels import BadRowsError
 from ._engine.rows import Rows
 from ._engine.search import Cut, find_best_cut
-from ._inputs import check_n_jobs, check_total_weight, check_values, rank_wide_integers, read_rows
+from ._inputs import (
+    check_n_jobs,
+    check_total_weight,
+    check_values,
+    is_real,
+    rank_wide_integers,
+    read_rows,
+)
 from ._limits import read_limits, unreachable_error
 from ._point import OperatingPoint, flag
 
@@ -148,7 +155,7 @@ def at_threshold(
     >>> at_threshold([0, 0, 1, 0, 1, 1], [0.1, 0.2, 0.3, 0.25, 0.35, 0.8], 0.5)
     OperatingPoint(threshold=0.5, tp=1, fp=0, fn=2, tn=3)
     """
-    if not isinstance(threshold, numbers.Real):
+    if not is_real(threshold):
         raise TypeError(f"threshold must be one real number, but got {threshold!r}.")
     if math.isnan(threshold):
         raise ValueError("threshold is NaN. Pass a number, or an infinity to flag all or nothing.")

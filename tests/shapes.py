@@ -48,6 +48,14 @@ def _two_peaks(rng, n):
     return y, np.arange(len(y), dtype=float)
 
 
+def _flat(rng, n):
+    """MCC is about 0.5 at most thresholds, so that few bins can be dropped."""
+    flagged = np.arange(n + 1.0)
+    tp = np.minimum(flagged / 2 + 0.25 * np.sqrt(flagged * (n - flagged)), flagged).clip(max=n // 2)
+    order = rng.permutation(n)
+    return (np.diff(np.floor(tp)) > 0)[order], -order.astype(float)
+
+
 SHAPES = {
     "rare": lambda rng, n: normal(rng, n, 0.01),
     "even": lambda rng, n: normal(rng, n, 0.5, 3.5),
@@ -58,6 +66,7 @@ SHAPES = {
     "alternating": lambda rng, n: (np.arange(n) % 2 == 1, np.arange(n, dtype=float)),
     "constant": lambda rng, n: (rng.random(n) < 0.3, np.full(n, 0.25)),
     "two peaks": _two_peaks,
+    "flat": _flat,
     "sorted": _sorted,
     "tied": _tied,
     "saturated": _saturated,

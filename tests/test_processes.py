@@ -76,3 +76,13 @@ def test_runs_where_no_cache_can_be_written(tmp_path):
 def test_runs_with_the_compiler_off():
     printed = run_python("-c", CALL, env={**os.environ, "NUMBA_DISABLE_JIT": "1"})
     assert printed.startswith("2.0 ")
+
+
+def test_no_kernel_reads_memory_that_it_has_freed(tmp_path):
+    y, score, _ = shapes.make("flat", 20_000, dtype=np.float32)
+    np.save(tmp_path / "rows.npy", [y, score])
+    code = "import numpy, boostmetrics; print(repr(boostmetrics.best_threshold(*numpy.load('rows.npy'))))"
+    # With these, glibc unmaps or overwrites what is freed. Bounds checks do not see such reads.
+    hostile = {"MALLOC_MMAP_THRESHOLD_": "4096", "MALLOC_PERTURB_": "85"}
+    printed = run_python("-c", code, cwd=tmp_path, env={**os.environ, **hostile})
+    assert printed.strip() == repr(best_threshold(y, score))

@@ -1,5 +1,7 @@
 """The search's state, a list of score ranges that may hold the best cut, and how it is pruned."""
 
+from typing import Any
+
 import numpy as np
 
 from .._types import Array
@@ -32,11 +34,15 @@ OUT_OF_REACH = -1.0  # The cell's rows were counted but not kept, so it cannot b
 _MIN_FANOUT = 16
 
 
+def make_cell(
+    tp: float, fp: float, fn: float, tn: float, pos: float = 0, neg: float = 0, n_bins: int = 0
+) -> tuple[float, ...]:
+    """The fields of a cell that holds the bins of a first tally, or else is out of reach."""
+    return tp, fp, fn, tn, pos, neg, np.inf, -np.inf, OUT_OF_REACH, 0, 0, -1, 0, n_bins
+
+
 def root_cell(tally: Array) -> Array:
-    """The cell that holds every bin of a first tally."""
-    cells = np.zeros(1, CELL)
-    cells["n_bins"] = len(tally) - 1
-    return cells
+    return np.array([make_cell(0, 0, 0, 0, n_bins=len(tally) - 1)], CELL)
 
 
 def keep_contenders(
@@ -53,6 +59,18 @@ def keep_contenders(
     cells, route = np.empty(len(parents) + len(tally), CELL), np.empty(len(tally), np.int64)
     n_cells, n_bins, n_rows, bar = prune(parents, tally, bounds, bin_budget, cells, route)
     return cells[:n_cells], route, n_bins, n_rows, bar
+
+
+@helper
+def winning_cut(cells: Array) -> tuple[Any, Any, Any, Any, Any]:
+    """The threshold, tp, fp, fn and tn of the highest cell, once each cell holds one score.
+
+    A record does not keep its array alive in compiled code, so a kernel that owns `cells` must read
+    it through a call like this one, during which it cannot be freed.
+    """
+    best = cells[0]
+    threshold = best["high"] + 0.0  # Turns -0.0 into 0.0.
+    return threshold, best["tp"] + best["pos"], best["fp"] + best["neg"], best["fn"], best["tn"]
 
 
 @helper
@@ -135,7 +153,7 @@ def prune(
         cell = cells[index]
         cell["first_bin"], cell["n_bins"] = next_bins, 0
         if cell["low"] != cell["high"] and cell["rows"] != OUT_OF_REACH:
-            fanout = bin_budget // kept if bin_budget > _MIN_FANOUT * kept else _MIN_FANOUT
+            fanout: Any = bin_budget // kept if bin_budget > _MIN_FANOUT * kept else _MIN_FANOUT
             if 0 < 4 * cell["rows"] < fanout:
                 fanout = np.int64(4 * cell["rows"])
             cell["n_bins"] = fanout

@@ -82,7 +82,7 @@ def ceiling(
     neg: float,
     stretch: float,
     bounds: Bounds,
-) -> float:
+) -> Any:
     """A value that no cut inside a range of scores can exceed; -inf if none can meet the limits.
 
     The range holds `pos` and `neg`. `tp` and `fp` lie above it, `fn` and `tn` below.

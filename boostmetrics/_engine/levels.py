@@ -1,6 +1,7 @@
-"""Running each pass over all pieces of the rows, and merging what threads and workers found."""
+"""Running a pass over each thread's share, and merging what threads and workers found."""
 
 from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
@@ -28,28 +29,24 @@ def require_clean(tally: Array) -> None:
         raise BadRowsError
 
 
-def count_rows(pieces: list[Rows], each: Map, combine: Combine | None) -> tuple[Binning, Array]:
+def count_rows(shares: list[Rows], each: Map, combine: Combine | None) -> tuple[Binning, Array]:
     """Choose the first level's bins from a sample, and tally all rows."""
-    step = int(sample_step(sum([len(piece.scores) for piece in pieces])))
-    sample = np.concatenate([piece.scores[::step] for piece in pieces], dtype=np.float64)
-    summary = survey(sample, 1)
+    step = int(sample_step(sum([len(share.scores) for share in shares])))
+    summary = survey(np.concatenate([share.scores[::step] for share in shares], dtype=float), 1)
     if combine:
         merged = combine(np.array([*summary, step]), "max").tolist()
         summary, step = tuple(merged[:4]), int(merged[4])
-    binning = plan(summary, step)
-    tied = summary[3] > 0
+    binning, tied = plan(summary, step), summary[3] > 0
 
     def count(piece: Rows) -> Array:
         tally = np.empty((int(binning[3]) + 2, TALLY_COLUMNS))
         counts, slots = np.empty(2 * len(tally), np.uint32), np.empty(BLOCK, np.uint16)
-        passes.count(*piece.ready(), binning, tied, tally, counts, slots)
+        passes.count(*piece, binning, tied, tally, counts, np.empty(4 * len(tally)), slots)
         return tally
 
-    tallies = iter(each(count, pieces))
-    tally: Array = next(tallies)
-    for other in tallies:
-        tally[_SUMS] += other[_SUMS]
-        tally[_EXTREMES] = np.maximum(tally[_EXTREMES], other[_EXTREMES])
+    tally = reduce(
+        _merge, each(lambda share: reduce(_merge, map(count, share.ready_pieces())), shares)
+    )
     if combine:
         tally[_SUMS] = combine(tally[_SUMS], "sum")
         if tied:
@@ -58,8 +55,15 @@ def count_rows(pieces: list[Rows], each: Map, combine: Combine | None) -> tuple[
     return binning, tally
 
 
+def _merge(tally: Array, other: Array) -> Array:
+    with np.errstate(over="ignore"):  # The caller reports weights that overflow.
+        tally[_SUMS] += other[_SUMS]
+    tally[_EXTREMES] = np.maximum(tally[_EXTREMES], other[_EXTREMES])
+    return tally
+
+
 def gather_rows(
-    pieces: list[Rows],
+    shares: list[Rows],
     binning: Binning,
     tally: Array,
     route: Array,
@@ -69,25 +73,17 @@ def gather_rows(
 ) -> Array:
     """Copy the rows of the bins that have a route, and write those bins' extremes to `tally`."""
 
-    def gather(piece: Rows, own_tally: Array) -> tuple[Array, Array]:
-        piece, size = piece.ready(), len(piece.scores)
+    def gather(share: Rows, room: int = 0) -> Array:
         # A weighted tally does not count rows, so there the room is a guess.
-        room = min(size, n_rows or size // 16 + 4096)
-        kept = np.empty(room, passes.KEPT_ROW)
-        found = passes.gather(*piece, binning, route, kept, own_tally, *scratch())
-        if found > room:
-            kept = np.empty(found, passes.KEPT_ROW)
-            passes.gather(*piece, binning, route, kept, own_tally, *scratch())
-        return kept[:found], own_tally
+        room = room or min(len(share.scores), n_rows or len(share.scores) // 16 + 4096)
+        kept, found = np.empty(room, passes.KEPT_ROW), 0
+        for piece in share.ready_pieces():
+            found += passes.gather(*piece, binning, route, kept[found:], *scratch())
+        return kept[:found] if found <= room else gather(share, found)
 
-    if len(pieces) == 1:
-        kept, _ = gather(pieces[0], tally)
-    else:
-        parts, blank = [], tally.copy()
-        for part, own_tally in each(lambda piece: gather(piece, blank.copy()), pieces):
-            parts.append(part.copy())  # Each piece had room for the rows of all.
-            tally[_EXTREMES] = np.maximum(tally[_EXTREMES], own_tally[_EXTREMES])
-        kept = np.concatenate(parts)
+    parts = list(each(gather, shares))
+    kept: Array = parts[0] if len(parts) == 1 else np.concatenate(parts)
+    passes.find_extremes(kept, tally)
     if combine:
         tally[_EXTREMES] = combine(tally[_EXTREMES], "max")
     return kept
@@ -98,8 +94,9 @@ def refine_rows(
 ) -> tuple[Array, Array]:
     """The rows that are still needed, and their tally one level down."""
     tally = np.empty((n_bins, TALLY_COLUMNS))
-    remaining = passes.refine(kept, previous, route, cells, tally)
+    kept = kept[: passes.refine(kept, previous, route, cells, tally)]
+    passes.find_extremes(kept, tally)
     if combine:
         tally[_SUMS] = combine(tally[_SUMS], "sum")
         tally[_EXTREMES] = combine(tally[_EXTREMES], "max")
-    return kept[:remaining], tally
+    return kept, tally

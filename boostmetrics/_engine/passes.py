@@ -11,32 +11,11 @@ from .._types import Array
 from .binning import Binning, bin_of, unpack
 from .bits import float64_bits
 from .blocks import BLOCK, check_row, check_weights, list_marked
-from .cells import CARRY, HIGH, MINUS_LOW, NEG, POS, ROWS, TALLY_COLUMNS
+from .cells import CARRY, HIGH, MINUS_LOW, NEG, POS, ROWS
 from .formula import add
 from .jit import helper, kernel
 
 KEPT_ROW = np.dtype([("score", np.float64), ("weight", np.float64), ("slot", np.int64)], align=True)
-
-
-@helper
-def _clear(tally: Array) -> None:
-    for index in range(len(tally)):
-        for column in range(TALLY_COLUMNS):
-            tally[index, column] = -np.inf if MINUS_LOW <= column <= HIGH else 0.0
-
-
-@helper
-def _widen(tally: Array, index: Any, score: Any) -> None:
-    minus_low, high = tally[index, MINUS_LOW], tally[index, HIGH]
-    tally[index, MINUS_LOW] = -score if -score > minus_low else minus_low
-    tally[index, HIGH] = score if score > high else high
-
-
-@helper
-def _deposit(tally: Array, slot: Any, weight: Any) -> None:
-    index, label = slot >> np.uint64(1), slot & np.uint64(1)
-    carry = label + np.uint64(CARRY)
-    tally[index, label], tally[index, carry] = add(tally[index, label], tally[index, carry], weight)
 
 
 @kernel
@@ -45,20 +24,26 @@ def count(
     labels: Array,
     weights: Array | None,
     binning: Binning,
-    find_extremes: bool,
+    tied: bool,
     tally: Array,
     counts: Array,
+    sums: Array,
     slots: Array,
 ) -> None:
     """Check every row, and fill `tally`.
 
-    `counts` is room for a uint32 a slot, which unlike the tally fits the first-level cache.
-    `find_extremes` also records each bin's lowest and highest score. That is slower, but shows at
-    once which bins hold a single score and need no second look.
+    `counts` and `sums` are room for one uint32 and two float64 a slot. Being more compact than the
+    tally, they stay closer to the processor.
+    With `tied`, it also finds the bins that hold a single score and so need no second look.
     """
-    _clear(tally)
+    n_slots = np.uint64(len(counts))
     for slot in range(len(counts)):
-        counts[slot] = 0
+        counts[slot] = sums[slot] = sums[len(counts) + slot] = 0
+    # Until the end, HIGH holds a bin's only score, infinity before it has one, and NaN once it has
+    # two. The first bin is given up from the start, since infinite scores go there.
+    only_score = tally[:, HIGH]
+    for index in range(len(tally)):
+        only_score[index] = np.inf if tied and index else np.nan
     origin, scale, shift, last = unpack(binning, scores)
     seen = np.int32(0)
     for start in range(0, len(scores), BLOCK):
@@ -67,25 +52,33 @@ def count(
             score, label = block[row], block_labels[row]
             seen = np.int32(seen | check_row(score, label))
             slots[row] = 2 * bin_of(score, origin, scale, shift, last) + (label == np.int8(1))
-        if weights is None:
-            for row in range(len(block)):
-                counts[slots[row]] += np.uint32(1)
-        else:
+        if weights is not None:
             block_weights = weights[start : start + BLOCK]
             seen = np.int32(seen | check_weights(block_weights))
             for row in range(len(block)):
-                _deposit(tally, np.uint64(slots[row]), np.float64(block_weights[row]))
-        if find_extremes:
+                at, weight = np.uint64(slots[row]), block_weights[row]
+                if weights.itemsize == 4:  # float64 has 29 bits to spare for such a sum.
+                    sums[at] += weight
+                else:
+                    sums[at], sums[n_slots + at] = add(sums[at], sums[n_slots + at], weight)
+        if tied:
             for row in range(len(block)):
-                index, value = np.uint64(slots[row]) >> np.uint64(1), np.float64(block[row])
-                if value != tally[index, HIGH] and (weights is None or weights[start + row] > 0):
-                    _widen(tally, index, value)
+                if weights is None:
+                    counts[slots[row]] += np.uint32(1)
+                at = np.uint64(slots[row]) >> np.uint64(1)
+                if (block[row] < only_score[at]) | (block[row] > only_score[at]):
+                    only_score[at] = block[row] if only_score[at] == np.inf else np.nan
+        elif weights is None:
+            for row in range(len(block)):
+                counts[slots[row]] += np.uint32(1)
 
-    for index in range(len(tally) - 1):
-        neg, pos = np.float64(counts[2 * index]), np.float64(counts[2 * index + 1])
-        tally[index, NEG] += tally[index, CARRY + NEG] + neg
-        tally[index, POS] += tally[index, CARRY + POS] + pos
-        tally[index, ROWS] = neg + pos
+    for slot in range(len(counts)):
+        tally[slot >> 1, slot & 1] = counts[slot] + sums[slot] + sums[len(counts) + slot]
+    for index in range(len(tally)):
+        tally[index, ROWS], only = counts[2 * index] + counts[2 * index + 1], only_score[index]
+        # An empty bin's extremes must lose every maximum, and a mixed bin's must win it.
+        tally[index, MINUS_LOW] = -only if only == only else np.inf
+        tally[index, HIGH] = -np.inf if only == np.inf else only if only == only else np.inf
     for bit in range(3):
         tally[-1, bit] = (seen >> bit) & 1
 
@@ -98,13 +91,12 @@ def gather(
     binning: Binning,
     route: Array,
     kept: Array,
-    tally: Array,
     bins: Array,
     rows: Array,
     marks: Array,
     words: Array,
 ) -> int:
-    """Copy the rows whose bin has a route to `kept`, and their extremes to `tally`.
+    """Copy the rows whose bin has a route to `kept`.
 
     Returns the number of such rows. If `kept` is too short for them, its content is useless.
     """
@@ -121,7 +113,7 @@ def gather(
     origin, scale, shift, last = unpack(binning, scores)
     found = 0
     for start in range(0, len(scores), BLOCK):
-        block = scores[start : start + BLOCK]
+        block, block_labels = scores[start : start + BLOCK], labels[start : start + BLOCK]
         for row in range(len(block)):
             index = bin_of(block[row], origin, scale, shift, last)
             bins[row], marks[row] = index, (index >= first) & (index <= final)
@@ -134,14 +126,25 @@ def gather(
             at = rows[position]
             weight = 1.0 if weights is None else np.float64(weights[start + at])
             if route[bins[at]] >= 0 and weight != 0:
-                score = np.float64(block[at])
-                _widen(tally, np.uint64(bins[at]), score)
                 if found < len(kept):
-                    copy = kept[found]
-                    copy["score"], copy["weight"] = score, weight
-                    copy["slot"] = 2 * np.int64(bins[at]) + (labels[start + at] == np.int8(1))
+                    copy = kept[np.uint64(found)]
+                    copy["score"], copy["weight"] = block[at], weight
+                    copy["slot"] = 2 * np.int64(bins[at]) + (block_labels[at] == np.int8(1))
                 found += 1
     return found
+
+
+@kernel
+def find_extremes(kept: Array, tally: Array) -> None:
+    """Replace the extremes in `tally` by those of the kept rows."""
+    for index in range(len(tally)):
+        tally[index, MINUS_LOW] = tally[index, HIGH] = -np.inf
+    for position in range(len(kept)):
+        row = kept[position]
+        at, score = np.uint64(row["slot"] >> 1), row["score"]
+        minus_low, high = tally[at, MINUS_LOW], tally[at, HIGH]
+        tally[at, MINUS_LOW] = -score if -score > minus_low else minus_low
+        tally[at, HIGH] = score if score > high else high
 
 
 @helper
@@ -177,13 +180,16 @@ def refine(kept: Array, previous: Array, route: Array, cells: Array, tally: Arra
             moved["slot"] = 2 * (cell["first_bin"] + step) + (row["slot"] & 1)
             remaining += 1
     # A loop of its own, so that no store has to wait for a division to learn its address.
-    _clear(tally)
+    for target in range(len(tally)):
+        tally[target, NEG] = tally[target, POS] = tally[target, ROWS] = 0.0
+        tally[target, CARRY + NEG] = tally[target, CARRY + POS] = 0.0
     for position in range(remaining):
         row = kept[position]
-        index = np.uint64(row["slot"] >> 1)
-        _deposit(tally, np.uint64(row["slot"]), row["weight"])
-        _widen(tally, index, row["score"])
-        tally[index, ROWS] += 1
+        at, label = np.uint64(row["slot"] >> 1), np.uint64(row["slot"] & 1)
+        carry = label + np.uint64(CARRY)
+        total, tally[at, carry] = add(tally[at, label], tally[at, carry], row["weight"])
+        tally[at, label] = total
+        tally[at, ROWS] += 1
     for target in range(len(tally)):
         tally[target, NEG] += tally[target, CARRY + NEG]
         tally[target, POS] += tally[target, CARRY + POS]

@@ -1,6 +1,7 @@
 """The rows that the engine searches, and how they are cut up for threads and conversion."""
 
 import os
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +16,7 @@ _LABELS = _REALS | {np.dtype(name) for name in ("uint8", "int8", "int32", "int64
 
 # Starting a thread costs what searching a few hundred thousand rows does.
 _ROWS_PER_THREAD = 1_500_000
-# Arrays that need converting are converted a piece at a time, so that none is ever copied whole.
-_MAX_PIECES, _MIN_PIECE = 32, 16_384
+_MAX_PIECES, _MIN_PIECE = 64, 16_384
 _SAMPLE_RUN = 16
 
 
@@ -54,18 +54,21 @@ class Rows(NamedTuple):
         weights = None if self.weights is None else _ready(self.weights, _REALS)
         return Rows(_ready(self.scores, _REALS), _ready(self.labels, _LABELS), weights)
 
-    def pieces(self, n_threads: int) -> list["Rows"]:
-        n_rows, n_pieces = len(self.scores), n_threads
-        if n_rows > _MIN_PIECE and not (
+    def shares(self, n_shares: int) -> list["Rows"]:
+        if n_shares < 2:
+            return [self]
+        size = -(-len(self.scores) // n_shares)
+        return [self.take(slice(start, start + size)) for start in range(0, len(self.scores), size)]
+
+    def ready_pieces(self) -> Iterator["Rows"]:
+        """The rows as the kernels take them, a piece at a time if they must be copied for that."""
+        is_ready = (
             _is_ready(self.scores, _REALS)
             and _is_ready(self.labels, _LABELS)
             and (self.weights is None or _is_ready(self.weights, _REALS))
-        ):
-            n_pieces = max(n_threads, min(_MAX_PIECES, n_rows // _MIN_PIECE))
-        if n_pieces == 1:
-            return [self]
-        size = -(-n_rows // n_pieces)
-        return [self.take(slice(start, start + size)) for start in range(0, n_rows, size)]
+        )
+        n_pieces = 1 if is_ready else min(_MAX_PIECES, len(self.scores) // _MIN_PIECE)
+        return map(Rows.ready, self.shares(n_pieces))
 
 
 def _is_ready(array: Array, dtypes: frozenset[Any]) -> bool:
@@ -79,7 +82,7 @@ def _ready(array: Array, dtypes: frozenset[Any]) -> Array:
     else:
         array = array.astype(array.dtype if array.dtype in dtypes else np.float64, order="C")
     # numba compiles writable and read-only arrays separately, so the kernels see one kind.
-    array.setflags(False)
+    array.setflags(write=False)
     return array
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from .._types import Array
 from . import small, window
-from .cells import NEG, OUT_OF_REACH, POS, keep_contenders, root_cell
+from .cells import NEG, OUT_OF_REACH, POS, keep_contenders, root_cell, winning_cut
 from .formula import UNBOUNDED, Bounds
 from .levels import Combine, Map, count_rows, gather_rows, refine_rows
 from .rows import Rows, threads_for
@@ -39,45 +39,45 @@ def find_best_cut(
     to 0 or overflow, the counts show it and the cut means nothing.
     """
     if combine is None and len(rows.scores) <= small.MAX_ROWS:
-        best_mcc, score, tp, fp, fn, tn = small.search(*rows.ready(), bounds or UNBOUNDED)
+        best_mcc, found = small.search(*rows.ready(), bounds or UNBOUNDED)
         if best_mcc > 0 or (best_mcc == 0 and bounds is None):
-            return Cut(score + 0.0, tp, fp, fn, tn)
+            return Cut(*found)
     n_threads = threads_for(len(rows.scores), n_jobs)
     if n_threads == 1:
-        return _search(rows, rows.pieces(1), bounds, map, combine)
+        return _search(rows, [rows], bounds, map, combine)
     # A pool for each call leaves nothing behind that a fork or another caller could trip over.
     with ThreadPoolExecutor(n_threads) as pool:
-        return _search(rows, rows.pieces(n_threads), bounds, pool.map, combine)
+        return _search(rows, rows.shares(n_threads), bounds, pool.map, combine)
 
 
 def _search(
-    rows: Rows, pieces: list[Rows], bounds: Bounds | None, each: Map, combine: Combine | None
+    rows: Rows, shares: list[Rows], bounds: Bounds | None, each: Map, combine: Combine | None
 ) -> Cut:
     # On a cluster, agreeing on a window would cost more than it saves.
     if combine is None and len(rows.scores) >= window.MIN_ROWS:
-        narrowed = window.narrow(rows, pieces, bounds or UNBOUNDED, each)
+        narrowed = window.narrow(rows, shares, bounds or UNBOUNDED, each)
         if narrowed and (cut := _descend(*narrowed, bounds, each, None)):
             return cut
-    cut = _descend(pieces, None, bounds, each, combine)
+    cut = _descend(shares, None, bounds, each, combine)
     assert cut is not None  # Only a window leaves rows out of reach.
     return cut
 
 
 def _descend(
-    pieces: list[Rows],
+    shares: list[Rows],
     outside: Array | None,
     bounds: Bounds | None,
     each: Map,
     combine: Combine | None,
 ) -> Cut | None:
-    """Search `pieces`. Returns None if the rows `outside` their window may hold a better cut."""
+    """Search `shares`. Returns None if the rows `outside` their window may hold a better cut."""
     limits = bounds or UNBOUNDED
-    binning, first_tally = count_rows(pieces, each, combine)
+    binning, first_tally = count_rows(shares, each, combine)
     tally, budget = first_tally, len(first_tally)
     parents = root_cell(tally) if outside is None else window.as_cells(outside, tally)
     cells, route, n_bins, n_rows, best_mcc = keep_contenders(parents, tally, limits, budget)
     if n_bins:
-        kept = gather_rows(pieces, binning, tally, route, int(n_rows), each, combine)
+        kept = gather_rows(shares, binning, tally, route, int(n_rows), each, combine)
     while n_bins:
         kept, tally = refine_rows(kept, tally, route, cells, n_bins, combine)
         cells, route, n_bins, _, best_mcc = keep_contenders(cells, tally, limits, budget)
@@ -89,5 +89,4 @@ def _descend(
             pos = first_tally[:-1, POS].sum() + parents["pos"].sum()
             neg = first_tally[:-1, NEG].sum() + parents["neg"].sum()
         return Cut(math.inf, 0.0, 0.0, float(pos), float(neg))
-    tp, fp, fn, tn, pos, neg, score = cells.item(0)[:7]
-    return Cut(score + 0.0, tp + pos, fp + neg, fn, tn)  # Adding 0.0 turns -0.0 into 0.0.
+    return Cut(*map(float, winning_cut(cells)))

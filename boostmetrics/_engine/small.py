@@ -1,14 +1,16 @@
-"""The search's steps chained in one compiled call, for inputs so small that Python would dominate."""
+"""The search's steps chained in one compiled call, for inputs where Python would dominate."""
+
+from typing import Any
 
 import numpy as np
 
 from .._types import Array
 from .binning import plan, sample_step, survey
 from .blocks import BLOCK, is_clean
-from .cells import CELL, TALLY_COLUMNS, prune
+from .cells import CELL, TALLY_COLUMNS, prune, winning_cut
 from .formula import Bounds
 from .jit import allocating_kernel
-from .passes import KEPT_ROW, count, gather, refine
+from .passes import KEPT_ROW, count, find_extremes, gather, refine
 
 MAX_ROWS = 30_000
 
@@ -16,7 +18,7 @@ MAX_ROWS = 30_000
 @allocating_kernel
 def search(
     scores: Array, labels: Array, weights: Array | None, bounds: Bounds
-) -> tuple[float, float, float, float, float, float]:
+) -> tuple[float, tuple[float, float, float, float, float]]:
     """An MCC that the best cut reaches, then its threshold, tp, fp, fn and tn.
 
     The MCC is NaN if a row is bad or no cut is left. The general search then finds out why.
@@ -24,12 +26,12 @@ def search(
     step = sample_step(len(scores))
     summary = survey(scores, step)
     binning = plan(summary, step)
-    budget = np.int64(binning[3]) + 2
+    budget: Any = np.int64(binning[3]) + 2
     tally = np.empty((budget, TALLY_COLUMNS), np.float64)
     slots, rows = np.empty(BLOCK, np.uint16), np.empty(BLOCK, np.uint16)
     marks = np.empty(BLOCK, np.uint8)
-    counts = np.empty(2 * budget, np.uint32)
-    count(scores, labels, weights, binning, summary[3] > 0, tally, counts, slots)
+    counts, sums = np.empty(2 * budget, np.uint32), np.empty(4 * budget, np.float64)
+    count(scores, labels, weights, binning, summary[3] > 0, tally, counts, sums, slots)
 
     parents = np.empty(1, CELL)
     root = parents[0]
@@ -43,17 +45,14 @@ def search(
         if n_cells == 0:
             break
         if n_bins == 0:
-            best = cells[0]
-            tp, fp = best["tp"] + best["pos"], best["fp"] + best["neg"]
-            return best_mcc, best["high"], tp, fp, best["fn"], best["tn"]
+            return best_mcc, winning_cut(cells)
         if not gathered:
             words, gathered = marks.view(np.uint64), True
-            kept = kept[
-                : gather(
-                    scores, labels, weights, binning, route, kept, tally, slots, rows, marks, words
-                )
-            ]
+            room = slots, rows, marks, words
+            kept = kept[: gather(scores, labels, weights, binning, route, kept, *room)]
+            find_extremes(kept, tally)
         parents, previous = cells[:n_cells], tally
         tally = np.empty((n_bins, TALLY_COLUMNS), np.float64)
         kept = kept[: refine(kept, previous, route, parents, tally)]
-    return np.nan, 0.0, 0.0, 0.0, 0.0, 0.0
+        find_extremes(kept, tally)
+    return np.nan, (0.0, 0.0, 0.0, 0.0, 0.0)

@@ -12,7 +12,7 @@ import numpy as np
 from .._types import Array
 from .binning import Binning, upper_edge
 from .blocks import BLOCK, check_row, check_weights, list_marked, scratch
-from .cells import CELL, NEG, OUT_OF_REACH, POS, keep_contenders, root_cell
+from .cells import CELL, NEG, POS, keep_contenders, make_cell, root_cell
 from .formula import Bounds, add, ceiling, stretch_for
 from .jit import helper, kernel
 from .levels import Map, count_rows, require_clean
@@ -29,7 +29,7 @@ _MAX_SAMPLE = 65_536
 
 
 def narrow(
-    rows: Rows, pieces: list[Rows], bounds: Bounds, each: Map
+    rows: Rows, shares: list[Rows], bounds: Bounds, each: Map
 ) -> tuple[list[Rows], Array] | None:
     """The rows near a sample's best cut and the totals of the others, or None if too many are."""
     sample = rows.sample(min(_MAX_SAMPLE, len(rows.scores) // 64)).ready()
@@ -40,15 +40,18 @@ def narrow(
         n_inside = np.count_nonzero((sample.scores >= low) & (sample.scores <= high))
     if n_inside > _MAX_SHARE * len(sample.scores):
         return None
+    room = 1.1 * n_inside / len(sample.scores) + 0.015
 
-    def split(piece: Rows) -> tuple[Rows | None, Array]:
-        piece, totals = piece.ready(), np.zeros((3, 4))
-        kept = piece.blank(int(1.1 * _MAX_SHARE * len(piece.scores)))
-        found = _split(*piece, low, high, *kept, totals, np.empty(2 * BLOCK), *scratch()[1:])
-        totals[:SEEN, :2] += totals[:SEEN, 2:]
-        return kept.take(slice(found)) if found >= 0 else None, totals
+    def split(share: Rows) -> tuple[Rows | None, Array]:
+        totals, kept, found = np.zeros((3, 4)), sample.blank(int(room * len(share.scores))), 0
+        for piece in share.ready_pieces():
+            terms = np.empty(2 * BLOCK)
+            found = _split(*piece, low, high, *kept, found, totals, terms, *scratch()[1:])
+            if found < 0:
+                return None, totals
+        return kept.take(slice(found)), totals
 
-    parts = list(each(split, pieces))
+    parts = list(each(split, shares))
     inside = [kept for kept, _ in parts if kept is not None]
     if len(inside) < len(parts):
         return None
@@ -59,15 +62,16 @@ def narrow(
 
 def as_cells(totals: Array, tally: Array) -> Array:
     """The cells above, of and below a window whose own rows are in `tally`."""
-    cells = np.zeros(3, CELL)
-    for label, flagged, own, missed in (POS, "tp", "pos", "fn"), (NEG, "fp", "neg", "tn"):
-        above, below = totals[ABOVE, label].item(), totals[BELOW, label].item()
-        inside = tally[:-1, label].sum().item()
-        cells[flagged] = 0, above, above + inside
-        cells[own] = above, 0, below
-        cells[missed] = inside + below, below, 0
-    cells["low"], cells["rows"], cells["n_bins"] = np.inf, OUT_OF_REACH, (0, len(tally) - 1, 0)
-    return cells[[totals[ABOVE].any(), True, totals[BELOW].any()]]
+    above, below, _ = totals.tolist()
+    fp, tp = above[NEG] + above[2 + NEG], above[POS] + above[2 + POS]
+    tn, fn = below[NEG] + below[2 + NEG], below[POS] + below[2 + POS]
+    neg, pos = float(tally[:-1, NEG].sum()), float(tally[:-1, POS].sum())
+    cells = [make_cell(tp, fp, fn, tn, n_bins=len(tally) - 1)]
+    if tp + fp != 0:
+        cells.insert(0, make_cell(0, 0, pos + fn, neg + tn, pos=tp, neg=fp))
+    if fn + tn != 0:
+        cells.append(make_cell(tp + pos, fp + neg, 0, 0, pos=fn, neg=tn))
+    return np.array(cells, CELL)
 
 
 @kernel
@@ -91,7 +95,9 @@ def _guess(
         fn, tn = all_pos - tp, all_neg - fp
         # Move what noise may have misplaced to the side where it would hurt.
         shift = _SIGMAS * row * np.sqrt(tp / all_pos * fn / row + 1)
-        if shift < fn and ceiling(0.0, 0.0, fn - shift, tn, tp + shift, fp, stretch, bounds) < bar:
+        # A handful of rows is cheaper to keep than to total separately.
+        is_worth_it = shift < fn and tp + fp > 0.02 * (all_pos + all_neg)
+        if is_worth_it and ceiling(0.0, 0.0, fn - shift, tn, tp + shift, fp, stretch, bounds) < bar:
             high = upper_edge(index + 1, binning)
         shift = _SIGMAS * row * np.sqrt(fp / all_neg * tn / row + 1)
         if shift < fp and ceiling(tp, fp - shift, 0.0, 0.0, fn, tn + shift, stretch, bounds) < bar:
@@ -140,6 +146,7 @@ def _split(
     kept_scores: Array,
     kept_labels: Array,
     kept_weights: Array | None,
+    found: int,
     totals: Array,
     terms: Array,
     rows: Array,
@@ -148,10 +155,10 @@ def _split(
 ) -> int:
     """Check every row, copy those in [low, high], and add the others to `totals`.
 
-    Returns the number copied, or -1 as soon as they do not fit.
+    `found` rows were copied before. Returns their new number, or -1 as soon as they do not fit.
     """
     lowest, highest = scores.dtype.type(low), scores.dtype.type(high)
-    found, seen = 0, np.int32(0)
+    seen = np.int32(0)
     for start in range(0, len(scores), BLOCK):
         block, block_labels = scores[start : start + BLOCK], labels[start : start + BLOCK]
         above = below = np.int32(0)
@@ -194,5 +201,5 @@ def _split(
                         )
         found += inside
     for bit in range(3):
-        totals[SEEN, bit] = (seen >> bit) & 1
+        totals[SEEN, bit] += (seen >> bit) & 1
     return found
