@@ -1,0 +1,142 @@
+"""The counts and rates at every threshold."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._engine.sweep import counts_at_every_score
+from ._inputs import rank_wide_integers, read_rows
+from ._optional import require
+from ._point import COUNTS, OperatingPoint, mcc, rate
+from ._storage import reading, stamp
+from ._threshold import require_best_point, warn_if_one_class
+from ._types import Array
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def _read_only(array: Array) -> Array:
+    array.setflags(write=False)
+    return array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ThresholdCurve:
+    """One entry for each distinct score, highest first. The arrays are read-only.
+
+    A rate whose denominator is 0 is 0: with one class, that is `tpr` or `fpr` throughout.
+
+    Attributes
+    ----------
+    thresholds, tp, fp, fn, tn : numpy.ndarray
+        The counts of flagging the rows with ``score >= threshold``.
+    best : OperatingPoint
+        What `best_threshold` returns.
+    """
+
+    thresholds: Array
+    tp: Array
+    fp: Array
+    fn: Array
+    tn: Array
+    best: OperatingPoint
+
+    def __post_init__(self) -> None:
+        for name in "thresholds", *COUNTS:
+            _read_only(getattr(self, name))
+
+    @cached_property
+    def mcc(self) -> Array:
+        """The Matthews correlation coefficient."""
+        return _read_only(mcc(self.tp, self.tn, self.fp, self.fn))
+
+    @cached_property
+    def tpr(self) -> Array:
+        """The share of the positive rows that are flagged: the recall."""
+        return _read_only(rate(self.tp, self.fn))
+
+    @cached_property
+    def fpr(self) -> Array:
+        """The share of the negative rows that are flagged."""
+        return _read_only(rate(self.fp, self.tn))
+
+    @cached_property
+    def precision(self) -> Array:
+        """The share of the flagged rows that are positive."""
+        return _read_only(rate(self.tp, self.fp))
+
+    @cached_property
+    def f1(self) -> Array:
+        """The harmonic mean of precision and recall."""
+        return _read_only(rate(self.tp, (self.fp + self.fn) / 2))
+
+    @cached_property
+    def roc_auc(self) -> float:
+        """The area under the ROC curve, with tied scores counting half. NaN with one class."""
+        if self.tp[-1] == 0 or self.fp[-1] == 0:
+            return float("nan")
+        heights = self.tpr - np.diff(self.tpr, prepend=0) / 2
+        return min(1.0, float((np.diff(self.fpr, prepend=0) * heights).sum()))
+
+    @cached_property
+    def average_precision(self) -> float:
+        """Precision averaged over the steps in recall. 0 without positives, 1 without negatives."""
+        return min(1.0, float((np.diff(self.tpr, prepend=0) * self.precision).sum()))
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """The curve as a table, with one row for each threshold."""
+        names = *COUNTS, "mcc", "tpr", "fpr", "precision", "f1"
+        columns = {"threshold": self.thresholds, **{name: getattr(self, name) for name in names}}
+        return require("pandas", "to_frame", "all").DataFrame(columns)
+
+    def __len__(self) -> int:
+        return len(self.thresholds)
+
+    def __repr__(self) -> str:
+        return f"ThresholdCurve({len(self):,} thresholds, best={self.best!r})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return stamp("curve", {field.name: getattr(self, field.name) for field in fields(self)})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        with reading("curve", state) as stored:
+            vars(self).update({field.name: stored[field.name] for field in fields(self)})
+        self.__post_init__()
+
+
+def threshold_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: object = None,
+) -> ThresholdCurve:
+    """The confusion counts at every distinct score, for ROC, precision-recall and MCC curves.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label
+        As in `best_threshold`.
+
+    Returns
+    -------
+    ThresholdCurve
+
+    Examples
+    --------
+    >>> curve = threshold_curve([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8])
+    >>> curve.thresholds.tolist(), curve.tpr.tolist(), curve.roc_auc
+    ([0.8, 0.4, 0.35, 0.1], [0.5, 0.5, 1.0, 1.0], 0.75)
+    """
+    rows = read_rows(y_true, y_score, sample_weight, pos_label)
+    best = require_best_point(rows, None, None)  # This also checks the values.
+    warn_if_one_class(best)
+    rows, originals = rank_wide_integers(rows)
+    thresholds, tp, fp, fn, tn = counts_at_every_score(rows)
+    if originals is not None:
+        thresholds = originals[thresholds.astype(np.intp)]
+    return ThresholdCurve(thresholds, tp, fp, fn, tn, best)

@@ -1,0 +1,41 @@
+"""The call that users of the well-known Kaggle snippet already have."""
+
+from numpy.typing import ArrayLike
+
+from ._curve import threshold_curve
+from ._threshold import best_threshold
+from ._types import Array
+
+
+def eval_mcc(
+    y_true: ArrayLike, y_prob: ArrayLike, show: bool = False
+) -> float | tuple[float, float, Array]:
+    """The best MCC over all thresholds.
+
+    The idea and the signature come from CPMP's Kaggle notebook, which built on Anokas's script.
+
+    Parameters
+    ----------
+    y_true, y_prob : array-like
+        Labels and scores, as in `best_threshold`.
+    show : bool
+        Also show a figure of MCC against the threshold. This needs matplotlib.
+
+    Returns
+    -------
+    float, or with `show` the tuple ``(threshold, mcc, y_pred)``
+
+    Examples
+    --------
+    >>> eval_mcc([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.4])
+    1.0
+    """
+    if not show:
+        return best_threshold(y_true, y_prob).mcc
+    from . import plot  # noqa: I001  Only here, so that the core imports no matplotlib.
+    from matplotlib import pyplot
+
+    curve = threshold_curve(y_true, y_prob)
+    plot.mcc(curve)
+    pyplot.show()
+    return curve.best.threshold, curve.best.mcc, curve.best.predict(y_prob)

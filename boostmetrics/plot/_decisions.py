@@ -1,0 +1,125 @@
+"""What one threshold decides: the confusion table, and the scores on each side of it."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
+
+from .._inputs import read_rows
+from .._point import OperatingPoint, flag, format_count
+from .._threshold import at_threshold
+from .._types import Array
+from ._canvas import BLUE, VERMILLION, ScoreAxis, add_legend, axes_or_new
+
+_COLUMNS, _DOTS_PER_COLUMN = 150, 25
+
+
+def confusion(point: OperatingPoint, ax: Axes | None = None) -> Axes:
+    """Draw the confusion table, and return the axes.
+
+    A cell is shaded by its share of the true class, so that a rare class stays visible.
+
+    Examples
+    --------
+    >>> confusion(OperatingPoint(0.25, tp=8, fp=4, fn=2, tn=86)).get_title()
+    'At threshold 0.25: MCC 0.698'
+    """
+    ax = axes_or_new(ax)
+    # Laid out as in `scores`: positives on top, flagged rows on the right.
+    names = [["missed (FN)", "caught (TP)"], ["passed (TN)", "false alarm (FP)"]]
+    counts = [[point.fn, point.tp], [point.tn, point.fp]]
+    shares = [[count / (sum(row) or 1) for count in row] for row in counts]
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    for row, label in enumerate(["positives", "negatives"]):
+        for column, share in enumerate(shares[row]):
+            text = f"{names[row][column]}\n{format_count(counts[row][column])}"
+            text += f"\n{share:.2%} of {label}"
+            colour = "white" if share > 0.6 else "black"
+            ax.text(column, row, text, ha="center", va="center", color=colour, linespacing=1.5)
+    ax.set_xticks([0, 1], ["not flagged", "flagged"])
+    ax.set_yticks([0, 1], ["positive", "negative"], rotation=90, va="center")
+    title = f"At threshold {point.threshold:.4g}: MCC {point.mcc:.3f}"
+    ax.set(xlabel="Decision", ylabel="True class", title=title)
+    return ax
+
+
+def scores(y_true: ArrayLike, y_score: ArrayLike, threshold: float, ax: Axes | None = None) -> Axes:
+    """Draw each true class's scores, coloured by the decision, and return the axes.
+
+    Dots are thinned only where they are crowded, so the tails stay whole. The counts are of all
+    rows.
+
+    Examples
+    --------
+    >>> scores([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8], 0.35).get_ylabel()
+    'True class'
+    """
+    point = at_threshold(y_true, y_score, threshold)
+    ax = axes_or_new(ax, (6.4, 4.2))
+    Strips(ax, y_true, y_score, point.threshold).cut(point)
+    return ax
+
+
+class Strips:
+    """A strip of dots for each class, whose colours follow a threshold."""
+
+    def __init__(self, ax: Axes, y_true: ArrayLike, y_score: ArrayLike, threshold: float) -> None:
+        values, labels, _ = read_rows(y_true, y_score)
+        self._axis = ScoreAxis(values, threshold)
+        classes = [self._uncrowded(values[members]) for members in (labels <= 0, labels > 0)]
+        self._scores = np.concatenate(classes)
+        heights = np.repeat([0, 1], [len(members) for members in classes])
+        heights = heights + np.random.default_rng(0).uniform(-0.27, 0.27, len(heights))
+        size = 18 if len(heights) < 600 else 6
+        self._dots = ax.scatter(self._axis.place(self._scores), heights, s=size, linewidths=0)
+        self._line = ax.axvline(float(self._axis.place(threshold)), color="black", linewidth=1.2)
+        self._counts = {
+            name: ax.text(
+                0.98 if is_flagged else 0.02,
+                row + 0.38,
+                "",
+                transform=ax.get_yaxis_transform(),
+                ha="right" if is_flagged else "left",
+                va="center",
+                color=VERMILLION if is_flagged else BLUE,
+                bbox={"facecolor": "white", "edgecolor": "none", "pad": 1.5},
+            )
+            for name, row, is_flagged in [("tp", 1, 1), ("fn", 1, 0), ("fp", 0, 1), ("tn", 0, 0)]
+        }
+        self._ax = ax
+        self._axis.label(
+            ax, "Score" if len(heights) == len(values) else "Score (crowded dots thinned)"
+        )
+        ax.set_yticks([0, 1], ["negative", "positive"], rotation=90, va="center")
+        ax.set(ylabel="True class", ylim=(-0.62, 1.52))
+        keys = [
+            Line2D([], [], marker="o", linestyle="", color=BLUE, label="not flagged"),
+            Line2D([], [], color="black", linewidth=1.2, label="threshold"),
+            Line2D([], [], marker="o", linestyle="", color=VERMILLION, label="flagged"),
+        ]
+        add_legend(ax, handles=keys, loc="lower center", ncols=3, framealpha=1)
+
+    def _uncrowded(self, values: Array) -> Array:
+        ordered = np.sort(values)
+        if len(ordered) <= _COLUMNS * _DOTS_PER_COLUMN // 4:
+            return ordered
+        edges = np.linspace(self._axis.low, self._axis.high, _COLUMNS)[1:-1]
+        columns = np.split(ordered, np.searchsorted(ordered, edges))
+        return np.concatenate(
+            [
+                column[
+                    np.linspace(0, len(column) - 1, min(len(column), _DOTS_PER_COLUMN), dtype=int)
+                ]
+                for column in columns
+            ]
+        )
+
+    def cut(self, point: OperatingPoint) -> None:
+        flagged = flag(self._scores, point.threshold)
+        colours = np.where(flagged[:, None], to_rgba(VERMILLION, 0.75), to_rgba(BLUE, 0.75))
+        self._dots.set_facecolor(colours.tolist())
+        self._line.set_xdata(self._axis.place([point.threshold] * 2))
+        for name, text in self._counts.items():
+            text.set_text(f"{name.upper()} {format_count(getattr(point, name))}")
+        self._ax.set_title(f"Scores, cut at {point.threshold:.4g}")

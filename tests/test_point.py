@@ -1,0 +1,86 @@
+import dataclasses
+import json
+import math
+
+import numpy as np
+import oracle
+import pytest
+import shapes
+from checks import counts
+from hypothesis import given
+from hypothesis import strategies as st
+
+from boostmetrics import OperatingPoint, at_threshold, best_threshold
+
+Y = np.repeat([1, 0, 1, 0], [1, 2, 3, 4])
+SCORE = np.repeat([0.9, 0.5, 0.4, 0.1], [1, 2, 3, 4])
+
+
+def test_all_four_cells_and_every_rate():
+    point = at_threshold(Y, SCORE, 0.5)
+    assert point == OperatingPoint(threshold=0.5, tp=1, fp=2, fn=3, tn=4)
+    assert (point.precision, point.recall, point.fpr) == (1 / 3, 1 / 4, 2 / 6)
+    assert (point.f1, point.flagged) == (2 / 7, 3 / 10)
+    assert point.mcc == pytest.approx(oracle.mcc(1, 2, 3, 4))
+    assert [line.split() for line in str(point).splitlines()[1:4]] == [
+        ["flagged", "not", "flagged"],
+        ["positive", "TP", "1", "FN", "3"],
+        ["negative", "FP", "2", "TN", "4"],
+    ]
+    assert counts(at_threshold(Y, SCORE, 0.5, sample_weight=1 + Y / 2)) == (1.5, 2, 4.5, 4)
+
+
+def test_cuts_beyond_the_scores():
+    nothing = at_threshold(Y, SCORE, math.inf)
+    assert (*counts(nothing), nothing.precision, nothing.mcc) == (0, 0, 4, 6, 0, 0)
+    assert counts(at_threshold(Y, SCORE, -math.inf)) == (4, 6, 0, 0)
+
+
+@pytest.mark.parametrize("threshold", [0.7, np.float64(0.7), np.float32(0.7), 1, 1e300])
+def test_the_cut_is_numpys(threshold):
+    y, score = np.array([1, 0, 1]), np.array([0.7, 0.1, 1], np.float32)
+    point = at_threshold(y, score, threshold)
+    with np.errstate(over="ignore"):
+        expected = score >= threshold
+    assert counts(point) == oracle.confusion(y, expected)
+    assert (point.predict(score) == expected).all()
+
+
+@pytest.mark.parametrize("shape", shapes.SHAPES)
+def test_the_best_threshold_reproduces_its_counts(shape):
+    y, score, _ = shapes.make(shape, 3000, dtype=np.float32)
+    best = best_threshold(y, score)
+    assert at_threshold(y, score, best.threshold) == best
+    assert oracle.confusion(y, best.predict(score)) == counts(best)
+
+
+@pytest.mark.parametrize("threshold", [math.nan, None, "0.5", [0.5]])
+def test_a_bad_threshold(threshold):
+    with pytest.raises((ValueError, TypeError), match="threshold"):
+        at_threshold(Y, SCORE, threshold)
+
+
+@pytest.mark.parametrize("scores", [[0.1, math.nan], [[0.9, 0.1], [0.2, 0.8]]])
+def test_predict_refuses_what_it_cannot_decide(scores):
+    with pytest.raises(ValueError, match="y_score"):
+        OperatingPoint(0.5, 1, 2, 3, 4).predict(scores)
+
+
+def test_frozen():
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        OperatingPoint(0.5, 1, 2, 3, 4).threshold = 1
+
+
+a_count = st.integers(0, 2**62) | st.floats(0, 1e300)
+
+
+@given(st.builds(OperatingPoint, st.floats(allow_nan=False), a_count, a_count, a_count, a_count))
+def test_json_is_strict_and_exact(point):
+    json.loads(point.to_json(), parse_constant=pytest.fail)
+    assert repr(OperatingPoint.from_json(point.to_json())) == repr(point)
+    assert -1 <= point.mcc <= 1
+
+
+def test_json_takes_numpy_numbers():
+    point = OperatingPoint(np.float32(0.1), *np.arange(4))
+    assert OperatingPoint.from_json(point.to_json()) == point
