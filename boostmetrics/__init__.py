@@ -1,11 +1,19 @@
 """The exact best-MCC threshold, with early stopping for XGBoost and LightGBM."""
 
+from ._assessment import Assessment, assess_threshold
+from ._curve import ThresholdCurve, threshold_curve
 from ._point import OperatingPoint, mcc
+from ._snippet import eval_mcc
 from ._threshold import at_threshold, best_threshold
 
 __all__ = [
+    "Assessment",
     "OperatingPoint",
+    "ThresholdCurve",
+    "assess_threshold",
     "at_threshold",
     "best_threshold",
+    "eval_mcc",
     "mcc",
+    "threshold_curve",
 ]

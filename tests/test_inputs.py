@@ -10,7 +10,15 @@ import pyarrow as pa
 import pytest
 import shapes
 
-from boostmetrics import OperatingPoint, at_threshold, best_threshold
+from boostmetrics import (
+    OperatingPoint,
+    assess_threshold,
+    at_threshold,
+    best_threshold,
+    threshold_curve,
+)
+
+pytestmark = pytest.mark.filterwarnings("ignore:The estimate is unreliable")
 
 Y = np.array([0, 1, 0, 1, 1, 0, 0])
 SCORE = np.array([1, 4, 5, 6, 7, 2, 3])
@@ -20,6 +28,10 @@ EXPECTED = OperatingPoint(4.0, 6.0, 1.0, 0.0, 3.0)
 FUNCTIONS = {
     "best_threshold": best_threshold,
     "at_threshold": lambda y, score, **options: at_threshold(y, score, 4, **options),
+    "threshold_curve": lambda *arrays, **options: threshold_curve(*arrays, **options).best,
+    "assess_threshold": lambda *arrays, **options: (
+        assess_threshold(*arrays, n_resamples=2, **options).point
+    ),
 }
 every_function = pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
 
@@ -86,6 +98,8 @@ def test_label_spellings(function, labels, pos_label):
 def test_integers_that_float64_would_merge(base):
     score = SCORE.astype(base.dtype) + base
     point = best_threshold(Y, score, sample_weight=WEIGHTS)
+    assert threshold_curve(Y, score).thresholds.tolist() == sorted(score.tolist(), reverse=True)
+    assert set(assess_threshold(Y, score, random_state=0).threshold_interval) <= set(score.tolist())
     assert point == OperatingPoint(int(base) + 4, 6, 1, 0, 3)
     assert OperatingPoint.from_json(point.to_json()).predict(score).tolist() == [
         0,

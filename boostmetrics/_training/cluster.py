@@ -30,7 +30,7 @@ class Cluster(NamedTuple):
         if rank >= 0:
             message = self.broadcast(str(fault), int(rank))
             raise ValueError(f"On worker {rank:.0f}: {message}") from fault
-        return agreed
+        return list(agreed)
 
 
 def best_point_on(

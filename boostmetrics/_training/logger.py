@@ -1,13 +1,12 @@
 """The logger, apart from each host's callback interface."""
 
 import math
-import numbers
 import threading
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from .._inputs import check_count
+from .._inputs import check_count, is_real
 from .._optional import require
 from .._point import COUNTS, OperatingPoint, point_fields, point_from_fields
 from .._storage import reading, stamp
@@ -38,7 +37,7 @@ class Logger:
             check_count("early_stopping_rounds", early_stopping_rounds, least=1)
             early_stopping_rounds = int(early_stopping_rounds)
         check_count("period", period, least=0)
-        if not isinstance(min_delta, numbers.Real) or not 0 <= min_delta < math.inf:
+        if not is_real(min_delta) or not 0 <= min_delta < math.inf:
             raise ValueError(f"min_delta must be a number, 0 or more, but got {min_delta!r}.")
         if not isinstance(dataset, str | None):
             raise TypeError(f"dataset must be an evaluation set's name, but got {dataset!r}.")

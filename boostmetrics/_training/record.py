@@ -71,7 +71,7 @@ def find_rule(stored: Any, n_rounds: int, fingerprint: Sequence[float], precisio
             f"{first} to {last}. {mend}"
         )
     raise ValueError(
-        f"The model's first {n_rounds} rounds are not those that its threshold was tuned on. It was "
-        "sliced from the middle, trained further or edited, or it is a DART model that was cut "
-        f"back after later rounds changed its earlier trees. {mend}"
+        f"The model's first {n_rounds} rounds are not those that its threshold was tuned on. It "
+        "was sliced from the middle, trained further or edited, or it is a DART model that was "
+        f"cut back after later rounds changed its earlier trees. {mend}"
     )

@@ -48,14 +48,12 @@ def evaluation_of(dataset: lgb.Dataset, predictions: Array) -> Evaluation:
 
 def _encode(labels: Array) -> Array:
     """Do for `eval_y` what a classifier does only for `eval_set`: make the larger class 1."""
-    if (
-        labels.dtype.kind != "f"
-        or labels.size == 0
-        or (high := labels.max()) == 1
-        and labels.min() >= -1
-    ):
+    if labels.dtype.kind != "f" or labels.size == 0:
         return labels
-    low, is_high = labels.min(), labels == high
+    low, high = labels.min(), labels.max()
+    if high == 1 and low >= -1:
+        return labels
+    is_high = labels == high
     if low < high and low % 1 == high % 1 == 0 and (is_high | (labels == low)).all():
         return np.asarray(is_high)
     return labels

@@ -117,9 +117,9 @@ def _rule_of(booster: lgb.Booster) -> Rule:
     stored = getattr(booster, RECORD_ATTRIBUTE, None)
     if stored is None:
         raise ValueError(
-            "The model carries no threshold. Train it with mcc_eval and ThresholdLogger. LightGBM's "
-            "text file and deep copies have no place for one: use pickle or joblib, or save "
-            "operating_point(model).to_json() beside the file and read it with "
+            "The model carries no threshold. Train it with mcc_eval and ThresholdLogger. "
+            "LightGBM's text file and deep copies have no place for one: use pickle or joblib, or "
+            "save operating_point(model).to_json() beside the file and read it with "
             "OperatingPoint.from_json."
         )
     n_rounds = booster.current_iteration()

@@ -3,6 +3,7 @@
 from typing import Any
 
 import xgboost as xgb
+from xgboost.sklearn import XGBModel
 
 from .._point import OperatingPoint
 from .._training.metric import positive_scores
@@ -66,14 +67,14 @@ def predict(model: Any, data: Any) -> Array:
     rule = _rule_of(booster, n_rounds)
     if not isinstance(data, xgb.DMatrix):
         # As in training. The estimators' in-place prediction rounds differently under DART.
-        options = {}
-        if isinstance(model, xgb.XGBModel):
+        options: dict[str, Any] = {}
+        if isinstance(model, XGBModel):
             options = {
                 "missing": model.missing,
                 "feature_types": model.feature_types,
                 "nthread": model.n_jobs,
             }
-        data = xgb.DMatrix(data, enable_categorical=True, **options)  # type: ignore[arg-type]
+        data = xgb.DMatrix(data, enable_categorical=True, **options)
     if rule.offset and data.num_row() and not data.get_base_margin().size:
         raise ValueError(
             "The threshold was tuned on scores that included a base_margin, and data has none. "
@@ -90,7 +91,8 @@ def _rounds_in_use(model: Any) -> tuple[xgb.Booster, int]:
         return model, 0
     if not hasattr(model, "get_booster"):  # Spark's models have this too, and no common base.
         raise TypeError(
-            f"model must be an XGBoost Booster or a fitted estimator, but got {type(model).__name__}. "
+            "model must be an XGBoost Booster or a fitted estimator, "
+            f"but got {type(model).__name__}. "
             "From a search, pass best_estimator_; from xgboost.dask.train, its result's 'booster'."
         )
     booster = model.get_booster()

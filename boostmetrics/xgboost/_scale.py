@@ -42,7 +42,7 @@ def _scale_from_rows(booster: xgb.Booster, seen: Array, rows: xgb.DMatrix) -> Sc
 
 
 def _scale_from_leaves(booster: xgb.Booster, seen: Array, probe: xgb.DMatrix) -> Scale:
-    """An estimator hides the rows. But a lone tree can give only as many scores as it has leaves."""
+    """An estimator hides the rows. But a lone tree can give only its leaves' scores."""
     trees = booster.get_dump() if booster.num_boosted_rounds() == 1 else []
     leaves = dict(re.findall(r"(\d+):leaf=(\S+)", trees[0])) if len(trees) == 1 else {}
     if not leaves:

@@ -1,0 +1,208 @@
+"""What a tuned threshold will score on new data."""
+
+import math
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._bootstrap import Bootstrap, Outcome, read_groups
+from ._engine.rows import count_threads
+from ._inputs import check_count, check_n_jobs, is_real, rank_wide_integers, read_rows
+from ._limits import read_limits
+from ._optional import require
+from ._point import OperatingPoint
+from ._storage import reading, stamp
+from ._threshold import has_one_class, require_best_point, warn_if_one_class
+
+_FEW = 30  # The fewest positives at which benchmarks/bias.py shows that the estimate holds.
+_MIN_ROWS_FOR_THREADS = 50_000  # Below this a resample is mostly Python, which threads slow down.
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A tuned threshold, and what to expect of it on new data.
+
+    The estimates are NaN if no resample had both classes on both sides.
+
+    Attributes
+    ----------
+    point : OperatingPoint
+        Tuned on all rows.
+    expected_mcc : float
+        The mean MCC of the resamples' thresholds on the rows that they left out.
+    mcc_interval, threshold_interval : tuple of float
+        The central share `confidence` of those MCCs, and of those thresholds.
+    confidence : float
+    """
+
+    point: OperatingPoint
+    expected_mcc: float
+    mcc_interval: tuple[float, float]
+    threshold_interval: tuple[float, float]
+    confidence: float
+
+    @property
+    def optimism(self) -> float:
+        """By how much the tuned MCC flatters."""
+        return self.point.mcc - self.expected_mcc
+
+    def __str__(self) -> str:
+        interval = f"{100 * self.confidence:g}% interval"
+        (lowest, highest), (worst, best) = self.threshold_interval, self.mcc_interval
+        return (
+            f"threshold     {self.point.threshold:.6g} ({interval} {lowest:.6g} to {highest:.6g})\n"
+            f"tuned MCC     {self.point.mcc:.3f} on these rows\n"
+            f"expected MCC  {self.expected_mcc:.3f} on new rows "
+            f"({interval} {worst:.3f} to {best:.3f})\n"
+            f"optimism      {self.optimism:.3f}"
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return stamp("assessment", vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        with reading("assessment", state) as stored:
+            vars(self).update({name: stored[name] for name in self.__dataclass_fields__})
+
+
+def assess_threshold(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: object = None,
+    groups: ArrayLike | None = None,
+    n_resamples: int = 200,
+    confidence: float = 0.95,
+    random_state: int | np.random.Generator | np.random.RandomState | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    max_fpr: float | None = None,
+    max_flagged: float | None = None,
+) -> Assessment:
+    """Estimate what the best threshold will score on new data.
+
+    Each bootstrap resample tunes a threshold, which is scored on the rows that the resample left
+    out. A resample is skipped if either side lacks a class. One in which no cut meets the limits
+    counts, with an infinite threshold and an MCC of 0.
+
+    This corrects for choosing the threshold. It does not correct for a round or hyperparameters
+    that were chosen on the same rows.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label, min_precision, min_recall, max_fpr, max_flagged
+        As in `best_threshold`. A row is drawn as one row, whatever its weight.
+    groups : array-like, optional
+        Each row's patient, card or day. Whole groups are resampled.
+    n_resamples : int
+    confidence : float
+        The share of the resamples that each interval holds.
+    random_state : int, Generator or RandomState, optional
+        A seed gives the same result whatever `n_jobs` and the order of the rows are.
+    n_jobs : int, optional
+        The most threads to use. By default, one for each usable core.
+    progress : bool
+        Show a progress bar. This needs tqdm.
+
+    Returns
+    -------
+    Assessment
+
+    Warns
+    -----
+    UserWarning
+        If fewer than 30 rows, or groups, hold one of the classes; or if over a tenth of the
+        resamples are skipped or meet no limit.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> y_true = np.arange(5000) < 50
+    >>> y_score = rng.normal(size=5000) + 2.5 * y_true
+    >>> result = assess_threshold(y_true, y_score, random_state=0)
+    >>> result.mcc_interval[0] < result.expected_mcc < result.point.mcc
+    True
+    """
+    bounds = read_limits(min_precision, min_recall, max_fpr, max_flagged)
+    check_n_jobs(n_jobs)
+    check_count("n_resamples", n_resamples, least=2)
+    if not is_real(confidence) or not 0 < confidence < 1:
+        raise ValueError(
+            f"confidence must lie between 0 and 1, as 0.95 does, but got {confidence!r}."
+        )
+    rows = read_rows(y_true, y_score, sample_weight, pos_label)
+    names = None if groups is None else read_groups(groups, len(rows.scores))
+    point = require_best_point(rows, bounds, n_jobs)
+    if has_one_class(point):
+        warn_if_one_class(point)
+        return _summarise(point, [], confidence)
+
+    rows, originals = rank_wide_integers(rows)
+    bootstrap = Bootstrap(rows, names, bounds)
+    # Each resample has its own seed, so it is the same whichever thread runs it.
+    if isinstance(random_state, np.random.RandomState):
+        random_state = int(random_state.randint(2**31))
+    seeds = np.random.default_rng(random_state).integers(2**63, size=n_resamples)
+    most_threads = n_resamples if len(rows.scores) >= _MIN_ROWS_FOR_THREADS else 1
+    outcomes = _run_all(bootstrap, seeds, count_threads(n_jobs, most_threads), progress)
+    if originals is not None:
+        outcomes = [
+            o._replace(threshold=originals[int(o.threshold)].item()) if o.met_limits else o
+            for o in outcomes
+        ]
+    _warn_if_shaky(bootstrap, outcomes, n_resamples, "rows" if groups is None else "groups")
+    return _summarise(point, outcomes, confidence)
+
+
+def _run_all(bootstrap: Bootstrap, seeds: Any, n_threads: int, progress: bool) -> list[Outcome]:
+    bar = require("tqdm", "progress=True", "all").tqdm if progress else None
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        results = (map if n_threads == 1 else pool.map)(bootstrap.run, seeds)
+        if bar:
+            results = bar(results, total=len(seeds), unit="resample")
+        return [outcome for outcome in results if outcome is not None]
+    finally:
+        pool.shutdown(cancel_futures=True)  # Or Ctrl-C would wait for every resample.
+
+
+def _warn_if_shaky(
+    bootstrap: Bootstrap, outcomes: list[Outcome], n_resamples: int, units: str
+) -> None:
+    doubts = []
+    for label, name in (1, "positives"), (0, "negatives"):
+        if (count := bootstrap.n_units_with(label)) < _FEW:
+            held = f"{count} {name}" if units == "rows" else f"{count} groups with {name}"
+            doubts.append(f"it rests on only {held}, and needs {_FEW} or more")
+    if (skipped := n_resamples - len(outcomes)) > n_resamples / 10:
+        doubts.append(f"{skipped} of {n_resamples} resamples lost a class and were skipped")
+    if (unmet := sum(not outcome.met_limits for outcome in outcomes)) > n_resamples / 10:
+        doubts.append(f"{unmet} of {n_resamples} resamples met no limit and scored 0")
+    if doubts:
+        warnings.warn(
+            f"The estimate is unreliable: {'; '.join(doubts)}. Use more {units}, such as "
+            "out-of-fold scores of all the data.",
+            stacklevel=3,
+        )
+
+
+def _summarise(point: OperatingPoint, outcomes: list[Outcome], confidence: float) -> Assessment:
+    if not outcomes:
+        return Assessment(point, math.nan, (math.nan, math.nan), (math.nan, math.nan), confidence)
+    # Observed values, not interpolated ones, since a threshold may be infinite.
+    tail = math.floor(round((1 - confidence) / 2 * (len(outcomes) - 1), 9))
+    mccs, thresholds = sorted(o.mcc for o in outcomes), sorted(o.threshold for o in outcomes)
+    return Assessment(
+        point,
+        math.fsum(mccs) / len(mccs),
+        (mccs[tail], mccs[-1 - tail]),
+        (thresholds[tail], thresholds[-1 - tail]),
+        float(confidence),
+    )
