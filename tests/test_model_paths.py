@@ -183,13 +183,13 @@ def test_offsets_must_come_with_the_new_rows(host, way):
         model = host.train(logger(host, 5), train=train, sets={"valid": valid}, params=params)
     assert_promise(host, model, data=host.dataset(valid))
     with pytest.raises(
-        ValueError, match="included an? (base_margin|init_score), and data has none"
+        ValueError, match=r"included an? (base_margin|init_score), and data has none"
     ):
         host.ours.predict(model, VALID.x)
 
 
 def test_lightgbm_refuses_an_offset_that_it_could_not_apply():
-    with pytest.raises(ValueError, match="init_score cannot be applied.*poisson"):
+    with pytest.raises(ValueError, match=r"init_score cannot be applied.*poisson"):
         LGB.train(logger(LGB), sets={"valid": with_offset(VALID)}, params={"objective": "poisson"})
 
 
@@ -217,7 +217,7 @@ def test_a_continued_xgboost_estimator_forgets_its_old_best_round():
 @both_hosts
 def test_continuing_without_the_logger_leaves_no_threshold(host):
     model = host.train(rounds=2, start=host.train(logger(host), rounds=5))
-    with pytest.raises(ValueError, match="only for rounds 1 to 5|carries no threshold"):
+    with pytest.raises(ValueError, match=r"only for rounds 1 to 5|carries no threshold"):
         host.ours.predict(model, VALID.x)
 
 
@@ -234,7 +234,7 @@ def test_xgboost_slices():
 
 def test_a_continued_model_cut_back_below_its_points():
     model = XGB.train(logger(XGB, 2), start=XGB.train(rounds=4))
-    with pytest.raises(ValueError, match="predicts with 3 rounds.*only for rounds 5 to"):
+    with pytest.raises(ValueError, match=r"predicts with 3 rounds.*only for rounds 5 to"):
         XGB.ours.operating_point(model[:3])
 
 
@@ -278,5 +278,5 @@ def test_two_columns_of_margins_are_refused():
 
 def test_lightgbm_on_several_machines_is_refused():
     # Without a list of machines, LightGBM opens no socket.
-    with pytest.raises(ValueError, match="several machines.*no way to combine"):
+    with pytest.raises(ValueError, match=r"several machines.*no way to combine"):
         LGB.train(logger(LGB, 5), params={"num_machines": 2})

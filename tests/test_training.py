@@ -202,13 +202,13 @@ def test_ending_on_a_round_that_meets_no_limit_warns(host, patience):
 
 
 def test_clear_errors(host):
-    with pytest.raises(ValueError, match="no MCC from mcc_eval.*=mcc_eval"):
+    with pytest.raises(ValueError, match=r"no MCC from mcc_eval.*=mcc_eval"):
         host.train(logger(host), metric=None)
     with pytest.raises(ValueError, match="needs an evaluation set"):
         host.train(logger(host), sets={})
     with pytest.raises(ValueError, match=r"dataset='vaild' is not .*\['valid'\]"):
         host.train(logger(host, dataset="vaild"))
-    with pytest.raises(ValueError, match="only the training set.*dataset='train'"):
+    with pytest.raises(ValueError, match=r"only the training set.*dataset='train'"):
         host.train(logger(host), sets={"train": TRAIN})
     with pytest.raises(ValueError, match="multiclass one has 3 classes"):
         host.train(params={"objective": host.softmax, "num_class": 3})

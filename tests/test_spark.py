@@ -1,0 +1,67 @@
+"""PySpark in local mode on 127.0.0.1, with two workers. It needs Java."""
+
+import sys
+
+import numpy as np
+import pytest
+from hosts import TRAIN, WEIGHTED, XGB, assert_promise, logger
+
+from boostmetrics import best_threshold
+from boostmetrics.xgboost import MCCMetric, operating_point
+
+pytestmark = [pytest.mark.cluster, pytest.mark.timeout(280)]
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        session = (
+            SparkSession.builder.master("local[2]")
+            .config("spark.driver.host", "127.0.0.1")
+            .config("spark.driver.bindAddress", "127.0.0.1")
+            .config("spark.ui.enabled", "false")
+            .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+            .getOrCreate()
+        )
+        yield session
+        session.stop()
+
+
+@pytest.mark.parametrize(
+    ("options", "limits"), [({}, {}), ({"weight_col": "weight"}, {"max_fpr": 0.02})]
+)
+def test_counts_equal_those_of_the_gathered_predictions(spark, options, limits):
+    from pyspark.ml.linalg import Vectors
+    from xgboost.spark import SparkXGBClassifier
+
+    rows = [(Vectors.dense(x), int(y), 1.0, False) for x, y in zip(*TRAIN[:2], strict=True)]
+    rows += [
+        (Vectors.dense(x), int(y), float(w), True) for x, y, w in zip(*WEIGHTED[:3], strict=True)
+    ]
+    frame = spark.createDataFrame(rows, ["features", "label", "weight", "is_valid"])
+    model = SparkXGBClassifier(
+        num_workers=2,
+        force_repartition=True,
+        n_estimators=60,
+        max_depth=3,
+        validation_indicator_col="is_valid",
+        custom_metric=MCCMetric(**limits),
+        callbacks=[logger(XGB, 4)],
+        **options,
+    ).fit(frame)
+
+    gathered = model.transform(frame.where("is_valid")).collect()
+    expected = best_threshold(
+        [row.label for row in gathered],
+        [row.probability[1] for row in gathered],
+        sample_weight=[row.weight for row in gathered] if options else None,
+        **limits,
+    )
+    assert operating_point(model) == expected
+    assert_promise(XGB, model, WEIGHTED if options else WEIGHTED._replace(weights=None))
+    logged = model.training_summary.validation_objective_history["MCC"]
+    assert model.get_booster().num_boosted_rounds() == np.argmax(logged) + 1 == len(logged) - 4

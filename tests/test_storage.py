@@ -1,0 +1,154 @@
+"""Saving and loading, and the samples that every later release must still open."""
+
+import copy
+import json
+import math
+import pickle
+from pathlib import Path
+
+import joblib
+import lightgbm as lgb
+import numpy as np
+import pytest
+import xgboost as xgb
+from hosts import LGB, VALID, XGB, assert_promise, both_hosts, fit, logger, native_loss
+
+from boostmetrics import OperatingPoint
+
+STORED = Path(__file__).parent / "stored" / "v1"
+
+
+@pytest.mark.parametrize("suffix", ["json", "ubj"])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {},
+        {"objective": native_loss},
+        {"booster": "dart", "rate_drop": 0.3},
+        {"booster": "gblinear"},
+    ],
+)
+@pytest.mark.filterwarnings("ignore:(?s).*are not used")
+def test_xgboost_model_files(tmp_path, suffix, params):
+    log, path = logger(XGB, 5), tmp_path / f"model.{suffix}"
+    XGB.train(log, params=params).save_model(path)
+    estimator = xgb.XGBClassifier()
+    estimator.load_model(path)
+    for model in xgb.Booster(model_file=path), estimator:
+        assert assert_promise(XGB, model) == log.best
+
+
+@both_hosts
+@pytest.mark.parametrize("as_estimator", [False, True])
+def test_pickle_and_joblib(host, as_estimator, tmp_path):
+    log = logger(host, 5)
+    model = fit(host, log) if as_estimator else host.train(log)
+    joblib.dump(model, tmp_path / "model.joblib")
+    for loaded in pickle.loads(pickle.dumps(model)), joblib.load(tmp_path / "model.joblib"):
+        assert assert_promise(host, loaded) == log.best
+
+
+@both_hosts
+@pytest.mark.filterwarnings("ignore:.*flags nothing")
+def test_an_infinite_threshold_survives(host):
+    model = host.train(logger(host), rounds=2, metric=host.ours.MCCMetric(max_flagged=0))
+    loaded = pickle.loads(pickle.dumps(model))
+    assert host.ours.operating_point(loaded).threshold == math.inf
+    json.dumps(record_of(loaded), allow_nan=False)
+
+
+def test_lightgbm_text_has_no_place_for_it(tmp_path):
+    model = LGB.train(logger(LGB, 5))
+    model.save_model(tmp_path / "model.txt")
+    loaded = lgb.Booster(model_file=tmp_path / "model.txt")
+    for bare in loaded, copy.deepcopy(model):
+        with pytest.raises(ValueError, match=r"text file.*to_json\(\) beside"):
+            LGB.ours.operating_point(bare)
+    point = OperatingPoint.from_json(LGB.ours.operating_point(model).to_json())
+    assert (point.predict(loaded.predict(VALID.x)) == LGB.ours.predict(model, VALID.x)).all()
+
+
+def record_of(model):
+    if isinstance(model, xgb.Booster):
+        return json.loads(model.attr("boostmetrics"))
+    return model.boostmetrics_
+
+
+@both_hosts
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": 2}, "version 2, which is newer.*Upgrade"),
+        ({"version": "1"}, "damaged"),
+        ({"format": "other"}, "damaged"),
+        ({"margin": "yes"}, "damaged"),
+        ({"rounds": []}, "damaged"),
+        ({"rounds": [{"n_rounds": 2}]}, "damaged: 'fingerprint' is missing"),
+        ({"rounds": 5}, "damaged"),
+    ],
+)
+def test_damaged_or_newer_records(host, change, message):
+    model = host.train(logger(host), rounds=2)
+    record = {**record_of(model), **change}
+    if host is XGB:
+        model.set_attr(boostmetrics=json.dumps(record))
+    else:
+        model.boostmetrics_ = record
+    with pytest.raises(ValueError, match=message):
+        host.ours.operating_point(model)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "newer"),
+        ("}", "", "damaged"),
+        ('"tn"', '"nt"', "'tn' is missing"),
+        ("0.5", "NaN", "damaged"),
+        ("0.5", '"0.5"', "damaged"),
+        ("0.5", "null", "damaged"),
+        ("44", "-44", "damaged"),
+        ("44", "true", "damaged"),
+    ],
+)
+def test_damaged_or_newer_points(old, new, message):
+    with pytest.raises(ValueError, match=message):
+        OperatingPoint.from_json(OperatingPoint(0.5, 1, 2, 3, 44).to_json().replace(old, new))
+
+
+# The samples' models were trained on these rows, where the label is "x is 8 or 9, or row 0".
+ROWS = (np.arange(200.0) % 10).reshape(-1, 1)
+FLAGS = (ROWS[:, 0] >= 8).tolist()
+
+
+def test_stored_point():
+    point = OperatingPoint.from_json((STORED / "point.json").read_text())
+    assert point == OperatingPoint(-math.inf, 0.1 + 0.2, 2.0, 0.0, 0.0)
+
+
+def test_stored_xgboost_model():
+    model = xgb.Booster(model_file=STORED / "xgboost.json")
+    assert XGB.ours.operating_point(model) == OperatingPoint(0.6230793595314026, 40, 0, 1, 159)
+    assert XGB.ours.predict(model[:1], ROWS).tolist() == FLAGS
+
+
+def test_stored_lightgbm_model():
+    model = pickle.loads((STORED / "lightgbm.pickle").read_bytes())
+    assert LGB.ours.operating_point(model) == OperatingPoint(0.3706508525038994, 40, 0, 1, 159)
+    assert LGB.ours.predict(model, ROWS).tolist() == FLAGS
+
+
+def test_stored_objects():
+    stored = pickle.loads((STORED / "objects.pickle").read_bytes())
+    assert stored["point"] == OperatingPoint(0.25, 1, 2, 3, 4)
+    assert (stored["curve"].roc_auc, stored["curve"].best.threshold) == (0.75, 4)
+    assert stored["assessment"].mcc_interval == (0.1, 0.9)
+    for host in "xgboost", "lightgbm":
+        metric, log = stored[host]
+        assert repr(metric) == "MCCMetric(n_jobs=1, max_fpr=0.5)"
+        assert (log.period, log.best_n_rounds, log.best.tp, len(log.history["valid"])) == (
+            0,
+            1,
+            40,
+            2,
+        )
