@@ -97,7 +97,9 @@ class OperatingPoint:
     def mcc(self) -> float:
         """The Matthews correlation coefficient."""
         counts = float(self.tp), float(self.fp), float(self.fn), float(self.tn)
-        value, _ = mcc_and_error(*counts, float(stretch_for(max(counts))))
+        largest = max(counts)
+        is_moderate = largest < 1e50 and min(filter(None, counts), default=1) > 1e-50
+        value, _ = mcc_and_error(*counts, 1.0 if is_moderate else float(stretch_for(largest)))
         return min(max(float(value), -1.0), 1.0)
 
     @property

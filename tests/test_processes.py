@@ -81,8 +81,8 @@ def test_runs_with_the_compiler_off():
 def test_no_kernel_reads_memory_that_it_has_freed(tmp_path):
     y, score, _ = shapes.make("flat", 20_000, dtype=np.float32)
     np.save(tmp_path / "rows.npy", [y, score])
-    code = "import numpy, boostmetrics; print(repr(boostmetrics.best_threshold(*numpy.load('rows.npy'))))"
+    code = "import numpy as n, boostmetrics as b; print([b.best_threshold(*n.load('rows.npy'))])"
     # With these, glibc unmaps or overwrites what is freed. Bounds checks do not see such reads.
     hostile = {"MALLOC_MMAP_THRESHOLD_": "4096", "MALLOC_PERTURB_": "85"}
     printed = run_python("-c", code, cwd=tmp_path, env={**os.environ, **hostile})
-    assert printed.strip() == repr(best_threshold(y, score))
+    assert printed.strip() == repr([best_threshold(y, score)])

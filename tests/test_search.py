@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boostmetrics import best_threshold
-from boostmetrics._engine import passes, rows, search, small, window
+from boostmetrics._engine import passes, presorted, rows, search, small, window
 
 pytestmark = pytest.mark.filterwarnings("ignore:y_true has only one class")
 
@@ -94,6 +94,21 @@ def test_large_inputs(shape, dtype, weighting):
     unit = 1 if weights is None else weights[0]
     point = best_threshold(y, score, sample_weight=weights)
     assert_is_cut(point, (threshold, *(unit * count for count in cells)))
+
+
+@given(samples, st.none() | limit_sets, st.sampled_from([1, -1]), st.booleans())
+def test_rows_in_order_or_nearly(monkeypatch, sample, limits, direction, spoiled):
+    monkeypatch.setattr(small, "MAX_ROWS", 0)
+    order = np.argsort(sample[1])[::direction]
+    if spoiled:
+        order[-2:] = order[-2:][::-1]
+    assert_matches_oracle(sample[0][order], sample[1][order], None, **(limits or {}))
+
+
+def test_sorted_rows_that_resist_pruning_are_swept(monkeypatch):
+    sweeps = spy_on(monkeypatch, presorted, "sweep")
+    point = best_threshold(*shapes.make("alternating", 100_000)[:2])
+    assert sweeps[0][1] == (point.threshold, *counts(point)) == (99_999, 1, 0, 49_999, 50_000)
 
 
 def spy_on(monkeypatch, module, name):

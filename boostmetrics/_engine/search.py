@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Array
-from . import small, window
+from . import presorted, small, window
 from .cells import NEG, OUT_OF_REACH, POS, keep_contenders, root_cell, winning_cut
 from .formula import UNBOUNDED, Bounds
 from .levels import Combine, Map, count_rows, gather_rows, refine_rows
@@ -40,14 +40,18 @@ def find_best_cut(
     """
     if combine is None and len(rows.scores) <= small.MAX_ROWS:
         best_mcc, found = small.search(*rows.ready(), bounds or UNBOUNDED)
-        if best_mcc > 0 or (best_mcc == 0 and bounds is None):
-            return Cut(*found)
+        if cut := _if_it_counts(best_mcc, found, bounds):
+            return cut
     n_threads = threads_for(len(rows.scores), n_jobs)
     if n_threads == 1:
         return _search(rows, [rows], bounds, map, combine)
     # A pool for each call leaves nothing behind that a fork or another caller could trip over.
     with ThreadPoolExecutor(n_threads) as pool:
         return _search(rows, rows.shares(n_threads), bounds, pool.map, combine)
+
+
+def _if_it_counts(best_mcc: float, found: tuple[float, ...], bounds: Bounds | None) -> Cut | None:
+    return Cut(*found) if best_mcc > 0 or (best_mcc == 0 and bounds is None) else None
 
 
 def _search(
@@ -76,6 +80,12 @@ def _descend(
     tally, budget = first_tally, len(first_tally)
     parents = root_cell(tally) if outside is None else window.as_cells(outside, tally)
     cells, route, n_bins, n_rows, best_mcc = keep_contenders(parents, tally, limits, budget)
+    is_whole = outside is None and combine is None and len(shares) == 1
+    if is_whole and n_rows > len(shares[0].scores) / 8 and presorted.looks_sorted(shares[0].scores):
+        scores, labels, _ = shares[0].ready()  # Only a tally without weights counts rows.
+        n_pos = float(tally[:-1, POS].sum())
+        if cut := _if_it_counts(*presorted.sweep(scores, labels, n_pos, limits), bounds):
+            return cut
     if n_bins:
         kept = gather_rows(shares, binning, tally, route, int(n_rows), each, combine)
     while n_bins:
