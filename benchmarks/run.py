@@ -1,0 +1,35 @@
+"""Print the tables of docs/performance.md, and draw the README's chart."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import scaling
+import speed
+import traffic
+import training
+from report import print_machine
+
+CHART = Path(__file__).parent.parent / "docs" / "images" / "speed.png"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="small inputs, to see that it works")
+    parser.add_argument("--only", nargs="+", choices=["speed", "scaling", "training", "traffic"])
+    options = parser.parse_args()
+    print_machine("numpy", "numba", "scikit-learn", "rapidstats", "xgboost", "lightgbm")
+    with tempfile.TemporaryDirectory() as scratch:
+        chart = Path(scratch, CHART.name) if options.quick else CHART
+        parts = {
+            "speed": lambda quick: speed.main(quick, chart),
+            "scaling": scaling.main,
+            "training": training.main,
+            "traffic": traffic.main,
+        }
+        for name in options.only or parts:
+            parts[name](options.quick)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""What one worker hands to XGBoost's collective in one call of the metric."""
+
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import workloads
+from report import print_table
+from xgboost import collective
+from xgboost.tracker import RabitTracker
+
+from boostmetrics import best_threshold
+from boostmetrics._training.cluster import best_point_on
+from boostmetrics._training.metric import read_evaluation
+from boostmetrics.xgboost._collective import current_cluster
+
+N_WORKERS = 2
+NAMES = "0.58% positives", "even classes", "uniform, rounded", "pure noise"
+
+
+def _measure(name: str, n: int) -> list[str]:
+    y, score = workloads.make(name, n)
+    cluster, sent = current_cluster(), []
+
+    def counting(values, operation):
+        sent.append(values.nbytes)
+        return cluster.combine(values, operation)
+
+    own = slice(cluster.rank, None, N_WORKERS)
+    point = best_point_on(
+        cluster._replace(combine=counting),
+        lambda: read_evaluation(y[own], score[own], None),
+        None,
+        1,
+    )
+    if point != best_threshold(y, score):
+        raise AssertionError(f"The cluster and one machine disagree on {name}.")
+    return [str(len(sent)), f"{sum(sent) / 1000:,.0f}"]
+
+
+def _work(arguments: dict, sizes: list[int]) -> list[list[str]]:
+    with collective.CommunicatorContext(**arguments):
+        return [[name, *(cell for n in sizes for cell in _measure(name, n))] for name in NAMES]
+
+
+def main(quick: bool) -> None:
+    sizes = [10_000] if quick else [100_000, 10_000_000]
+    tracker = RabitTracker(n_workers=N_WORKERS, host_ip="127.0.0.1")
+    tracker.start()
+    with ProcessPoolExecutor(N_WORKERS, get_context("spawn")) as pool:
+        jobs = [pool.submit(_work, tracker.worker_args(), sizes) for _ in range(N_WORKERS)]
+        rows, *_ = [job.result(timeout=300) for job in jobs]
+    tracker.wait_for(timeout=30)
+    header = ["Workload", *(f"{unit} at {n:,} rows" for n in sizes for unit in ("Calls", "kB"))]
+    print_table(f"Collective calls and bytes of each of {N_WORKERS} workers, a round", header, rows)

@@ -1,0 +1,109 @@
+"""Labelled scores to time. Each maker gives labels and float64 scores."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+
+Sample = tuple[np.ndarray, np.ndarray]
+RARE = 0.0058
+
+
+def normal_classes(rng: np.random.Generator, n: int, share: float) -> Sample:
+    """The true probabilities of two normal classes 2.5 deviations apart."""
+    y = rng.random(n) < share
+    log_odds = 2.5 * (rng.normal(size=n) + 2.5 * y) - 2.5**2 / 2 + np.log(share / (1 - share))
+    return y, 1 / (1 + np.exp(-log_odds))
+
+
+def uniform(rng: np.random.Generator, n: int, decimals: int | None = None) -> Sample:
+    u = rng.random(n)
+    score = u + 0.4 * rng.random(n) - 0.02
+    return u > 0.6, score if decimals is None else score.round(decimals)
+
+
+def in_order(rng: np.random.Generator, n: int) -> Sample:
+    y, score = normal_classes(rng, n, RARE)
+    order = np.argsort(score)
+    return y[order], score[order]
+
+
+def features(rng: np.random.Generator, n: int) -> Sample:
+    """Ten features, and labels with about 2% positives."""
+    x = rng.standard_normal((n, 10), dtype=np.float32)
+    signal = x[:, 0] + x[:, 1] * x[:, 2] + np.abs(x[:, 3]) + x[:, 4] / 2
+    return x, signal + 0.7 * rng.standard_normal(n) > 4.6
+
+
+@cache
+def _trained(host: str) -> Callable[[np.ndarray, int], np.ndarray]:
+    import lightgbm as lgb
+    import xgboost as xgb
+
+    x, y = features(np.random.default_rng(1), 100_000)
+    if host == "XGBoost":
+        booster = xgb.train({"objective": "binary:logistic", "eta": 0.1}, xgb.DMatrix(x, y), 200)
+        return lambda rows, n_rounds: booster.inplace_predict(rows, iteration_range=(0, n_rounds))
+    model = lgb.train({"objective": "binary", "verbose": -1}, lgb.Dataset(x, y), 200)
+    return lambda rows, n_rounds: model.predict(rows, num_iteration=n_rounds)
+
+
+def boosted(rng: np.random.Generator, n: int, host: str, n_rounds: int) -> Sample:
+    x, y = features(rng, n)
+    return y, _trained(host)(x, n_rounds).astype(np.float64)
+
+
+def respaced(rng: np.random.Generator, n: int, spacing: Callable[..., np.ndarray]) -> Sample:
+    y, score = normal_classes(rng, n, 0.5)
+    score[np.argsort(score)] = np.sort(spacing(rng, n))
+    return y, score
+
+
+def misleading_sample(rng: np.random.Generator, n: int) -> Sample:
+    """The very rows that the search surveys are outliers."""
+    y, score = normal_classes(rng, n, 0.5)
+    surveyed = score[:: 2 * int(n**0.5) + 1]
+    surveyed[:] = rng.choice([-1e30, 1e30], len(surveyed))
+    return y, score
+
+
+def flat(rng: np.random.Generator, n: int, shuffle: bool) -> Sample:
+    """MCC is 0.5, give or take one row, at most thresholds, so no bin can be dropped early."""
+    flagged = np.arange(n + 1.0)
+    tp = np.minimum(flagged / 2 + 0.25 * np.sqrt(flagged * (n - flagged)), flagged).clip(max=n // 2)
+    order = rng.permutation(n) if shuffle else np.arange(n)[::-1]
+    return (np.diff(np.floor(tp)) > 0)[order], 1 - order / n
+
+
+SYNTHETIC = {
+    "0.58% positives": partial(normal_classes, share=RARE),
+    "even classes": partial(normal_classes, share=0.5),
+    "uniform": uniform,
+    "uniform, rounded": partial(uniform, decimals=2),
+    "pure noise": lambda rng, n: (rng.random(n) < 0.5, rng.random(n)),
+    "sorted": in_order,
+}
+BOOSTED = {
+    f"{host}, round {n_rounds}": partial(boosted, host=host, n_rounds=n_rounds)
+    for host in ("XGBoost", "LightGBM")
+    for n_rounds in (1, 5, 200)
+}
+HOSTILE = {
+    "hostile: all exponents": partial(
+        respaced, spacing=lambda rng, n: rng.choice([-1, 1], n) * 2 ** rng.uniform(-120, 120, n)
+    ),
+    "hostile: nested clusters": partial(
+        respaced, spacing=lambda rng, n: 1 + rng.choice([-1, 1], n) * 2 ** -rng.uniform(0, 20, n)
+    ),
+    "hostile: misleading sample": misleading_sample,
+    "hostile: alternating, sorted": lambda rng, n: (np.arange(n) % 2 == 1, np.arange(n) / n),
+    "hostile: flat MCC": partial(flat, shuffle=True),
+    "hostile: flat MCC, sorted": partial(flat, shuffle=False),
+}
+ALL = {**SYNTHETIC, **BOOSTED, **HOSTILE}
+
+
+def make(name: str, n: int, dtype: type = np.float32) -> Sample:
+    """float32 labels, as the hosts give them, and scores of `dtype`."""
+    y, score = ALL[name](np.random.default_rng(0), n)
+    return y.astype(np.float32), score.astype(dtype)
