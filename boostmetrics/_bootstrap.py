@@ -15,6 +15,9 @@ from ._threshold import best_point, flags_nothing, has_one_class
 from ._types import Array
 
 
+_BLOCK = 2**16
+
+
 class Outcome(NamedTuple):
     threshold: float
     mcc: float  # On the rows that the resample left out.
@@ -46,12 +49,7 @@ class Bootstrap:
 
     def run(self, seed: Any) -> Outcome | None:
         """One resample, or None if it or the rows that it leaves out lack a class."""
-        rows, n_units = self._rows, self.n_units
-        times_drawn = np.empty(n_units, np.float32)
-        count_draws(
-            np.random.default_rng(seed).integers(n_units, size=n_units, dtype=np.uint32),
-            times_drawn,
-        )
+        rows, times_drawn = self._rows, _draw(np.random.default_rng(seed), self.n_units)
         if self._groups is not None:
             times_drawn = times_drawn.take(self._groups)
         weights = times_drawn if rows.weights is None else times_drawn * rows.weights
@@ -64,6 +62,20 @@ class Bootstrap:
         if flags_nothing(tuned):
             return Outcome(math.inf, 0.0, met_limits=False)
         return Outcome(tuned.threshold, tested.mcc, met_limits=True)
+
+
+def _draw(rng: np.random.Generator, n_units: int) -> Array:
+    """How often each unit comes up in `n_units` draws.
+
+    Sharing the draws among blocks first gives the same distribution, from fewer random bits and
+    with counters that stay in the cache.
+    """
+    times_drawn = np.empty(n_units, np.float32)
+    blocks = [times_drawn[start : start + _BLOCK] for start in range(0, n_units, _BLOCK)]
+    shares = rng.multinomial(n_units, [len(block) / n_units for block in blocks])
+    for block, n_draws in zip(blocks, shares, strict=True):
+        count_draws(rng.integers(len(block), size=n_draws, dtype=np.uint16), block)
+    return times_drawn
 
 
 def _canonical_order(rows: Rows) -> Array:

@@ -25,7 +25,7 @@ Survey = tuple[float, float, float, float]
 _ONE_BITS = 0x3F800000
 _HUGE = 1e38  # Inside float32's range, so that no scale is 0 or infinite in either precision.
 _TIED_ONE_IN = 400  # Scores are heavily tied if more than one pair in this many is equal.
-_MAX_BINS = 4096  # More would push the counts out of the first-level cache.
+_MAX_BINS = 32_000  # A slot, which is twice a bin plus a label, must fit 16 bits.
 
 
 @helper

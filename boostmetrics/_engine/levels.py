@@ -40,7 +40,10 @@ def count_rows(shares: list[Rows], each: Map, combine: Combine | None) -> tuple[
 
     def count(piece: Rows) -> Array:
         tally = np.empty((int(binning[3]) + 2, TALLY_COLUMNS))
-        counts, slots = np.empty(2 * len(tally), np.uint32), np.empty(BLOCK, np.uint16)
+        counts, slots = (
+            np.empty(2 * passes.LANES * len(tally), np.uint32),
+            np.empty(BLOCK, np.uint16),
+        )
         passes.count(*piece, binning, tied, tally, counts, np.empty(4 * len(tally)), slots)
         return tally
 

@@ -15,6 +15,10 @@ from .cells import CARRY, HIGH, MINUS_LOW, NEG, POS, ROWS
 from .formula import add
 from .jit import helper, kernel
 
+# Tied rows hit one counter again and again, and each addition would wait for the last. So they
+# take turns among this many.
+LANES = 4
+
 KEPT_ROW = np.dtype([("score", np.float64), ("weight", np.float64), ("slot", np.int64)], align=True)
 
 
@@ -32,13 +36,15 @@ def count(
 ) -> None:
     """Check every row, and fill `tally`.
 
-    `counts` and `sums` are room for one uint32 and two float64 a slot. Being more compact than the
-    tally, they stay closer to the processor.
+    `counts` and `sums` are room for `LANES` uint32 and two float64 a slot. Being more compact than
+    the tally, they stay closer to the processor.
     With `tied`, it also finds the bins that hold a single score and so need no second look.
     """
-    n_slots = np.uint64(len(counts))
-    for slot in range(len(counts)):
-        counts[slot] = sums[slot] = sums[len(counts) + slot] = 0
+    n_slots, n_lanes = 2 * len(tally), LANES if tied else 1
+    for slot in range(n_lanes * n_slots):
+        counts[slot] = 0
+    for slot in range(0 if weights is None else 2 * n_slots):
+        sums[slot] = 0
     # Until the end, HIGH holds a bin's only score, infinity before it has one, and NaN once it has
     # two. The first bin is given up from the start, since infinite scores go there.
     only_score = tally[:, HIGH]
@@ -60,11 +66,12 @@ def count(
                 if weights.itemsize == 4:  # float64 has 29 bits to spare for such a sum.
                     sums[at] += weight
                 else:
-                    sums[at], sums[n_slots + at] = add(sums[at], sums[n_slots + at], weight)
+                    carry = at + np.uint64(n_slots)
+                    sums[at], sums[carry] = add(sums[at], sums[carry], weight)
         if tied:
             for row in range(len(block)):
                 if weights is None:
-                    counts[slots[row]] += np.uint32(1)
+                    counts[np.uint64(slots[row] * LANES + (row & (LANES - 1)))] += np.uint32(1)
                 at = np.uint64(slots[row]) >> np.uint64(1)
                 if (block[row] < only_score[at]) | (block[row] > only_score[at]):
                     only_score[at] = block[row] if only_score[at] == np.inf else np.nan
@@ -72,10 +79,14 @@ def count(
             for row in range(len(block)):
                 counts[slots[row]] += np.uint32(1)
 
-    for slot in range(len(counts)):
-        tally[slot >> 1, slot & 1] = counts[slot] + sums[slot] + sums[len(counts) + slot]
+    for slot in range(n_slots):
+        total = 0.0 if weights is None else sums[slot] + sums[n_slots + slot]
+        for lane in range(n_lanes):
+            total += counts[slot * n_lanes + lane]
+        tally[slot >> 1, slot & 1] = total
     for index in range(len(tally)):
-        tally[index, ROWS], only = counts[2 * index] + counts[2 * index + 1], only_score[index]
+        tally[index, ROWS] = tally[index, NEG] + tally[index, POS] if weights is None else 0.0
+        only = only_score[index]
         # An empty bin's extremes must lose every maximum, and a mixed bin's must win it.
         tally[index, MINUS_LOW] = -only if only == only else np.inf
         tally[index, HIGH] = -np.inf if only == np.inf else only if only == only else np.inf

@@ -10,7 +10,7 @@ from .blocks import BLOCK, is_clean
 from .cells import CELL, TALLY_COLUMNS, prune, winning_cut
 from .formula import Bounds
 from .jit import allocating_kernel
-from .passes import KEPT_ROW, count, find_extremes, gather, refine
+from .passes import KEPT_ROW, LANES, count, find_extremes, gather, refine
 
 MAX_ROWS = 30_000
 
@@ -30,7 +30,7 @@ def search(
     tally = np.empty((budget, TALLY_COLUMNS), np.float64)
     slots, rows = np.empty(BLOCK, np.uint16), np.empty(BLOCK, np.uint16)
     marks = np.empty(BLOCK, np.uint8)
-    counts, sums = np.empty(2 * budget, np.uint32), np.empty(4 * budget, np.float64)
+    counts, sums = np.empty(2 * LANES * budget, np.uint32), np.empty(4 * budget, np.float64)
     count(scores, labels, weights, binning, summary[3] > 0, tally, counts, sums, slots)
 
     parents = np.empty(1, CELL)
