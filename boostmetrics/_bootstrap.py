@@ -14,7 +14,6 @@ from ._point import OperatingPoint
 from ._threshold import best_point, flags_nothing, has_one_class
 from ._types import Array
 
-
 _BLOCK = 2**16
 
 

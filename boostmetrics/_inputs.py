@@ -45,6 +45,11 @@ def read_column(values: ArrayLike, name: str) -> Array:
             mend = "Pass one value for each row."
             if name == "y_score" and array.shape[1:] == (2,):
                 mend = "If this is the result of predict_proba, pass its column [:, 1]."
+            if hasattr(values, "get_label"):
+                mend = (
+                    "If this is a training's metric, pass mcc_eval from boostmetrics.xgboost or "
+                    "boostmetrics.lightgbm, whichever is training."
+                )
             came = f"shape {array.shape}" if array.ndim else f"a single {type(values).__name__}"
             raise ValueError(f"{name} must be one column, but got {came}. {mend}")
         array = array[:, 0]

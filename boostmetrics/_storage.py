@@ -30,7 +30,7 @@ def reading(kind: str, stored: Any) -> Iterator[dict[str, Any]]:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(
             f"This is not boostmetrics.{kind} data, or it is damaged: {cause}. "
-            "Load an unedited copy."
+            "Pass the unedited content of what was saved."
         ) from error
     raise ValueError(
         f"This boostmetrics.{kind} data has format version {version}, which is newer than this "

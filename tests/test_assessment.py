@@ -24,7 +24,7 @@ WEIGHTS = np.random.default_rng(1).integers(1, 9, 600) / 4
 def test_agrees_with_a_bootstrap_that_copies_the_groups(weights, limits):
     mccs, thresholds = [], []
     for seed in np.random.default_rng(7).integers(2**63, size=21):
-        drawn = np.random.default_rng(seed).integers(200, size=200, dtype=np.uint32)
+        drawn = np.random.default_rng(seed).integers(200, size=200, dtype=np.uint16)
         bag = np.concatenate([np.flatnonzero(group == GROUPS) for group in drawn])
         out = ~np.isin(GROUPS, drawn)
         cut = oracle.best(Y[bag], SCORE[bag], None if weights is None else weights[bag], **limits)
@@ -45,6 +45,13 @@ def test_agrees_with_a_bootstrap_that_copies_the_groups(weights, limits):
     assert result.optimism == pytest.approx(result.point.mcc - np.mean(mccs))
     assert result.mcc_interval == pytest.approx((sorted(mccs)[2], sorted(mccs)[-3]))
     assert result.threshold_interval == (sorted(thresholds)[2], sorted(thresholds)[-3])
+
+
+def test_draws_are_even_across_blocks():
+    times_drawn = _bootstrap._draw(np.random.default_rng(0), 150_000)
+    assert times_drawn.sum() == 150_000
+    for part in np.split(times_drawn, 10):
+        assert (part.mean(), (part == 0).mean()) == pytest.approx((1, 1 / math.e), abs=0.03)
 
 
 def test_noise_is_expected_to_score_nothing():

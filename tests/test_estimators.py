@@ -114,3 +114,12 @@ def test_lightgbm_eval_x_and_eval_y(classes):
     plain = fit(LGB, logger(LGB, 5))
     assert log.best == LGB.ours.operating_point(plain)
     assert (LGB.ours.predict(model, VALID.x) == classes[LGB.ours.predict(plain, VALID.x)]).all()
+
+
+@both_hosts
+def test_an_array_after_fitting_on_a_frame(host):
+    train, valid = (p._replace(x=pd.DataFrame(p.x, columns=list("abcdef"))) for p in (TRAIN, VALID))
+    model = fit(host, logger(host, 5), train=train, valid=valid)
+    assert_promise(host, model)
+    with pytest.raises(ValueError, match=r"5 (columns|features)|is 5"):
+        host.ours.predict(model, VALID.x[:, :5])

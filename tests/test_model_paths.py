@@ -1,6 +1,7 @@
 """The promise under other stoppers, on margins, and for continued, sliced and odd models."""
 
 import inspect
+import warnings
 
 import lightgbm as lgb
 import numpy as np
@@ -16,8 +17,11 @@ from hosts import (
     both_hosts,
     fit,
     logger,
+    logistic_loss,
     native_loss,
 )
+
+from boostmetrics import eval_mcc
 
 XGB_DART = {"booster": "dart", "rate_drop": 0.3}
 
@@ -132,7 +136,7 @@ def test_xgboost_feval():
         (LGB, {"boosting": "dart", "drop_rate": 0.3}),
         (LGB, {"boost": "dart", "objective": native_loss}),
         (LGB, {"boosting": "rf", "bagging_fraction": 0.5, "bagging_freq": 1}),
-        (LGB, {"linear_tree": True}),
+        (LGB, {"sigmoid": 2 / 3}),
         (LGB, {"min_gain_to_split": 25, "bagging_fraction": 0.5, "bagging_freq": 1}),
     ],
 )
@@ -158,6 +162,7 @@ def test_kinds_of_model(host, params, patience):
         {"missing": 0.0},
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*lowest MCC for the best")
 def test_kinds_of_xgboost_estimator(params):
     train, valid = (part._replace(x=np.nan_to_num(part.x)) for part in (TRAIN, VALID))
     log = logger(XGB, None if "early_stopping_rounds" in params else 5)
@@ -178,7 +183,7 @@ def test_offsets_must_come_with_the_new_rows(host, way):
     if way == "estimator":
         model = fit(host, logger(host, 5), valid=valid)
     else:
-        params = {"objective": native_loss} if way == "custom objective" else {"sigmoid": 0.7}
+        params = {"objective": native_loss} if way == "custom objective" else {"sigmoid": 1 / 3}
         params = {} if host is XGB and way == "train" else params
         model = host.train(logger(host, 5), train=train, sets={"valid": valid}, params=params)
     assert_promise(host, model, data=host.dataset(valid))
@@ -280,3 +285,46 @@ def test_lightgbm_on_several_machines_is_refused():
     # Without a list of machines, LightGBM opens no socket.
     with pytest.raises(ValueError, match=r"several machines.*no way to combine"):
         LGB.train(logger(LGB, 5), params={"num_machines": 2})
+
+
+def test_xgboost_minimising_mcc_is_pointed_out():
+    with pytest.warns(UserWarning, match="lowest MCC for the best"):
+        fit(XGB, logger(XGB), early_stopping_rounds=5)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        XGB.train(logger(XGB), early_stopping_rounds=5, maximize=True)
+
+
+@pytest.mark.parametrize(("host", "other"), [(XGB, LGB), (LGB, XGB)])
+def test_the_wrong_metric_is_named(host, other):
+    for metric in other.ours.mcc_eval, eval_mcc:
+        with pytest.raises(ValueError, match="whichever is training"):
+            host.train(metric=metric)
+
+
+def test_lightgbm_linear_trees_hold_on_float32_and_say_so():
+    train, valid = (p._replace(x=(p.x / 10 + 40.7).astype(np.float32)) for p in (TRAIN, VALID))
+    for rounds in range(2, 10):
+        with pytest.warns(UserWarning, match="float32"):
+            model = LGB.train(
+                logger(LGB),
+                rounds=rounds,
+                train=train,
+                sets={"valid": valid},
+                params={"linear_tree": True},
+            )
+        assert_promise(LGB, model, valid)
+
+
+def test_xgboost_estimator_whose_metric_applies_the_sigmoid():
+    def MCC(labels, margins):
+        return XGB.ours.mcc_eval(labels, 1 / (1 + np.exp(-margins)))
+
+    def fitted(**params):
+        model, arguments = XGB.estimator(logger(XGB, 5), objective=logistic_loss, **params)
+        return model.set_params(eval_metric=MCC).fit(TRAIN.x, TRAIN.y, **arguments(VALID))
+
+    with pytest.raises(ValueError, match="margin or a probability"):
+        XGB.ours.predict(fitted(num_parallel_tree=2), VALID.x)
+    with pytest.raises(ValueError, match="margin or a probability"):
+        XGB.ours.predict(fitted(), VALID.x)

@@ -126,3 +126,9 @@ def test_only_eval_mcc_shows_a_figure(shown):
     threshold, best, y_pred = eval_mcc(y, score, show=True)
     assert (threshold, best, y_pred.tolist(), shown) == (0.3, 1, y, [1])
     assert plt.gca().get_ylabel() == "MCC"
+
+
+@pytest.mark.parametrize("name", ["mcc", "roc", "precision_recall", "confusion", "history"])
+def test_the_wrong_object_is_named(name):
+    with pytest.raises(TypeError, match=r"cannot draw a list\. Pass"):
+        getattr(plot, name)([0, 1])

@@ -17,6 +17,7 @@ from .rows import Rows
 Combine = Callable[[Array, Literal["sum", "max"]], Array]
 Map = Callable[[Callable[[Rows], Any], list[Rows]], Iterable[Any]]
 
+_MAX_CLUSTER_STEP = 1000  # About 2,000 bins, so that what is sent stops growing with the rows.
 _SUMS, _EXTREMES = np.s_[:, :MINUS_LOW], np.s_[:, MINUS_LOW:CARRY]
 
 
@@ -35,7 +36,7 @@ def count_rows(shares: list[Rows], each: Map, combine: Combine | None) -> tuple[
     summary = survey(np.concatenate([share.scores[::step] for share in shares], dtype=float), 1)
     if combine:
         merged = combine(np.array([*summary, step]), "max").tolist()
-        summary, step = tuple(merged[:4]), int(merged[4])
+        summary, step = tuple(merged[:4]), min(int(merged[4]), _MAX_CLUSTER_STEP)
     binning, tied = plan(summary, step), summary[3] > 0
 
     def count(piece: Rows) -> Array:

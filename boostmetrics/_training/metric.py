@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._engine.rows import Rows
-from .._inputs import check_n_jobs, read_rows
+from .._inputs import check_n_jobs, read_column, read_rows
 from .._limits import LIMIT_NAMES, read_limits
 from .._point import OperatingPoint
 from .._storage import reading, stamp
@@ -83,6 +83,8 @@ class Metric:
 def read_evaluation(
     labels: Array, predictions: Array, weights: Array | None, *, allow_empty: bool = False
 ) -> Rows:
+    if hasattr(predictions, "get_label"):  # The other host's dataset: this raises with the mend.
+        read_column(predictions, "y_score")
     labels, predictions = np.asarray(labels), np.asarray(predictions)
     if labels.ndim > 0 and predictions.ndim > 0 and labels.size > len(predictions):
         raise ValueError(

@@ -21,9 +21,10 @@ class Rule(NamedTuple):
     """How to repeat, for new rows, the decisions that the metric counted."""
 
     point: OperatingPoint
-    margin: bool  # The metric saw margins, though the model predicts on another scale.
+    margin: bool  # The metric saw margins.
     offset: bool  # The scores included a base_margin or an init_score.
     tolerance: float  # How far, relatively, predictions may lie from the scores that it saw.
+    sigmoid: float | None  # The slope that the metric's scores had, if the model has rounded it.
 
     def labels(self, scores: Array, classes: Array | None) -> Array:
         warn_if_no_cut(self.point)
@@ -36,10 +37,15 @@ class Rule(NamedTuple):
 
 
 def new_record(
-    dataset: str, *, margin: bool = False, offset: bool = False, tolerance: float = 0.0
+    dataset: str,
+    *,
+    margin: bool = False,
+    offset: bool = False,
+    tolerance: float = 0.0,
+    sigmoid: float | None = None,
 ) -> dict[str, Any]:
     fields = {"dataset": dataset, "margin": margin, "offset": offset, "tolerance": tolerance}
-    return stamp("rounds", {**fields, "rounds": []})
+    return stamp("rounds", {**fields, "sigmoid": sigmoid, "rounds": []})
 
 
 def add_round(
@@ -54,6 +60,7 @@ def find_rule(stored: Any, n_rounds: int, fingerprint: Sequence[float], precisio
     with reading("rounds", stored) as record:
         margin, offset = record["margin"], record["offset"]
         tolerance = read_number(record["tolerance"])
+        sigmoid = None if record["sigmoid"] is None else read_number(record["sigmoid"])
         if not (type(margin) is type(offset) is bool and 0 <= tolerance < 1):
             raise ValueError("its scale is invalid")
         logged = [read_number(entry["n_rounds"]) for entry in record["rounds"]]
@@ -63,7 +70,7 @@ def find_rule(stored: Any, n_rounds: int, fingerprint: Sequence[float], precisio
                 math.isclose(read_number(then), now, rel_tol=precision, abs_tol=precision)
                 for then, now in zip(entry["fingerprint"], fingerprint, strict=True)
             ):
-                return Rule(point_from_fields(entry), margin, offset, tolerance)
+                return Rule(point_from_fields(entry), margin, offset, tolerance, sigmoid)
     mend = "Train it with ThresholdLogger, or call best_threshold on its validation scores."
     if n_rounds not in logged:
         raise ValueError(

@@ -29,21 +29,25 @@ class Kind(NamedTuple):
     def gives_probabilities(self) -> bool:
         return self.objective.startswith(("binary", "cross_entropy", "multiclass"))
 
-    def tolerance(self, *, offset: bool) -> float:
-        """How far `Booster.predict` may lie from the scores that a metric saw.
+    def unrounded_sigmoid(self, params: dict[str, Any]) -> float | None:
+        """The `sigmoid` parameter, if the model's text has lost some of its digits."""
+        name, _, written = self.objective.partition(" sigmoid:")
+        slope = float(params.get("sigmoid", 1))
+        return slope if name == "binary" and slope != float(written) else None
+
+    def tolerance(self, *, own_link: bool) -> float:
+        """How far predictions may lie from the scores that a metric saw.
 
         The threshold is one of those scores, so its own row would be lost to the least difference.
+        These models add the same terms in another order when they predict.
         """
-        if self.linear_trees:  # Training rounds the features to float32, and predicting does not.
-            return 1e-6
-        # These add the same terms in another order.
-        return 1e-12 if offset or self.boosting in ("dart", "rf") else 0.0
+        return 1e-12 if own_link or self.linear_trees or self.boosting in ("dart", "rf") else 0.0
 
-    def link(self) -> Callable[[Array], Array]:
-        """The map from raw scores to predictions, which `predict` cannot apply to an init_score."""
-        name, _, slope = self.objective.partition(" sigmoid:")
+    def link(self, sigmoid: float | None = None) -> Callable[[Array], Array]:
+        """The map from raw scores to predictions, for where `Booster.predict` would differ."""
+        name, _, written = self.objective.partition(" sigmoid:")
         if name in ("binary", "cross_entropy"):
-            return lambda raw: np.exp(-np.logaddexp(0, -float(slope or 1) * raw))
+            return lambda raw: np.exp(-np.logaddexp(0, -(sigmoid or float(written or 1)) * raw))
         if name in ("", "custom", "regression", "regression_l1", "huber", "fair", "quantile"):
             return lambda raw: raw
         raise ValueError(

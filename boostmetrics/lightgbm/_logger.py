@@ -1,5 +1,6 @@
 """The logger as a LightGBM callback."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -128,8 +129,21 @@ class ThresholdLogger(Logger):
         offset = env.begin_iteration == 0 and init_score is not None and bool(np.any(init_score))
         if offset:
             kind.link()  # Raises now if `predict` could not apply it.
-        margin, tolerance = not kind.gives_probabilities, kind.tolerance(offset=offset)
-        record = new_record(watched, margin=margin, offset=offset, tolerance=tolerance)
+        if kind.linear_trees:
+            warnings.warn(
+                "Linear trees train on features rounded to float32, but predict from them as "
+                "given. Unless yours are float32, rows at the threshold may be decided otherwise "
+                "than logged.",
+                stacklevel=4,
+            )
+        sigmoid = kind.unrounded_sigmoid(env.params)
+        record = new_record(
+            watched,
+            margin=not kind.gives_probabilities,
+            offset=offset,
+            tolerance=kind.tolerance(own_link=offset or sigmoid is not None),
+            sigmoid=sigmoid,
+        )
         setattr(booster, RECORD_ATTRIBUTE, record)
         return _Training(History(watched, rounds_before=env.begin_iteration), kind, record)
 

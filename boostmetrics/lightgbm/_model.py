@@ -83,8 +83,9 @@ def predict(model: Any, data: Any) -> Array:
         method = lgb.Booster.predict if model is booster else lgb.LGBMModel.predict
         return np.asarray(method(model, data, **options))
 
-    if rule.offset:
-        scores = kind_of(booster).link()(_add(predictions(raw_score=True), init_score))
+    if rule.offset or rule.sigmoid:
+        raw = predictions(raw_score=True)
+        scores = kind_of(booster).link(rule.sigmoid)(_add(raw, init_score) if rule.offset else raw)
     else:
         scores = positive_scores(predictions())
     return rule.labels(scores, model.classes_ if isinstance(model, lgb.LGBMClassifier) else None)
@@ -109,7 +110,8 @@ def _booster_of(model: Any) -> lgb.Booster:
         return model.booster_
     raise TypeError(
         f"model must be a LightGBM Booster or a fitted estimator, but got {type(model).__name__}. "
-        "From a search, pass best_estimator_. After lgb.cv, the threshold is the logger's `best`."
+        "From a search, pass best_estimator_, and from a pipeline its last step. "
+        "After lgb.cv, the threshold is the logger's `best`."
     )
 
 

@@ -19,6 +19,11 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (5.6, 4.2)) -> Axes
     return ax if ax is not None else pyplot.subplots(figsize=size, layout="constrained")[1]
 
 
+def require_type(value: object, kind: type, mend: str) -> None:
+    if not isinstance(value, kind):
+        raise TypeError(f"This plot cannot draw a {type(value).__name__}. Pass {mend}.")
+
+
 def add_legend(ax: Axes, **options: Any) -> None:
     ax.legend(**{"loc": "best", "fontsize": "small", "framealpha": 0.85, **options})
 

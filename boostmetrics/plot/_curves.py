@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from .._curve import ThresholdCurve
 from .._point import OperatingPoint
 from .._types import Array
-from ._canvas import BLUE, GREY, VERMILLION, ScoreAxis, add_legend, axes_or_new
+from ._canvas import BLUE, GREY, VERMILLION, ScoreAxis, add_legend, axes_or_new, require_type
 
 _MAX_STEPS = 2000
 _UNIT = (-0.02, 1.02)
@@ -21,6 +21,7 @@ def mcc(curve: ThresholdCurve, ax: Axes | None = None) -> Axes:
     >>> mcc(threshold_curve([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8])).get_ylabel()
     'MCC'
     """
+    _require_curve(curve)
     ax, axis, best = axes_or_new(ax), ScoreAxis(curve.thresholds), curve.best
     # Between two scores, a threshold flags what the higher one does.
     x, y = thin(axis.place(curve.thresholds), curve.mcc, _best_index(curve))
@@ -41,6 +42,7 @@ def roc(curve: ThresholdCurve, ax: Axes | None = None) -> Axes:
     >>> roc(threshold_curve([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8])).get_title()
     'ROC curve (AUC 0.750)'
     """
+    _require_curve(curve)
     ax = axes_or_new(ax)
     draw_roc(curve, ax)
     _mark(ax, curve.best.fpr, curve.best.recall, curve.best)
@@ -65,6 +67,7 @@ def precision_recall(curve: ThresholdCurve, ax: Axes | None = None) -> Axes:
     >>> precision_recall(threshold_curve([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8])).get_xlabel()
     'Recall'
     """
+    _require_curve(curve)
     ax = axes_or_new(ax)
     x, y = thin(curve.tpr, curve.precision, _best_index(curve))
     # Steps, whose area is the average precision. Straight lines would flatter.
@@ -92,6 +95,10 @@ def thin(x: Array, y: Array, must_keep: int) -> tuple[Array, Array]:
     kept = np.concatenate([ends, ends - 1, [must_keep, np.argmax(y), np.argmin(y), len(x) - 1]])
     kept = np.unique(kept.clip(0, len(x) - 1))
     return x[kept], y[kept]
+
+
+def _require_curve(curve: object) -> None:
+    require_type(curve, ThresholdCurve, "threshold_curve(y_true, y_score)")
 
 
 def _best_index(curve: ThresholdCurve) -> int:

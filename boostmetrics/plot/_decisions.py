@@ -10,7 +10,7 @@ from .._inputs import read_rows
 from .._point import OperatingPoint, flag, format_count
 from .._threshold import at_threshold
 from .._types import Array
-from ._canvas import BLUE, VERMILLION, ScoreAxis, add_legend, axes_or_new
+from ._canvas import BLUE, VERMILLION, ScoreAxis, add_legend, axes_or_new, require_type
 
 _COLUMNS, _DOTS_PER_COLUMN = 150, 25
 
@@ -25,6 +25,7 @@ def confusion(point: OperatingPoint, ax: Axes | None = None) -> Axes:
     >>> confusion(OperatingPoint(0.25, tp=8, fp=4, fn=2, tn=86)).get_title()
     'At threshold 0.25: MCC 0.698'
     """
+    require_type(point, OperatingPoint, "an OperatingPoint, such as best_threshold returns")
     ax = axes_or_new(ax)
     # Laid out as in `scores`: positives on top, flagged rows on the right.
     names = [["missed (FN)", "caught (TP)"], ["passed (TN)", "false alarm (FP)"]]

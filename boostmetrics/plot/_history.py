@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._training.logger import Logger
-from ._canvas import GREY, SERIES, axes_or_new
+from ._canvas import GREY, SERIES, axes_or_new, require_type
 
 
 def history(log: Logger, ax: Axes | None = None) -> Axes:
@@ -31,6 +31,7 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
     >>> history(log).get_xlabel()
     'Round'
     """
+    require_type(log, Logger, "the ThresholdLogger of a training")
     rounds = log._require_rounds()
     ax = axes_or_new(ax, (7.2, 5.2))
     right = ax.twinx()

@@ -1,6 +1,7 @@
 """The logger as an XGBoost callback."""
 
 import json
+import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -102,6 +103,7 @@ class ThresholdLogger(Logger, xgb.callback.TrainingCallback):
         history = training.history
         if not history:
             return model
+        _warn_if_minimised(training)
         final = history.best if self.early_stopping_rounds else _final_point(model, training)
         if not training.is_cv:
             if self.early_stopping_rounds:
@@ -197,6 +199,20 @@ def _agree(scale: Scale, fault: Exception | None) -> Scale:
 
 def _mark_best(model: Any, history: History) -> None:
     model.set_attr(best_iteration=str(history.best_n_rounds - 1), best_score=str(history.best.mcc))
+
+
+def _warn_if_minimised(training: _Training) -> None:
+    """XGBoost guesses a metric's direction from its name, and guesses wrong for MCC."""
+    score, log = training.model.attr("best_score"), training.evals_log
+    values = [*log.values()][-1].get(METRIC_NAME, [0.0])
+    values = [value[0] if training.is_cv else value for value in values]
+    if score is not None and float(score) == min(values) < max(values):
+        warnings.warn(
+            "XGBoost's own early stopping took the round with the lowest MCC for the best. Remove "
+            "its early_stopping_rounds and pass ThresholdLogger(early_stopping_rounds=...), or "
+            "pass maximize=True.",
+            stacklevel=2,
+        )
 
 
 def _final_point(model: Any, training: _Training) -> OperatingPoint:

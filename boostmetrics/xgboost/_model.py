@@ -65,6 +65,7 @@ def predict(model: Any, data: Any) -> Array:
     """
     booster, n_rounds = _rounds_in_use(model)
     rule = _rule_of(booster, n_rounds)
+    check_names = True
     if not isinstance(data, xgb.DMatrix):
         # As in training. The estimators' in-place prediction rounds differently under DART.
         options: dict[str, Any] = {}
@@ -75,13 +76,31 @@ def predict(model: Any, data: Any) -> Array:
                 "nthread": model.n_jobs,
             }
         data = xgb.DMatrix(data, enable_categorical=True, **options)
+        # An estimator takes a bare array after a frame, as long as it has all the columns.
+        check_names = data.feature_names is not None or model is booster
+        if data.num_col() != booster.num_features():
+            raise ValueError(
+                f"data has {data.num_col()} columns, but the model was trained on "
+                f"{booster.num_features()}. Pass the same columns."
+            )
     if rule.offset and data.num_row() and not data.get_base_margin().size:
         raise ValueError(
             "The threshold was tuned on scores that included a base_margin, and data has none. "
-            "Pass xgb.DMatrix(X, base_margin=...)."
+            "Pass xgb.DMatrix(X, base_margin=...). If there was no base_margin, the metric "
+            "changed the scores on their way: train with mcc_eval itself."
         )
-    margin = rule.margin or callable(getattr(model, "objective", None))
-    predictions = booster.predict(data, output_margin=margin, iteration_range=(0, n_rounds))
+    if not rule.margin and callable(getattr(model, "objective", None)):
+        raise ValueError(
+            "Under a custom objective the metric should have seen margins, but the threshold may "
+            "be a margin or a probability. Pass mcc_eval itself as the metric, with no sigmoid "
+            "before it, or train with xgb.train."
+        )
+    predictions = booster.predict(
+        data,
+        output_margin=rule.margin,
+        iteration_range=(0, n_rounds),
+        validate_features=check_names,
+    )
     return rule.labels(positive_scores(predictions), None)
 
 
@@ -93,7 +112,8 @@ def _rounds_in_use(model: Any) -> tuple[xgb.Booster, int]:
         raise TypeError(
             "model must be an XGBoost Booster or a fitted estimator, "
             f"but got {type(model).__name__}. "
-            "From a search, pass best_estimator_; from xgboost.dask.train, its result's 'booster'."
+            "From a search, pass best_estimator_; from a pipeline, its last step; and from "
+            "xgboost.dask.train, its result's 'booster'."
         )
     booster = model.get_booster()
     best = booster.attr("best_iteration")
