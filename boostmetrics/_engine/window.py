@@ -36,6 +36,8 @@ def narrow(
     binning, tally = count_rows([sample], map, None)
     *_, best_mcc = keep_contenders(root_cell(tally), tally, bounds, 0)
     low, high = _guess(tally, binning, len(sample.scores), best_mcc, bounds)
+    if not low <= high:  # Some rows would be counted on both sides of such a window, or on neither.
+        return None
     with np.errstate(over="ignore"):
         n_inside = np.count_nonzero((sample.scores >= low) & (sample.scores <= high))
     if n_inside > _MAX_SHARE * len(sample.scores):
