@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boostmetrics import best_threshold
-from boostmetrics._engine import passes, presorted, rows, search, small, window
+from boostmetrics._engine import passes, rows, safety_net, search, small, window
 
 pytestmark = pytest.mark.filterwarnings("ignore:y_true has only one class")
 
@@ -66,14 +66,14 @@ def test_any_floats(route, pairs):
     assert_matches_oracle(y.astype(np.float32), score, None, route)
 
 
-@given(samples, st.none() | limit_sets, st.floats(0, 1), st.floats(0, 1))
-def test_any_window_gives_the_same_answer(monkeypatch, sample, limits, first, second):
+@given(samples, st.none() | limit_sets, st.lists(st.floats(0, 1), max_size=6), st.integers(0, 6))
+def test_any_forecast_gives_the_same_answer(monkeypatch, sample, limits, quantiles, n_above):
     ordered = np.sort(sample[1])
-    edges = sorted(float(ordered[int(at * (len(ordered) - 1))]) for at in (first, second))
+    edges = sorted((float(ordered[int(at * (len(ordered) - 1))]) for at in quantiles), reverse=True)
     monkeypatch.setattr(small, "MAX_ROWS", 0)
     monkeypatch.setattr(window, "MIN_ROWS", 0)
     monkeypatch.setattr(window, "_MAX_SHARE", 1.0)
-    monkeypatch.setattr(window, "_guess", lambda *_: edges)
+    monkeypatch.setattr(window, "_forecast", lambda *_: (edges, min(n_above, len(edges))))
     assert_matches_oracle(*sample, **(limits or {}))
 
 
@@ -106,9 +106,25 @@ def test_rows_in_order_or_nearly(monkeypatch, sample, limits, direction, spoiled
 
 
 def test_sorted_rows_that_resist_pruning_are_swept(monkeypatch):
-    sweeps = spy_on(monkeypatch, presorted, "sweep")
+    sweeps = spy_on(monkeypatch, safety_net, "_sweep")
     point = best_threshold(*shapes.make("alternating", 100_000)[:2])
     assert sweeps[0][1] == (point.threshold, *counts(point)) == (99_999, 1, 0, 49_999, 50_000)
+
+
+@pytest.mark.parametrize("n_rows", [20_000, 40_000])
+@pytest.mark.parametrize("limits", [{}, {"min_recall": 0.1}, {"max_flagged": 0.9}])
+def test_shuffled_rows_that_resist_pruning_are_sorted(monkeypatch, n_rows, limits):
+    sorts = spy_on(monkeypatch, safety_net, "_label")
+    assert_matches_oracle(*shapes.make("flat", n_rows), **limits)
+    assert len(sorts) == 1
+
+
+@given(samples, st.none() | limit_sets)
+def test_the_sort_agrees_with_the_oracle_on_any_rows(monkeypatch, sample, limits):
+    monkeypatch.setattr(small, "MAX_ROWS", 0)
+    monkeypatch.setattr(safety_net, "_LEAST_SHARE", 0)
+    monkeypatch.setattr(safety_net, "is_stuck", lambda *_: True)
+    assert_matches_oracle(*sample[:2], None, **(limits or {}))
 
 
 def spy_on(monkeypatch, module, name):
@@ -129,7 +145,43 @@ def test_rare_positives_are_settled_inside_the_window(monkeypatch):
     windows = spy_on(monkeypatch, window, "narrow")
     best_threshold(*shapes.make("rare", 500_000)[:2])
     assert len(searches) == 1
-    assert len(windows[0][0][0].scores) < 100_000
+    assert len(windows[0].shares[0].scores) < 100_000
+
+
+@pytest.mark.parametrize("score", [-50, 3.4, 50], ids=["below", "inside", "above"])
+@pytest.mark.parametrize(
+    ("column", "value", "message"),
+    [
+        (0, -1, "y_true"),
+        (0, 0.5, "y_true"),
+        (0, np.nan, "y_true"),
+        (1, np.nan, "y_score"),
+        (2, -1, "sample_weight"),
+        (2, np.nan, "sample_weight"),
+        (2, np.inf, "sample_weight"),
+    ],
+)
+def test_a_bad_last_row_is_found_on_any_side_of_the_window(score, column, value, message):
+    y, scores, weights = columns = shapes.make("rare", 300_001, weighting="fractional")
+    scores[-1] = score
+    columns[column][-1] = value
+    with pytest.raises(ValueError, match=message):
+        best_threshold(y, scores, sample_weight=weights)
+
+
+def test_labels_of_minus_one_use_the_window(monkeypatch):
+    y, score, _ = shapes.make("rare", 300_000)
+    windows = spy_on(monkeypatch, window, "narrow")
+    assert best_threshold(2 * y - 1, score) == best_threshold(y, score)
+    assert [found is not None for found in windows] == [True, True]
+
+
+@pytest.mark.parametrize("heavy", [np.s_[:], np.s_[-3:]], ids=["all", "outside the sample"])
+def test_weights_that_overflow_are_refused_in_large_inputs(heavy):
+    y, score, weights = shapes.make("rare", 300_000, weighting="equal")
+    weights[heavy] = 1e308
+    with pytest.raises(ValueError, match="sample_weight"):
+        best_threshold(y, score, sample_weight=weights)
 
 
 @pytest.mark.parametrize("scale", [1e-300, 1e-150, 0.1, 1 / 3, 1e150, 1e300])

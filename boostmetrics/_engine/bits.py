@@ -45,3 +45,19 @@ def _emit_trailing_zeros(context: Any, builder: Any, _signature: Any, arguments:
 
 type_callable(trailing_zeros)(lambda context: lambda word: numba.uint64)
 lower_builtin(trailing_zeros, numba.uint64)(_emit_trailing_zeros)
+
+
+def add_in_any_order(total: float, value: float) -> float:
+    """A float64 addition that may be regrouped with others of its kind, so that a sum vectorises.
+
+    Unlike `fastmath`, it assumes nothing about the values, and frees no other operation.
+    """
+    return total + value
+
+
+def _emit_add_in_any_order(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+    return builder.fadd(*arguments, flags=("reassoc",))
+
+
+type_callable(add_in_any_order)(lambda context: lambda total, value: numba.float64)
+lower_builtin(add_in_any_order, numba.float64, numba.float64)(_emit_add_in_any_order)

@@ -29,10 +29,10 @@ def check_row(score: Any, label: Any) -> Any:
 
 
 @helper
-def check_weights(weights: Array) -> Any:
-    seen = np.int32(0)
+def check_weights(weights: Array, too_much: float) -> Any:
+    seen, limit = np.int32(0), weights.dtype.type(too_much)
     for row in range(len(weights)):
-        good = (weights[row] >= np.float32(0)) & (weights[row] < np.float32(np.inf))
+        good = (weights[row] >= np.float32(0)) & (weights[row] < limit)
         seen = np.int32(seen | (np.int32(0) if good else np.int32(BAD)))
     return seen
 
@@ -44,12 +44,14 @@ def is_clean(tally: Array) -> Any:
 
 
 @helper
-def list_marked(words: Array, rows: Array) -> Any:
+def list_marked(marks: Array, words: Array, n_rows: int, rows: Array) -> Any:
     """Write the positions of a block's marks to `rows`, in no useful order, and count them.
 
-    `words` is the block's marks, one byte of 0 or 1 for each row, viewed as little-endian uint64.
+    `marks` has a byte of 0 or 1 for each of `n_rows`, and `words` views it as little-endian uint64.
     Eight words fold into one, so that unmarked rows are skipped 64 at a time.
     """
+    for row in range(n_rows, BLOCK):
+        marks[np.uint64(row)] = 0
     count = np.uint64(0)
     for group in range(BLOCK // 64):
         folded = np.uint64(0)

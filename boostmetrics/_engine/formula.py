@@ -51,7 +51,7 @@ def _within(
 
 
 @helper
-def _is_bounded(bounds: Bounds) -> bool:
+def is_bounded(bounds: Bounds) -> bool:
     return (bounds[0] > 0) | (bounds[1] > 0) | (bounds[2] < 1) | (bounds[3] < 1)
 
 
@@ -60,7 +60,7 @@ def mcc_range(
     tp: float, fp: float, fn: float, tn: float, stretch: float, bounds: Bounds
 ) -> tuple[float, float]:
     """The least and the most that a cut's true MCC may be; -inf if the cut breaks a limit."""
-    if _is_bounded(bounds):
+    if is_bounded(bounds):
         total = tp + fp + fn + tn
         # Whole counts divide to the very float that the user typed, so they need no slack.
         whole = (np.floor(tp) == tp) & (np.floor(fp) == fp) & (np.floor(fn) == fn)
@@ -96,7 +96,7 @@ def ceiling(
     """
     flagged = tp + fp
     tp, tn = tp + pos, tn + neg
-    if _is_bounded(bounds):
+    if is_bounded(bounds):
         precision, recall, fpr = tp / (tp + fp), tp / (tp + fn), fp / (fp + tn)
         share = flagged / (tp + fp + fn + tn)
         if not _within(bounds, precision, recall, fpr, share, 4 * ROUNDING):

@@ -25,15 +25,13 @@ class BadRowsError(ValueError):
     """Some row has a NaN score, a bad label or a bad weight. The kernels do not say which."""
 
 
-def require_clean(tally: Array) -> None:
-    if not is_clean(tally):
-        raise BadRowsError
-
-
-def count_rows(shares: list[Rows], each: Map, combine: Combine | None) -> tuple[Binning, Array]:
-    """Choose the first level's bins from a sample, and tally all rows."""
+def count_rows(
+    shares: list[Rows], each: Map, combine: Combine | None, highest: float = -np.inf
+) -> tuple[Binning, Array]:
+    """Choose the first level's bins from a sample, reaching to `highest`, and tally all rows."""
     step = int(sample_step(sum([len(share.scores) for share in shares])))
-    summary = survey(np.concatenate([share.scores[::step] for share in shares], dtype=float), 1)
+    surveyed = [np.array([highest]), *(share.scores[::step] for share in shares)]
+    summary = survey(np.concatenate(surveyed, dtype=float), 1)
     if combine:
         merged = combine(np.array([*summary, step]), "max").tolist()
         summary, step = tuple(merged[:4]), min(int(merged[4]), _MAX_CLUSTER_STEP)
@@ -55,7 +53,8 @@ def count_rows(shares: list[Rows], each: Map, combine: Combine | None) -> tuple[
         tally[_SUMS] = combine(tally[_SUMS], "sum")
         if tied:
             tally[_EXTREMES] = combine(tally[_EXTREMES], "max")
-    require_clean(tally)
+    if not is_clean(tally):
+        raise BadRowsError
     return binning, tally
 
 

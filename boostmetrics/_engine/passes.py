@@ -60,7 +60,7 @@ def count(
             slots[row] = 2 * bin_of(score, origin, scale, shift, last) + (label == np.int8(1))
         if weights is not None:
             block_weights = weights[start : start + BLOCK]
-            seen = np.int32(seen | check_weights(block_weights))
+            seen = np.int32(seen | check_weights(block_weights, np.inf))
             for row in range(len(block)):
                 at, weight = np.uint64(slots[row]), block_weights[row]
                 if weights.itemsize == 4:  # float64 has 29 bits to spare for such a sum.
@@ -131,9 +131,7 @@ def gather(
         if scattered:
             for row in range(len(block)):
                 marks[row] = route[bins[row]] >= 0
-        for row in range(len(block), BLOCK):
-            marks[row] = 0
-        for position in range(list_marked(words, rows)):
+        for position in range(list_marked(marks, words, len(block), rows)):
             at = rows[position]
             weight = 1.0 if weights is None else np.float64(weights[start + at])
             if route[bins[at]] >= 0 and weight != 0:

@@ -1,8 +1,8 @@
 """The pruned search for the cut with the best MCC.
 
 Each level counts rows into ordered bins, drops the bins that cannot hold the best cut, and splits
-the others, until every bin that is left holds one score. Nothing is sorted. All decisions are made
-from merged tallies, so threads and cluster workers run this same code.
+the others, until every bin that is left holds one score. All decisions are made from merged
+tallies, so threads and cluster workers run this same code.
 """
 
 import math
@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._types import Array
-from . import presorted, small, window
+from . import safety_net, small, window
 from .cells import NEG, OUT_OF_REACH, POS, keep_contenders, root_cell, winning_cut
 from .formula import UNBOUNDED, Bounds
 from .levels import Combine, Map, count_rows, gather_rows, refine_rows
@@ -40,7 +39,7 @@ def find_best_cut(
     """
     if combine is None and len(rows.scores) <= small.MAX_ROWS:
         best_mcc, found = small.search(*rows.ready(), bounds or UNBOUNDED)
-        if cut := _if_it_counts(best_mcc, found, bounds):
+        if cut := _accept(best_mcc, found, bounds):
             return cut
     n_threads = threads_for(len(rows.scores), n_jobs)
     if n_threads == 1:
@@ -50,7 +49,8 @@ def find_best_cut(
         return _search(rows, rows.shares(n_threads), bounds, pool.map, combine)
 
 
-def _if_it_counts(best_mcc: float, found: tuple[float, ...], bounds: Bounds | None) -> Cut | None:
+def _accept(best_mcc: float, found: tuple[float, ...], bounds: Bounds | None) -> Cut | None:
+    """A shortcut's cut, unless it gave up (NaN) or found no positive MCC under limits."""
     return Cut(*found) if best_mcc > 0 or (best_mcc == 0 and bounds is None) else None
 
 
@@ -60,37 +60,40 @@ def _search(
     # On a cluster, agreeing on a window would cost more than it saves.
     if combine is None and len(rows.scores) >= window.MIN_ROWS:
         narrowed = window.narrow(rows, shares, bounds or UNBOUNDED, each)
-        if narrowed and (cut := _descend(*narrowed, bounds, each, None)):
+        if narrowed and (cut := _descend(rows, narrowed.shares, narrowed, bounds, each, None)):
             return cut
-    cut = _descend(shares, None, bounds, each, combine)
+    cut = _descend(rows, shares, None, bounds, each, combine)
     assert cut is not None  # Only a window leaves rows out of reach.
     return cut
 
 
 def _descend(
+    rows: Rows,
     shares: list[Rows],
-    outside: Array | None,
+    outside: window.Window | None,
     bounds: Bounds | None,
     each: Map,
     combine: Combine | None,
 ) -> Cut | None:
-    """Search `shares`. Returns None if the rows `outside` their window may hold a better cut."""
+    """Search the `shares` of `rows`. None if a better cut may lie `outside` their window."""
     limits = bounds or UNBOUNDED
     binning, first_tally = count_rows(shares, each, combine)
     tally, budget = first_tally, len(first_tally)
-    parents = root_cell(tally) if outside is None else window.as_cells(outside, tally)
+    parents = root_cell(tally) if outside is None else outside.as_cells(tally)
     cells, route, n_bins, n_rows, best_mcc = keep_contenders(parents, tally, limits, budget)
-    is_whole = outside is None and combine is None and len(shares) == 1
-    if is_whole and n_rows > len(shares[0].scores) / 8 and presorted.looks_sorted(shares[0].scores):
-        scores, labels, _ = shares[0].ready()  # Only a tally without weights counts rows.
-        n_pos = float(tally[:-1, POS].sum())
-        if cut := _if_it_counts(*presorted.sweep(scores, labels, n_pos, limits), bounds):
-            return cut
-    if n_bins:
-        kept = gather_rows(shares, binning, tally, route, int(n_rows), each, combine)
+    kept, has_net = None, outside is None and combine is None and rows.weights is None
     while n_bins:
+        if has_net and safety_net.is_worth_a_look(n_rows, len(rows.scores)):
+            is_stuck = safety_net.is_stuck(len(cells), n_rows, len(rows.scores))
+            n_pos = float(first_tally[:-1, POS].sum())
+            found = safety_net.search(rows, limits, n_pos, may_sort=is_stuck)
+            if found and (cut := _accept(*found, bounds)):
+                return cut
+            has_net = not is_stuck
+        if kept is None:
+            kept = gather_rows(shares, binning, tally, route, int(n_rows), each, combine)
         kept, tally = refine_rows(kept, tally, route, cells, n_bins, combine)
-        cells, route, n_bins, _, best_mcc = keep_contenders(cells, tally, limits, budget)
+        cells, route, n_bins, n_rows, best_mcc = keep_contenders(cells, tally, limits, budget)
 
     if outside is not None and OUT_OF_REACH in cells["rows"].tolist():
         return None

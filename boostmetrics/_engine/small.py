@@ -11,6 +11,7 @@ from .cells import CELL, TALLY_COLUMNS, prune, winning_cut
 from .formula import Bounds
 from .jit import allocating_kernel
 from .passes import KEPT_ROW, LANES, count, find_extremes, gather, refine
+from .safety_net import is_stuck
 
 MAX_ROWS = 30_000
 
@@ -21,7 +22,8 @@ def search(
 ) -> tuple[float, tuple[float, float, float, float, float]]:
     """An MCC that the best cut reaches, then its threshold, tp, fp, fn and tn.
 
-    The MCC is NaN if a row is bad or no cut is left. The general search then finds out why.
+    The MCC is NaN, for the general search to take over, if a row is bad, no cut is left or pruning
+    is stuck.
     """
     step = sample_step(len(scores))
     summary = survey(scores, step)
@@ -41,8 +43,8 @@ def search(
     clean, gathered = is_clean(tally), False
     while clean:
         cells, route = np.empty(len(parents) + len(tally), CELL), np.empty(len(tally), np.int64)
-        n_cells, n_bins, _, best_mcc = prune(parents, tally, bounds, budget, cells, route)
-        if n_cells == 0:
+        n_cells, n_bins, n_left, best_mcc = prune(parents, tally, bounds, budget, cells, route)
+        if n_cells == 0 or (weights is None and is_stuck(n_cells, n_left, len(scores))):
             break
         if n_bins == 0:
             return best_mcc, winning_cut(cells)

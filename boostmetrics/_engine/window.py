@@ -1,54 +1,79 @@
 """A shortcut for informative scores: bin only the rows near the best cut of a sample.
 
-Comparing a row with two bounds vectorises, and counting it into a bin does not. So the rows
-outside a window are only totalled, as one cell above it and one below. The search must still prove
-that neither can win, and starts again without the window if it cannot.
+Totalling the rows of one range of scores vectorises, and counting rows into bins does not. So the
+scores are cut into a few ranges. One is the window, whose rows are kept, and the others are only
+totalled. The search must still prove that none of those can win, and starts again without the
+window if it cannot.
 """
 
-from typing import Any
+import math
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._types import Array
-from .binning import Binning, upper_edge
-from .blocks import BLOCK, check_row, check_weights, list_marked, scratch
-from .cells import CELL, NEG, POS, keep_contenders, make_cell, root_cell
-from .formula import Bounds, add, ceiling, stretch_for
+from .binning import Binning
+from .bits import add_in_any_order, float64_bits, float64_from_bits
+from .blocks import BLOCK, SAW_MINUS_ONE, check_weights, list_marked, scratch
+from .cells import CELL, NEG, POS, make_cell
+from .forecast import find_edges
+from .formula import Bounds, add
 from .jit import helper, kernel
-from .levels import Map, count_rows, require_clean
+from .levels import Map, count_rows
 from .rows import Rows
 
-# The rows of the totals that `_split` fills: NEG, POS and their rounding errors for each side, and
-# last the input check's, as in a tally.
-ABOVE, BELOW, SEEN = range(3)
-
-_SIGMAS = 2.0  # The allowance for the sample's noise. A wrong guess costs a pass, never the answer.
 MIN_ROWS = 200_000  # Below this, the sample costs more than the window saves.
-_MAX_SHARE = 0.15  # Above this, copying the window's rows costs more than binning all rows.
-_MAX_SAMPLE = 65_536
+_MAX_SHARE = 0.25  # Above this, copying the window's rows costs more than binning all rows.
+# Totalling a range costs what keeping this share of the rows does, without and with weights.
+_LEAST_SHARE, _LEAST_WEIGHTED_SHARE = 0.01, 0.02
+_SAMPLE_ONE_IN, _MAX_SAMPLE, _MAX_EDGES = 64, 65_536, 24
+_TOO_HEAVY = 1e290  # No total of lighter weights overflows.
 
 
-def narrow(
-    rows: Rows, shares: list[Rows], bounds: Bounds, each: Map
-) -> tuple[list[Rows], Array] | None:
-    """The rows near a sample's best cut and the totals of the others, or None if too many are."""
-    sample = rows.sample(min(_MAX_SAMPLE, len(rows.scores) // 64)).ready()
-    binning, tally = count_rows([sample], map, None)
-    *_, best_mcc = keep_contenders(root_cell(tally), tally, bounds, 0)
-    low, high = _guess(tally, binning, len(sample.scores), best_mcc, bounds)
-    if not low <= high:  # Some rows would be counted on both sides of such a window, or on neither.
+class Window(NamedTuple):
+    shares: list[Rows]  # The rows in the window.
+    totals: Array  # NEG and POS of each range, highest first; 0 for the window.
+    position: int  # The window's among the ranges.
+
+    def as_cells(self, tally: Array) -> Array:
+        """A cell for each range, where the window's own rows are in `tally`."""
+        neg, pos = self.totals.T.tolist()
+        neg[self.position], pos[self.position] = tally[:-1, NEG].sum(), tally[:-1, POS].sum()
+        cells = []
+        for at in range(len(pos)):
+            tp, fp, fn, tn = map(math.fsum, (pos[:at], neg[:at], pos[at + 1 :], neg[at + 1 :]))
+            if at == self.position:
+                cells.append(make_cell(tp, fp, fn, tn, n_bins=len(tally) - 1))
+            elif pos[at] or neg[at]:
+                cells.append(make_cell(tp, fp, fn, tn, pos[at], neg[at]))
+        return np.array(cells, CELL)
+
+
+def narrow(rows: Rows, shares: list[Rows], bounds: Bounds, each: Map) -> Window | None:
+    """None if the window would hold too many rows, or some row needs a closer look."""
+    sample = rows.sample(min(_MAX_SAMPLE, len(rows.scores) // _SAMPLE_ONE_IN)).ready()
+    # With rare positives, the best cut is often among the sample's very highest scores.
+    binning, tally = count_rows([sample], map, None, highest=sample.scores.max())
+    negative = -1 if tally[-1, SAW_MINUS_ONE] else 0
+    inner, position = _forecast(sample, binning, tally, bounds)
+    # A range runs from the next edge up to just below its own. No score is at or above NaN.
+    edges = np.array([math.nan, *inner, -math.inf])
+    if not all(high >= low for high, low in pairwise([math.inf, *inner])):
         return None
     with np.errstate(over="ignore"):
-        n_inside = np.count_nonzero((sample.scores >= low) & (sample.scores <= high))
+        high, low = edges[position : position + 2].tolist()
+        n_inside = np.count_nonzero(sample.scores >= low) - np.count_nonzero(sample.scores >= high)
     if n_inside > _MAX_SHARE * len(sample.scores):
         return None
     room = 1.1 * n_inside / len(sample.scores) + 0.015
 
     def split(share: Rows) -> tuple[Rows | None, Array]:
-        totals, kept, found = np.zeros((3, 4)), sample.blank(int(room * len(share.scores))), 0
+        totals, units = np.zeros((len(edges) - 1, 4)), np.empty(BLOCK, np.int32)
+        kept, found = sample.blank(int(room * len(share.scores))), 0
         for piece in share.ready_pieces():
-            terms = np.empty(2 * BLOCK)
-            found = _split(*piece, low, high, *kept, found, totals, terms, *scratch()[1:])
+            room_for_block = units, *scratch()[1:]
+            found = _split(*piece, negative, edges, position, *kept, found, totals, *room_for_block)
             if found < 0:
                 return None, totals
         return kept.take(slice(found)), totals
@@ -58,84 +83,52 @@ def narrow(
     if len(inside) < len(parts):
         return None
     totals = sum([part[1] for part in parts[1:]], start=parts[0][1])
-    require_clean(totals)
-    return inside, totals
+    return Window(inside, totals[:, :2] + totals[:, 2:], position)
 
 
-def as_cells(totals: Array, tally: Array) -> Array:
-    """The cells above, of and below a window whose own rows are in `tally`."""
-    above, below, _ = totals.tolist()
-    fp, tp = above[NEG] + above[2 + NEG], above[POS] + above[2 + POS]
-    tn, fn = below[NEG] + below[2 + NEG], below[POS] + below[2 + POS]
-    neg, pos = float(tally[:-1, NEG].sum()), float(tally[:-1, POS].sum())
-    cells = [make_cell(tp, fp, fn, tn, n_bins=len(tally) - 1)]
-    if tp + fp != 0:
-        cells.insert(0, make_cell(0, 0, pos + fn, neg + tn, pos=tp, neg=fp))
-    if fn + tn != 0:
-        cells.append(make_cell(tp + pos, fp + neg, 0, 0, pos=fn, neg=tn))
-    return np.array(cells, CELL)
-
-
-@kernel
-def _guess(
-    tally: Array, binning: Binning, n_rows: int, best_mcc: float, bounds: Bounds
-) -> tuple[float, float]:
-    """From a sample's tally, the narrowest window outside which all rows are unlikely to win."""
-    n_bins = len(tally) - 1
-    all_pos = all_neg = 0.0
-    for index in range(n_bins):
-        all_pos += tally[index, POS]
-        all_neg += tally[index, NEG]
-    stretch, row = stretch_for(all_pos + all_neg), (all_pos + all_neg) / n_rows
-    minority = all_pos if all_pos < all_neg else all_neg
-    bar = best_mcc - 0.6 * _SIGMAS * np.sqrt((1 - best_mcc) * best_mcc * row / minority + 1e-4)
-
-    low, high, tp, fp = -np.inf, np.inf, 0.0, 0.0
-    for index in range(n_bins - 1):
-        tp += tally[index, POS]
-        fp += tally[index, NEG]
-        fn, tn = all_pos - tp, all_neg - fp
-        # Move what noise may have misplaced to the side where it would hurt.
-        shift = _SIGMAS * row * np.sqrt(tp / all_pos * fn / row + 1)
-        # A handful of rows is cheaper to keep than to total separately.
-        is_worth_it = shift < fn and tp + fp > 0.02 * (all_pos + all_neg)
-        if is_worth_it and ceiling(0.0, 0.0, fn - shift, tn, tp + shift, fp, stretch, bounds) < bar:
-            high = upper_edge(index + 1, binning)
-        shift = _SIGMAS * row * np.sqrt(fp / all_neg * tn / row + 1)
-        if shift < fp and ceiling(tp, fp - shift, 0.0, 0.0, fn, tn + shift, stretch, bounds) < bar:
-            low = upper_edge(index + 1, binning)
-            break
-    return low, high
+def _forecast(
+    sample: Rows, binning: Binning, tally: Array, bounds: Bounds
+) -> tuple[list[float], int]:
+    """The edges between the ranges, highest first, and how many lie above the window."""
+    edges, least_share, row_weights = np.empty(_MAX_EDGES), _LEAST_SHARE, (1.0, 1.0)
+    if sample.weights is not None:
+        least_share = _LEAST_WEIGHTED_SHARE
+        n_pos = np.count_nonzero(sample.labels > 0)
+        with np.errstate(over="ignore"):
+            neg, pos = tally[:-1, NEG].sum(), tally[:-1, POS].sum()
+        row_weights = float(neg / (len(sample.scores) - n_pos + 1)), float(pos / (n_pos + 1))
+    n_above, n_edges = find_edges(tally, binning, row_weights, bounds, least_share, edges)
+    found = edges.tolist()
+    return found[:n_above] + found[n_above:n_edges][::-1], n_above
 
 
 @helper
-def _sum_outside(
-    scores: Array, labels: Array, weights: Array, bound: Any, above: bool, terms: Array
-) -> tuple[float, float]:
-    """The negative and the positive weight of a block's rows above `bound`, or of those below.
-
-    Summed in pairs, which is accurate and, unlike a running sum, vectorises.
-    """
-    positives = terms[BLOCK:]
+def _add_range(
+    scores: Array, units: Array, weights: Array | None, low: Any, high: Any, totals: Array
+) -> None:
+    """Add a block's rows from `low` to below `high` to `totals`: NEG, POS and their carries."""
+    if weights is None:
+        both = np.int32(0)
+        for row in range(len(scores)):
+            within = (scores[row] >= low) & (not scores[row] >= high)
+            both = np.int32(both + (units[row] if within else np.int32(0)))
+        totals[NEG] += both & 0xFFFF
+        totals[POS] += both >> 16
+        return
+    # Numbers of up to 26 bits leave a float64 sum so much room that their order does not matter.
+    neg = pos = neg_rest = pos_rest = 0.0
     for row in range(len(scores)):
-        outside = scores[row] > bound if above else scores[row] < bound
-        weight = np.float64(weights[row]) if outside else 0.0
-        positive = weight if labels[row] == np.int8(1) else 0.0
-        terms[row], positives[row] = weight - positive, positive
-    for row in range(len(scores), BLOCK):
-        terms[row] = positives[row] = 0.0
-    return _fold(terms), _fold(positives)
-
-
-@helper
-def _fold(terms: Array) -> Any:
-    quarter = BLOCK // 4
-    while quarter:
-        second, third, fourth = terms[quarter:], terms[2 * quarter :], terms[3 * quarter :]
-        for index in range(quarter):
-            terms[index] = (terms[index] + second[index]) + (third[index] + fourth[index])
-        quarter //= 4
-    return terms[0]
+        within = (scores[row] >= low) & (not scores[row] >= high)
+        is_neg, is_pos = within & (units[row] == 1), within & (units[row] != 1)
+        head = weight = np.float64(weights[row])
+        if not isinstance(weights[row], np.float32):
+            head = float64_from_bits(float64_bits(weight) & -(1 << 27))
+            neg_rest = add_in_any_order(neg_rest, weight - head if is_neg else 0.0)
+            pos_rest = add_in_any_order(pos_rest, weight - head if is_pos else 0.0)
+        neg = add_in_any_order(neg, head if is_neg else 0.0)
+        pos = add_in_any_order(pos, head if is_pos else 0.0)
+    totals[NEG], totals[2 + NEG] = add(totals[NEG], totals[2 + NEG], neg + neg_rest)
+    totals[POS], totals[2 + POS] = add(totals[POS], totals[2 + POS], pos + pos_rest)
 
 
 @kernel
@@ -143,65 +136,54 @@ def _split(
     scores: Array,
     labels: Array,
     weights: Array | None,
-    low: float,
-    high: float,
+    negative: int,
+    edges: Array,
+    window: int,
     kept_scores: Array,
     kept_labels: Array,
     kept_weights: Array | None,
     found: int,
     totals: Array,
-    terms: Array,
+    units: Array,
     rows: Array,
     marks: Array,
     words: Array,
 ) -> int:
-    """Check every row, copy those in [low, high], and add the others to `totals`.
+    """Copy the rows in the range `window`, and add each other range's to its row of `totals`.
 
-    `found` rows were copied before. Returns their new number, or -1 as soon as they do not fit.
+    `found` rows were copied before. Returns their new number, or -1 as soon as they do not fit, a
+    label is neither 1 nor `negative`, or a weight is bad or too heavy. NaN scores are copied, to be
+    found later.
     """
-    lowest, highest = scores.dtype.type(low), scores.dtype.type(high)
-    seen = np.int32(0)
+    real, other = scores.dtype.type, np.int8(negative)
+    high, low = real(edges[window]), real(edges[window + 1])
     for start in range(0, len(scores), BLOCK):
         block, block_labels = scores[start : start + BLOCK], labels[start : start + BLOCK]
-        above = below = np.int32(0)
+        block_weights: Any = None if weights is None else weights[start : start + BLOCK]
+        bad = np.int32(0)
         for row in range(len(block)):
             score, label = block[row], block_labels[row]
-            seen = np.int32(seen | check_row(score, label))
-            # One addition counts both classes: negatives in the low half, positives in the high.
-            unit = np.int32(1 << 16) if label == np.int8(1) else np.int32(1)
-            above = np.int32(above + (unit if score > highest else np.int32(0)))
-            below = np.int32(below + (unit if score < lowest else np.int32(0)))
-            marks[row] = (score >= lowest) & (score <= highest)
-        for row in range(len(block), BLOCK):
-            marks[row] = 0
+            # One addition then counts both classes, in the two halves of an int32.
+            units[row] = np.int32(1 << 16) if label == np.int8(1) else np.int32(1)
+            bad = np.int32(bad | ((label != np.int8(1)) & (label != other)))
+            marks[row] = not ((score < low) | (score >= high))
 
-        inside = list_marked(words, rows)
-        if found + inside > len(kept_scores):
+        inside = list_marked(marks, words, len(block), rows)
+        if bad or found + inside > len(kept_scores):
             return -1
         to_scores, to_labels = kept_scores[found:], kept_labels[found:]
         for position in range(inside):
             at = rows[position]
             to_scores[position], to_labels[position] = block[at], block_labels[at]
-        if weights is None:
-            totals[ABOVE, NEG] += above & 0xFFFF
-            totals[ABOVE, POS] += above >> 16
-            totals[BELOW, NEG] += below & 0xFFFF
-            totals[BELOW, POS] += below >> 16
-        elif kept_weights is not None:
-            block_weights, to_weights = weights[start : start + BLOCK], kept_weights[found:]
-            seen = np.int32(seen | check_weights(block_weights))
+        if kept_weights is not None:
+            if check_weights(block_weights, _TOO_HEAVY):
+                return -1
+            to_weights = kept_weights[found:]
             for position in range(inside):
                 to_weights[position] = block_weights[rows[position]]
-            for side, n_rows, bound in (ABOVE, above, highest), (BELOW, below, lowest):
-                if n_rows:
-                    sums = _sum_outside(
-                        block, block_labels, block_weights, bound, side == ABOVE, terms
-                    )
-                    for column in NEG, POS:
-                        totals[side, column], totals[side, 2 + column] = add(
-                            totals[side, column], totals[side, 2 + column], sums[column]
-                        )
         found += inside
-    for bit in range(3):
-        totals[SEEN, bit] += (seen >> bit) & 1
+        for index in range(len(totals)):
+            if index != window:
+                top, bottom = real(edges[index]), real(edges[index + 1])
+                _add_range(block, units, block_weights, bottom, top, totals[index])
     return found
