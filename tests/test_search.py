@@ -36,7 +36,7 @@ def route(request, monkeypatch):
         monkeypatch.setattr(rows, "_ROWS_PER_THREAD", 1)
     if request.param == "window":
         monkeypatch.setattr(window, "MIN_ROWS", 0)
-        monkeypatch.setattr(window, "_MAX_SHARE", 1.0)
+        monkeypatch.setattr(window, "_BINNING_COST", np.inf)
     return 3
 
 
@@ -72,7 +72,7 @@ def test_any_forecast_gives_the_same_answer(monkeypatch, sample, limits, quantil
     edges = sorted((float(ordered[int(at * (len(ordered) - 1))]) for at in quantiles), reverse=True)
     monkeypatch.setattr(small, "MAX_ROWS", 0)
     monkeypatch.setattr(window, "MIN_ROWS", 0)
-    monkeypatch.setattr(window, "_MAX_SHARE", 1.0)
+    monkeypatch.setattr(window, "_BINNING_COST", np.inf)
     monkeypatch.setattr(window, "_forecast", lambda *_: (edges, min(n_above, len(edges))))
     assert_matches_oracle(*sample, **(limits or {}))
 

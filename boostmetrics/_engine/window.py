@@ -24,9 +24,8 @@ from .levels import Map, count_rows
 from .rows import Rows
 
 MIN_ROWS = 200_000  # Below this, the sample costs more than the window saves.
-_MAX_SHARE = 0.25  # Above this, copying the window's rows costs more than binning all rows.
-# Totalling a range costs what keeping this share of the rows does, without and with weights.
-_LEAST_SHARE, _LEAST_WEIGHTED_SHARE = 0.01, 0.02
+# Costs, as the share of the rows that could be kept in the same time.
+_BINNING_COST, _RANGE_COST, _WEIGHTED_RANGE_COST = 0.21, 0.01, 0.02
 _SAMPLE_ONE_IN, _MAX_SAMPLE, _MAX_EDGES = 64, 65_536, 24
 _TOO_HEAVY = 1e290  # No total of lighter weights overflows.
 
@@ -51,12 +50,13 @@ class Window(NamedTuple):
 
 
 def narrow(rows: Rows, shares: list[Rows], bounds: Bounds, each: Map) -> Window | None:
-    """None if the window would hold too many rows, or some row needs a closer look."""
+    """None if the window would cost more than binning all rows, or some row needs a closer look."""
     sample = rows.sample(min(_MAX_SAMPLE, len(rows.scores) // _SAMPLE_ONE_IN)).ready()
     # With rare positives, the best cut is often among the sample's very highest scores.
     binning, tally = count_rows([sample], map, None, highest=sample.scores.max())
     negative = -1 if tally[-1, SAW_MINUS_ONE] else 0
-    inner, position = _forecast(sample, binning, tally, bounds)
+    range_cost = _RANGE_COST if rows.weights is None else _WEIGHTED_RANGE_COST
+    inner, position = _forecast(sample, binning, tally, bounds, range_cost)
     # A range runs from the next edge up to just below its own. No score is at or above NaN.
     edges = np.array([math.nan, *inner, -math.inf])
     if not all(high >= low for high, low in pairwise([math.inf, *inner])):
@@ -64,9 +64,10 @@ def narrow(rows: Rows, shares: list[Rows], bounds: Bounds, each: Map) -> Window 
     with np.errstate(over="ignore"):
         high, low = edges[position : position + 2].tolist()
         n_inside = np.count_nonzero(sample.scores >= low) - np.count_nonzero(sample.scores >= high)
-    if n_inside > _MAX_SHARE * len(sample.scores):
+    share_inside = n_inside / len(sample.scores)
+    if share_inside + range_cost * len(inner) > _BINNING_COST:
         return None
-    room = 1.1 * n_inside / len(sample.scores) + 0.015
+    room = 1.1 * share_inside + 0.015
 
     def split(share: Rows) -> tuple[Rows | None, Array]:
         totals, units = np.zeros((len(edges) - 1, 4)), np.empty(BLOCK, np.int32)
@@ -87,17 +88,16 @@ def narrow(rows: Rows, shares: list[Rows], bounds: Bounds, each: Map) -> Window 
 
 
 def _forecast(
-    sample: Rows, binning: Binning, tally: Array, bounds: Bounds
+    sample: Rows, binning: Binning, tally: Array, bounds: Bounds, range_cost: float
 ) -> tuple[list[float], int]:
     """The edges between the ranges, highest first, and how many lie above the window."""
-    edges, least_share, row_weights = np.empty(_MAX_EDGES), _LEAST_SHARE, (1.0, 1.0)
+    edges, row_weights = np.empty(_MAX_EDGES), (1.0, 1.0)
     if sample.weights is not None:
-        least_share = _LEAST_WEIGHTED_SHARE
         n_pos = np.count_nonzero(sample.labels > 0)
         with np.errstate(over="ignore"):
             neg, pos = tally[:-1, NEG].sum(), tally[:-1, POS].sum()
         row_weights = float(neg / (len(sample.scores) - n_pos + 1)), float(pos / (n_pos + 1))
-    n_above, n_edges = find_edges(tally, binning, row_weights, bounds, least_share, edges)
+    n_above, n_edges = find_edges(tally, binning, row_weights, bounds, range_cost, edges)
     found = edges.tolist()
     return found[:n_above] + found[n_above:n_edges][::-1], n_above
 
