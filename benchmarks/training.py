@@ -70,7 +70,7 @@ def main(quick: bool) -> None:
     rng, variants = np.random.default_rng(0), [NONE, IDLE, AUC, OURS, ONE_THREAD]
     n_train = 5000 if quick else 1_000_000
     # The second size is large enough for the search's threads to meet the host's.
-    plans = [(5000, 3, 1)] if quick else [(10**6, 30, 7), (4 * 10**6, 12, 3)]
+    plans = [(5000, 3, 1)] if quick else [(10**6, 30, 7), (8 * 10**6, 12, 5)]
     train, rows = workloads.features(rng, n_train), []
     for n_valid, n_rounds, n_turns in plans:
         valid = workloads.features(rng, n_valid)

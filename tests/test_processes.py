@@ -13,11 +13,13 @@ from checks import run_python
 
 import boostmetrics
 from boostmetrics import best_threshold
+from boostmetrics._engine.rows import threads_for
 
 
 @pytest.fixture(scope="module")
 def large():
-    y, score, _ = shapes.make("rare", 4_000_000, dtype=np.float32)
+    y, score, _ = shapes.make("rare", 6_000_000, dtype=np.float32)
+    assert threads_for(len(y), n_jobs=2) == 2
     return y, score, best_threshold(y, score, n_jobs=1)
 
 

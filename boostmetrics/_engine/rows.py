@@ -14,8 +14,9 @@ MAX_ROWS = 2**31 - 1
 _REALS = frozenset(np.dtype(name) for name in ("float32", "float64"))
 _LABELS = _REALS | {np.dtype(name) for name in ("uint8", "int8", "int32", "int64")}
 
-# Starting a thread costs what searching a few hundred thousand rows does.
-_ROWS_PER_THREAD = 1_500_000
+# In a training, a new thread waits for a core while the host's threads spin. A smaller share does
+# not win that time back.
+_ROWS_PER_THREAD = 3_000_000
 _MAX_PIECES, _MIN_PIECE = 64, 16_384
 _SAMPLE_RUN = 16
 
