@@ -38,11 +38,9 @@ def main(quick: bool, chart: Path) -> None:
                 else:
                     continue
                 names = [BASELINE] if name in workloads.HOSTILE else list(OTHERS)
-                # scikit-learn and rapidstats are far behind by then, and would take minutes.
-                names = names[:2] if n > headline else names
                 results[name, n] = track.run(race.search, *sample, names=names)
         _print_search(results, sizes, headline)
-        _draw({name: fairest(results[name, headline]) for name in INFORMATIVE[:1]}, headline, chart)
+        _draw(INFORMATIVE[0], fairest(results[INFORMATIVE[0], headline]), headline, chart)
         _print_variants(track, headline)
 
 
@@ -95,8 +93,7 @@ def _print_variants(track: race.Track, n: int) -> None:
     print_table(f"The other functions at {n:,} rows", header, rows)
 
 
-def _draw(results: dict[str, Times], n: int, path: Path) -> None:
-    ((workload, times),) = results.items()
+def _draw(workload: str, times: Times, n: int, path: Path) -> None:
     names = sorted([OURS, *OTHERS], key=times.__getitem__, reverse=True)
     figure = Figure(figsize=(7, 2.6), layout="constrained")
     ax = figure.subplots()
