@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from ._bootstrap import Bootstrap, Outcome, read_groups
 from ._engine.rows import count_threads
 from ._inputs import check_count, check_n_jobs, is_real, rank_wide_integers, read_rows
+from ._interruptible import interruptible_map
 from ._limits import read_limits
 from ._optional import require
 from ._point import OperatingPoint
@@ -163,14 +164,9 @@ def assess_threshold(
 
 def _run_all(bootstrap: Bootstrap, seeds: Any, n_threads: int, progress: bool) -> list[Outcome]:
     bar = require("tqdm", "progress=True", "all").tqdm if progress else None
-    pool = ThreadPoolExecutor(n_threads)
-    try:
-        results = (map if n_threads == 1 else pool.map)(bootstrap.run, seeds)
-        if bar:
-            results = bar(results, total=len(seeds), unit="resample")
-        return [outcome for outcome in results if outcome is not None]
-    finally:
-        pool.shutdown(cancel_futures=True)  # Or Ctrl-C would wait for every resample.
+    with closing(interruptible_map(bootstrap.run, seeds, n_threads)) as results:
+        shown = bar(results, total=len(seeds), unit="resample") if bar else results
+        return [outcome for outcome in shown if outcome is not None]
 
 
 def _warn_if_shaky(

@@ -191,3 +191,12 @@ def test_ctrl_c_stops_it(monkeypatch, request, n_jobs):
     with pytest.raises(KeyboardInterrupt):
         assess_threshold(*shapes.make("rare", 60_000)[:2], n_resamples=5000, n_jobs=n_jobs)
     assert len(started) < 2500
+
+
+def test_an_error_in_a_thread_reaches_the_caller(monkeypatch):
+    def failing(self, seed):
+        raise MemoryError("no room for a resample")
+
+    monkeypatch.setattr(_bootstrap.Bootstrap, "run", failing)
+    with pytest.raises(MemoryError, match="no room"):
+        assess_threshold(*shapes.make("rare", 60_000)[:2], n_jobs=2)
