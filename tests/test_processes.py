@@ -88,3 +88,46 @@ def test_no_kernel_reads_memory_that_it_has_freed(tmp_path):
     hostile = {"MALLOC_MMAP_THRESHOLD_": "4096", "MALLOC_PERTURB_": "85"}
     printed = run_python("-c", code, cwd=tmp_path, env={**os.environ, **hostile})
     assert printed.strip() == repr([best_threshold(y, score)])
+
+
+# Python can raise KeyboardInterrupt after a Condition has taken its lock and before the `with`
+# block begins, and then nothing releases the lock. This raises it at each such moment in turn.
+AT_EACH_LOCK = """
+import faulthandler, itertools, sys, threading
+import numpy as np
+from boostmetrics import assess_threshold
+
+rng = np.random.default_rng(0)
+y_true = rng.random(60_000) < 0.1
+y_score = rng.normal(size=60_000) + y_true
+
+def assess():
+    return assess_threshold(y_true, y_score, n_resamples=6, random_state=0, n_jobs=2)
+
+def interrupt_at(moment):
+    moments = itertools.count()
+    def watch(frame, event, _):
+        if event == "return" and frame.f_code is threading.Condition.__enter__.__code__:
+            if next(moments) == moment:
+                raise KeyboardInterrupt
+    return watch
+
+expected = assess()
+faulthandler.dump_traceback_later(60, exit=True)  # Only now, as the first call may compile.
+for moment in itertools.count():
+    sys.setprofile(interrupt_at(moment))
+    try:
+        result = assess()
+        break
+    except KeyboardInterrupt:
+        pass
+    finally:
+        sys.setprofile(None)
+assert result == expected
+print(moment)
+"""
+
+
+def test_ctrl_c_inside_a_lock_hangs_neither_the_assessment_nor_the_exit():
+    n_interrupts = int(run_python("-c", AT_EACH_LOCK))
+    assert n_interrupts > 0
