@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["MPLBACKEND"] = "Agg"
+# MLflow and ONNX Runtime report their use by default. New processes inherit these too.
+os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", DO_NOT_TRACK="true", ORT_DISABLE_TELEMETRY="1")
 pytest.register_assert_rewrite("checks", "hosts")
 
 settings.register_profile(
