@@ -3,22 +3,23 @@
 import math
 import warnings
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._bootstrap import Bootstrap, Outcome, read_groups
-from ._engine.rows import count_threads
+from ._engine.threads import count_threads, map_in_threads
 from ._inputs import check_count, check_n_jobs, is_real, rank_wide_integers, read_rows
-from ._interruptible import interruptible_map
-from ._limits import read_limits
+from ._objectives import Objective, read_choice
 from ._optional import require
 from ._point import OperatingPoint
 from ._storage import reading, stamp
-from ._threshold import has_one_class, require_best_point, warn_if_one_class
+from ._threshold import has_one_class, require_point, unranked, warn_if_one_class
 
+_MEASURES = ("value", "mcc", "precision", "recall", "fpr", "flagged")
+_UNKNOWN = (math.nan, math.nan)
 _FEW = 30  # The fewest positives at which benchmarks/bias.py shows that the estimate holds.
 _MIN_ROWS_FOR_THREADS = 50_000  # Below this a resample is mostly Python, which threads slow down.
 
@@ -38,6 +39,9 @@ class Assessment:
     mcc_interval, threshold_interval : tuple of float
         The central share `confidence` of those MCCs, and of those thresholds.
     confidence : float
+    expected, intervals : dict
+        The same mean and interval for each of ``value`` (the objective's), ``mcc``,
+        ``precision``, ``recall``, ``fpr`` and ``flagged``.
     """
 
     point: OperatingPoint
@@ -45,29 +49,52 @@ class Assessment:
     mcc_interval: tuple[float, float]
     threshold_interval: tuple[float, float]
     confidence: float
+    expected: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
+    intervals: dict[str, tuple[float, float]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
+
+    def __post_init__(self) -> None:
+        # An assessment that was stored in version 1 knows only the MCC.
+        for name in _MEASURES:
+            is_mcc = name in ("value", "mcc")
+            self.expected.setdefault(name, self.expected_mcc if is_mcc else math.nan)
+            self.intervals.setdefault(name, self.mcc_interval if is_mcc else _UNKNOWN)
 
     @property
     def optimism(self) -> float:
-        """By how much the tuned MCC flatters."""
-        return self.point.mcc - self.expected_mcc
+        """By how much the tuned value flatters."""
+        return self.point.value - self.expected["value"]
 
     def __str__(self) -> str:
-        interval = f"{100 * self.confidence:g}% interval"
-        (lowest, highest), (worst, best) = self.threshold_interval, self.mcc_interval
-        return (
-            f"threshold     {self.point.threshold:.6g} ({interval} {lowest:.6g} to {highest:.6g})\n"
-            f"tuned MCC     {self.point.mcc:.3f} on these rows\n"
-            f"expected MCC  {self.expected_mcc:.3f} on new rows "
-            f"({interval} {worst:.3f} to {best:.3f})\n"
-            f"optimism      {self.optimism:.3f}"
-        )
+        def interval(low: float, high: float, style: str) -> str:
+            return f"({100 * self.confidence:g}% interval {low:{style}} to {high:{style}})"
+
+        def estimate(name: str, style: str) -> str:
+            return f"{self.expected[name]:{style}} on new rows {interval(*self.intervals[name], style)}"
+
+        point = self.point
+        lines = {
+            "threshold": f"{point.threshold:.6g} {interval(*self.threshold_interval, '.6g')}",
+            f"tuned {point.objective}": f"{point.value:.3f} on these rows",
+            f"expected {point.objective}": estimate("value", ".3f"),
+            "optimism": f"{self.optimism:.3f}",
+        }
+        for name, style in ("precision", ".3f"), ("recall", ".3f"), ("flagged", ".2%"):
+            if not math.isnan(self.expected[name]):
+                lines[name] = estimate(name, style)
+        width = max(map(len, lines)) + 2
+        return "\n".join(f"{label:{width}}{text}" for label, text in lines.items())
 
     def __getstate__(self) -> dict[str, Any]:
         return stamp("assessment", vars(self))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("assessment", state) as stored:
+            if stored["version"] == 1:
+                stored = {**stored, "expected": {}, "intervals": {}}
             vars(self).update({name: stored[name] for name in self.__dataclass_fields__})
+            self.__post_init__()
 
 
 def assess_threshold(
@@ -82,6 +109,9 @@ def assess_threshold(
     random_state: int | np.random.Generator | np.random.RandomState | None = None,
     n_jobs: int | None = None,
     progress: bool = False,
+    objective: Objective = "mcc",
+    smooth: bool = False,
+    prevalence: float | None = None,
     min_precision: float | None = None,
     min_recall: float | None = None,
     max_fpr: float | None = None,
@@ -91,14 +121,14 @@ def assess_threshold(
 
     Each bootstrap resample tunes a threshold, which is scored on the rows that the resample left
     out. A resample is skipped if either side lacks a class. One in which no cut meets the limits
-    counts, with an infinite threshold and an MCC of 0.
+    counts as flagging nothing, with an infinite threshold.
 
     This corrects for choosing the threshold. It does not correct for a round or hyperparameters
     that were chosen on the same rows.
 
     Parameters
     ----------
-    y_true, y_score, sample_weight, pos_label, min_precision, min_recall, max_fpr, max_flagged
+    y_true, y_score, sample_weight, pos_label
         As in `best_threshold`. A row is drawn as one row, whatever its weight.
     groups : array-like, optional
         Each row's patient, card or day. Whole groups are resampled.
@@ -111,6 +141,8 @@ def assess_threshold(
         The most threads to use. By default, one for each usable core.
     progress : bool
         Show a progress bar. This needs tqdm.
+    objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+        As in `best_threshold`.
 
     Returns
     -------
@@ -131,7 +163,9 @@ def assess_threshold(
     >>> result.mcc_interval[0] < result.expected_mcc < result.point.mcc
     True
     """
-    bounds = read_limits(min_precision, min_recall, max_fpr, max_flagged)
+    choice = read_choice(
+        objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+    )
     check_n_jobs(n_jobs)
     check_count("n_resamples", n_resamples, least=2)
     if not is_real(confidence) or not 0 < confidence < 1:
@@ -140,13 +174,13 @@ def assess_threshold(
         )
     rows = read_rows(y_true, y_score, sample_weight, pos_label)
     names = None if groups is None else read_groups(groups, len(rows.scores))
-    point = require_best_point(rows, bounds, n_jobs)
+    point = require_point(rows, choice, n_jobs)
     if has_one_class(point):
         warn_if_one_class(point)
         return _summarise(point, [], confidence)
 
     rows, originals = rank_wide_integers(rows)
-    bootstrap = Bootstrap(rows, names, bounds)
+    bootstrap = Bootstrap(rows, names, choice)
     # Each resample has its own seed, so it is the same whichever thread runs it.
     if isinstance(random_state, np.random.RandomState):
         random_state = int(random_state.randint(2**31))
@@ -154,17 +188,14 @@ def assess_threshold(
     most_threads = n_resamples if len(rows.scores) >= _MIN_ROWS_FOR_THREADS else 1
     outcomes = _run_all(bootstrap, seeds, count_threads(n_jobs, most_threads), progress)
     if originals is not None:
-        outcomes = [
-            o._replace(threshold=originals[int(o.threshold)].item()) if o.met_limits else o
-            for o in outcomes
-        ]
+        outcomes = [o._replace(tested=unranked(o.tested, originals)) for o in outcomes]
     _warn_if_shaky(bootstrap, outcomes, n_resamples, "rows" if groups is None else "groups")
     return _summarise(point, outcomes, confidence)
 
 
 def _run_all(bootstrap: Bootstrap, seeds: Any, n_threads: int, progress: bool) -> list[Outcome]:
     bar = require("tqdm", "progress=True", "all").tqdm if progress else None
-    with closing(interruptible_map(bootstrap.run, seeds, n_threads)) as results:
+    with closing(map_in_threads(bootstrap.run, seeds, n_threads)) as results:
         shown = bar(results, total=len(seeds), unit="resample") if bar else results
         return [outcome for outcome in shown if outcome is not None]
 
@@ -191,14 +222,16 @@ def _warn_if_shaky(
 
 def _summarise(point: OperatingPoint, outcomes: list[Outcome], confidence: float) -> Assessment:
     if not outcomes:
-        return Assessment(point, math.nan, (math.nan, math.nan), (math.nan, math.nan), confidence)
+        return Assessment(point, math.nan, _UNKNOWN, _UNKNOWN, confidence)
     # Observed values, not interpolated ones, since a threshold may be infinite.
     tail = math.floor(round((1 - confidence) / 2 * (len(outcomes) - 1), 9))
-    mccs, thresholds = sorted(o.mcc for o in outcomes), sorted(o.threshold for o in outcomes)
+    seen = {
+        name: sorted(getattr(outcome.tested, name) for outcome in outcomes)
+        for name in ("threshold", *_MEASURES)
+    }
+    expected = {name: math.fsum(seen[name]) / len(outcomes) for name in _MEASURES}
+    intervals = {name: (values[tail], values[-1 - tail]) for name, values in seen.items()}
+    thresholds = intervals.pop("threshold")
     return Assessment(
-        point,
-        math.fsum(mccs) / len(mccs),
-        (mccs[tail], mccs[-1 - tail]),
-        (thresholds[tail], thresholds[-1 - tail]),
-        float(confidence),
+        point, expected["mcc"], intervals["mcc"], thresholds, float(confidence), expected, intervals
     )

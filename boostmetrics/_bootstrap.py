@@ -1,46 +1,59 @@
 """Tuning a threshold on a resample of the rows, and scoring it on those left out."""
 
-import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._engine.formula import Bounds
-from ._engine.resample import count_draws, count_left_out
+from ._engine.cuts import Cut
 from ._engine.rows import Rows
+from ._engine.sizes import class_sizes
 from ._inputs import is_missing, missing_error, read_column
+from ._objectives import Choice, Cost
+from ._on_curve import at_most_one, priced
 from ._point import OperatingPoint
-from ._threshold import best_point, flags_nothing, has_one_class
+from ._threshold import has_one_class, tune
+from ._tuned import point_of
 from ._types import Array
 
 _BLOCK = 2**16
 
 
 class Outcome(NamedTuple):
-    threshold: float
-    mcc: float  # On the rows that the resample left out.
+    tested: OperatingPoint  # The resample's threshold, on the rows that the resample left out.
     met_limits: bool
 
 
 class Bootstrap:
     """Draws units, which are rows or whole groups. A resample is the same rows with new weights."""
 
-    def __init__(self, rows: Rows, groups: Array | None, bounds: Bounds | None) -> None:
-        if rows.weights is not None:
-            counted = rows.weights > 0
-            rows, groups = rows.take(counted), None if groups is None else groups[counted]
+    def __init__(self, rows: Rows, groups: Array | None, choice: Choice) -> None:
+        amounts = choice.amounts(rows.labels) if choice.has_amounts else None
+        order = (
+            np.arange(len(rows.scores)) if rows.weights is None else np.flatnonzero(rows.weights)
+        )
         if groups is None:
-            rows, self.n_units = rows.take(_canonical_order(rows)), len(rows.scores)
+            keys = [
+                key[order] for key in (amounts, rows.weights, rows.labels > 0) if key is not None
+            ]
+            order = order[_canonical_order(rows.scores[order], keys)]
+            self.n_units = len(order)
         else:
-            names, groups = np.unique(groups, return_inverse=True)
+            names, groups = np.unique(groups[order], return_inverse=True)
             self.n_units = len(names)
-        rows = rows._replace(labels=(rows.labels > 0).view(np.uint8))
-        if rows.weights is not None:
-            # By a power of two, so that a weight drawn many times neither overflows nor rounds.
-            weights = rows.weights.astype(np.float64)
-            rows = rows._replace(weights=np.ldexp(weights, -math.frexp(weights.max())[1]))
-        self._rows, self._groups, self._bounds = rows.ready(), groups, bounds
+        scores, labels, weights = rows.take(order)
+        # Scaled, so that a weight that is drawn many times cannot overflow.
+        weights = None if weights is None else at_most_one(weights)
+        self._rows, self._groups = (
+            Rows(scores, (labels > 0).view(np.uint8), weights).ready(),
+            groups,
+        )
+        if amounts is not None:
+            choice = replace(choice, objective=Cost(amounts[order], amounts[order]))
+        self._choice, self._priced = choice, None if amounts is None else priced(self._rows, choice)
+        # A resample is smoothed as much as all rows are. Its own weights would say that it is smaller.
+        self._sizes = class_sizes(self._priced or self._rows, None) if choice.smooth else None
 
     def n_units_with(self, label: int) -> int:
         members = self._rows.labels == label
@@ -48,19 +61,23 @@ class Bootstrap:
 
     def run(self, seed: Any) -> Outcome | None:
         """One resample, or None if it or the rows that it leaves out lack a class."""
+        from ._engine.resample import count_left_out  # Here, since it imports numba.
+
         rows, times_drawn = self._rows, _draw(np.random.default_rng(seed), self.n_units)
         if self._groups is not None:
             times_drawn = times_drawn.take(self._groups)
         weights = times_drawn if rows.weights is None else times_drawn * rows.weights
-        tuned = best_point(rows._replace(weights=weights), self._bounds, n_jobs=1)
-        tested = OperatingPoint(
-            tuned.threshold, *count_left_out(*rows, times_drawn, tuned.threshold)
-        )
-        if has_one_class(tuned) or has_one_class(tested):
+        tuned, _, met_limits = tune(rows._replace(weights=weights), self._choice, 1, self._sizes)
+
+        def left_out(counted: Rows) -> Cut:
+            cut = Cut(tuned.threshold, *count_left_out(*counted, times_drawn, tuned.threshold))
+            return cut if met_limits else cut.unflagged()
+
+        cut = left_out(rows)
+        if has_one_class(tuned) or 0 in (cut.tp + cut.fn, cut.fp + cut.tn):
             return None
-        if flags_nothing(tuned):
-            return Outcome(math.inf, 0.0, met_limits=False)
-        return Outcome(tuned.threshold, tested.mcc, met_limits=True)
+        costs = self._priced and left_out(self._priced)
+        return Outcome(point_of(cut, self._choice, True, costs), met_limits)
 
 
 def _draw(rng: np.random.Generator, n_units: int) -> Array:
@@ -69,6 +86,8 @@ def _draw(rng: np.random.Generator, n_units: int) -> Array:
     Sharing the draws among blocks first gives the same distribution, from fewer random bits and
     with counters that stay in the cache.
     """
+    from ._engine.resample import count_draws
+
     times_drawn = np.empty(n_units, np.float32)
     blocks = [times_drawn[start : start + _BLOCK] for start in range(0, n_units, _BLOCK)]
     shares = rng.multinomial(n_units, [len(block) / n_units for block in blocks])
@@ -77,15 +96,14 @@ def _draw(rng: np.random.Generator, n_units: int) -> Array:
     return times_drawn
 
 
-def _canonical_order(rows: Rows) -> Array:
+def _canonical_order(scores: Array, tie_breakers: list[Array]) -> Array:
     """An order that depends on the rows' values alone, so that a seed draws the same rows."""
-    order = np.argsort(rows.scores)
-    ordered = rows.scores[order]
+    order = np.argsort(scores)
+    ordered = scores[order]
     is_tie = ordered[1:] == ordered[:-1]
     tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
-    ties = rows.take(order[tied])
-    keys = [ties.labels > 0, ties.scores]
-    order[tied] = order[tied][np.lexsort(keys if ties.weights is None else [ties.weights, *keys])]
+    ties = order[tied]
+    order[tied] = ties[np.lexsort([key[ties] for key in (*tie_breakers, scores)])]
     # Sorted rows would hit one bin after another, where each addition waits for the last.
     return np.random.default_rng(0).permutation(order)
 

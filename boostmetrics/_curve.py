@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._engine.sweep import counts_at_every_score
+from ._engine.search import sort
 from ._inputs import rank_wide_integers, read_rows
+from ._objectives import Objective, read_measure
+from ._on_curve import priced, value_goal
 from ._optional import require
 from ._point import COUNTS, OperatingPoint, mcc, rate
 from ._storage import reading, stamp
-from ._threshold import require_best_point, warn_if_one_class
+from ._threshold import require_point, warn_if_one_class
 from ._types import Array
 
 if TYPE_CHECKING:
@@ -49,6 +51,16 @@ class ThresholdCurve:
         for name in "thresholds", *COUNTS:
             _read_only(getattr(self, name))
 
+    @property
+    def objective(self) -> str:
+        """The logged name of what `value` holds."""
+        return self.best.objective
+
+    @cached_property
+    def value(self) -> Array:
+        """The objective's value. `threshold_curve` sets it for objectives other than MCC."""
+        return self.mcc
+
     @cached_property
     def mcc(self) -> Array:
         """The Matthews correlation coefficient."""
@@ -58,6 +70,16 @@ class ThresholdCurve:
     def tpr(self) -> Array:
         """The share of the positive rows that are flagged: the recall."""
         return _read_only(rate(self.tp, self.fn))
+
+    @property
+    def recall(self) -> Array:
+        """Another name for `tpr`."""
+        return self.tpr
+
+    @cached_property
+    def flagged(self) -> Array:
+        """The share of all rows that are flagged."""
+        return _read_only(rate(self.tp + self.fp, self.fn + self.tn))
 
     @cached_property
     def fpr(self) -> Array:
@@ -89,7 +111,7 @@ class ThresholdCurve:
 
     def to_frame(self) -> "pandas.DataFrame":
         """The curve as a table, with one row for each threshold."""
-        names = *COUNTS, "mcc", "tpr", "fpr", "precision", "f1"
+        names = *COUNTS, "mcc", "tpr", "fpr", "precision", "f1", "recall", "flagged", "value"
         columns = {"threshold": self.thresholds, **{name: getattr(self, name) for name in names}}
         return require("pandas", "to_frame", "all").DataFrame(columns)
 
@@ -100,12 +122,15 @@ class ThresholdCurve:
         return f"ThresholdCurve({len(self):,} thresholds, best={self.best!r})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamp("curve", {field.name: getattr(self, field.name) for field in fields(self)})
+        names = [field.name for field in fields(self)] + ["value"] * (self.objective != "MCC")
+        return stamp("curve", {name: getattr(self, name) for name in names})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("curve", state) as stored:
             vars(self).update({field.name: stored[field.name] for field in fields(self)})
-        self.__post_init__()
+            if self.objective != "MCC":
+                vars(self)["value"] = _read_only(stored["value"])
+            self.__post_init__()
 
 
 def threshold_curve(
@@ -114,12 +139,14 @@ def threshold_curve(
     *,
     sample_weight: ArrayLike | None = None,
     pos_label: object = None,
+    objective: Objective = "mcc",
+    prevalence: float | None = None,
 ) -> ThresholdCurve:
     """The confusion counts at every distinct score, for ROC, precision-recall and MCC curves.
 
     Parameters
     ----------
-    y_true, y_score, sample_weight, pos_label
+    y_true, y_score, sample_weight, pos_label, objective, prevalence
         As in `best_threshold`.
 
     Returns
@@ -132,11 +159,21 @@ def threshold_curve(
     >>> curve.thresholds.tolist(), curve.tpr.tolist(), curve.roc_auc
     ([0.8, 0.4, 0.35, 0.1], [0.5, 0.5, 1.0, 1.0], 0.75)
     """
+    choice = read_measure(objective, prevalence)
     rows = read_rows(y_true, y_score, sample_weight, pos_label)
-    best = require_best_point(rows, None, None)  # This also checks the values.
+    best = require_point(rows, choice, None)  # This also checks the values.
     warn_if_one_class(best)
     rows, originals = rank_wide_integers(rows)
-    thresholds, tp, fp, fn, tn = counts_at_every_score(rows)
+    ordered = sort(rows)
+    thresholds, tp, fp, fn, tn = cuts = ordered.every_cut()
+    if prevalence is not None:
+        ratio = choice.goal.negatives_ratio(ordered.pos, ordered.neg)
+        tp, fp, fn, tn = tp * 1.0, fp * ratio, fn * 1.0, tn * ratio
     if originals is not None:
         thresholds = originals[thresholds.astype(np.intp)]
-    return ThresholdCurve(thresholds, tp, fp, fn, tn, best)
+    curve = ThresholdCurve(thresholds, tp, fp, fn, tn, best)
+    if choice.name != "MCC":
+        if choice.has_amounts:
+            cuts = sort(priced(rows, choice)).cuts_at(cuts.thresholds)
+        vars(curve)["value"] = _read_only(cuts.judged(value_goal(choice, ordered))[0])
+    return curve

@@ -74,8 +74,16 @@ def _convert(values: Any, name: str) -> Array:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must hold one value for each row: {error}") from error
-    # Among strings, NumPy would spell a NaN or a number as one more string.
-    return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
+    # Among strings, NumPy would spell a NaN or a number as one more string. And it makes floats of
+    # a list whose integers share no integer type with the rest, which can merge wide ones.
+    may_merge = isinstance(values, list | tuple) and _has_wide_floats(array)
+    return np.asarray(values, dtype=object) if array.dtype.kind in "US" or may_merge else array
+
+
+def _has_wide_floats(array: Array) -> bool:
+    if array.dtype != np.float64:
+        return False
+    return bool((np.abs(array[np.isfinite(array)]) >= _EXACT_INTEGERS).any())
 
 
 def is_missing(value: Any) -> bool:
@@ -103,15 +111,27 @@ def as_numbers(array: Array, name: str) -> Array:
                 raise TypeError(
                     f"{name} must hold real numbers, but row {row} is {value!r}. Convert it first."
                 )
-        array = np.array(values)
-        if array.dtype.kind == "O":  # Decimals, fractions, or integers beyond 64 bits.
-            array = array.astype(np.float64)
-            if len(set(array.tolist())) < len(set(values)) and name == "y_score":
-                raise _too_precise()
+        array = _pack(values, name)
     if array.dtype.kind not in "fiub":
         raise TypeError(f"{name} must hold real numbers, but has dtype {array.dtype}. Convert it.")
     wide = array.itemsize > 8 and name == "y_score"
     if wide and not np.array_equal(array.astype(np.float64), array, equal_nan=True):
+        raise _too_precise()
+    return array
+
+
+def _pack(values: list[Any], name: str) -> Array:
+    """Python's numbers in a NumPy type. Distinct scores stay distinct, or this raises."""
+    array = np.array(values)
+    if array.dtype.kind != "O" and not _has_wide_floats(array):
+        return array
+    values = [int(value) if isinstance(value, numbers.Integral) else value for value in values]
+    if all(isinstance(value, int) for value in values):
+        for dtype in np.int64, np.uint64:
+            if np.iinfo(dtype).min <= min(values) and max(values) <= np.iinfo(dtype).max:
+                return np.array(values, dtype)
+    array = array.astype(np.float64)  # Also decimals, fractions, and integers beyond 64 bits.
+    if len(set(array.tolist())) < len(set(values)) and name == "y_score":
         raise _too_precise()
     return array
 

@@ -3,17 +3,23 @@
 import json
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._engine.formula import mcc_and_error, stretch_for
+from ._engine.objective import Goal, value_and_error
 from ._inputs import as_numbers, read_column, require_no_nan
 from ._storage import read_number, reading, stamp, write_number
 from ._types import Array
 
 COUNTS = ("tp", "fp", "fn", "tn")
+RATES = ("mcc", "precision", "recall", "fpr", "f1", "flagged")
+
+_MCC = Goal()
+_OPTIONAL_NUMBERS = ("value", "safe_threshold")
+_NUMPY_FLOATS: dict[str, Any] = {"float32": np.float32, "float64": np.float64}
 
 
 def mcc(tp: ArrayLike, tn: ArrayLike, fp: ArrayLike, fn: ArrayLike) -> Any:
@@ -44,10 +50,19 @@ def mcc(tp: ArrayLike, tn: ArrayLike, fp: ArrayLike, fn: ArrayLike) -> Any:
             )
         counts.append(count)
     largest = np.maximum(np.maximum(counts[0], counts[1]), np.maximum(counts[2], counts[3]))
-    with np.errstate(under="ignore"):
-        value, _ = mcc_and_error(counts[0], counts[1], counts[2], counts[3], stretch_for(largest))
+    with np.errstate(under="ignore"):  # Scaled as in `Goal.fitted`, but each table for itself.
+        shift = 250 - np.frexp(largest)[1]
+        value, _ = value_and_error(_MCC, *(np.ldexp(count, shift) for count in counts))
     value = np.clip(value, -1.0, 1.0)
     return value if value.ndim else float(value)
+
+
+def value_at(goal: Goal, tp: float, fp: float, fn: float, tn: float) -> float:
+    """The objective's value for these counts as they are. `goal` must have no prevalence."""
+    tp, fp, fn, tn = float(tp), float(fp), float(fn), float(tn)
+    # Only the size matters here, and the largest count cannot overflow as a sum can.
+    value, _ = value_and_error(goal.fitted(max(tp, fp, fn, tn), 0.0), tp, fp, fn, tn)
+    return min(float(value), 1.0)
 
 
 def rate(part: Any, rest: Any) -> Any:
@@ -62,7 +77,7 @@ def flag(scores: Array, threshold: float) -> Array:
         return scores >= threshold
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class OperatingPoint:
     """A threshold, and what flagging the rows with ``score >= threshold`` did.
 
@@ -71,6 +86,10 @@ class OperatingPoint:
     threshold : float
     tp, fp, fn, tn : int or float
         Numbers of rows, or sums of their weights. A rate whose denominator is 0 is 0.
+    objective : str
+        The logged name of what the threshold was tuned for.
+    on_margins : bool
+        A training saw that the scores were margins. `attach` reads this.
 
     Examples
     --------
@@ -93,14 +112,50 @@ class OperatingPoint:
     fn: float
     tn: float
 
+    # The keywords of `__init__` are not dataclass fields. So they stay out of ==, hash, repr and
+    # `astuple`, and `dataclasses.replace` drops them, as they would not fit a new threshold.
+    objective = "MCC"
+    on_margins = False
+
+    def __init__(
+        self,
+        threshold: float,
+        tp: float,
+        fp: float,
+        fn: float,
+        tn: float,
+        *,
+        objective: str = "MCC",
+        value: float | None = None,
+        safe_threshold: float | None = None,
+        on_margins: bool = False,
+    ) -> None:
+        fields = vars(self)
+        fields.update(threshold=threshold, tp=tp, fp=fp, fn=fn, tn=tn)
+        fields.update(objective=objective, on_margins=on_margins)
+        if value is not None:
+            fields["value"] = value
+        if safe_threshold is not None:
+            fields["safe_threshold"] = safe_threshold
+
+    @cached_property
+    def value(self) -> float:
+        """The objective's value at this cut. Higher is always better."""
+        return self.mcc
+
+    @cached_property
+    def safe_threshold(self) -> float:
+        """Midway between `threshold` and the next lower score that was seen.
+
+        Cut here in another runtime, so that its rounding changes no decision on those rows. It is
+        `threshold` where no lower score is known, or no float of the scores' type lies between.
+        """
+        return self.threshold
+
     @property
     def mcc(self) -> float:
         """The Matthews correlation coefficient."""
-        counts = float(self.tp), float(self.fp), float(self.fn), float(self.tn)
-        largest = max(counts)
-        is_moderate = largest < 1e50 and min(filter(None, counts), default=1) > 1e-50
-        value, _ = mcc_and_error(*counts, 1.0 if is_moderate else float(stretch_for(largest)))
-        return min(max(float(value), -1.0), 1.0)
+        return max(value_at(_MCC, self.tp, self.fp, self.fn, self.tn), -1.0)
 
     @property
     def precision(self) -> float:
@@ -133,6 +188,11 @@ class OperatingPoint:
         require_no_nan(scores)
         return flag(scores, self.threshold).astype(np.int64)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The thresholds, the counts and the rates, so that a list of points makes a table."""
+        names = "threshold", "safe_threshold", "objective", "value", *COUNTS, *RATES
+        return {name: getattr(self, name) for name in names}
+
     def to_json(self) -> str:
         """The point as versioned JSON that holds every float exactly."""
         return json.dumps(stamp("point", point_fields(self)), allow_nan=False)
@@ -150,8 +210,9 @@ class OperatingPoint:
     def __str__(self) -> str:
         tp, fp, fn, tn = (f"{name.upper()} {format_count(getattr(self, name))}" for name in COUNTS)
         width = max(11, *map(len, (tp, fp, fn, tn))) + 2
+        tuned_for = "" if self.objective == "MCC" else f"{self.objective} {self.value:.4f}, "
         return (
-            f"threshold {self.threshold}, MCC {self.mcc:.4f}\n"
+            f"threshold {self.threshold}, {tuned_for}MCC {self.mcc:.4f}\n"
             f"{'':8}{'flagged':>{width}}{'not flagged':>{width}}\n"
             f"positive{tp:>{width}}{fn:>{width}}\n"
             f"negative{fp:>{width}}{tn:>{width}}\n"
@@ -164,17 +225,40 @@ def format_count(count: float) -> str:
     return f"{count:,.0f}" if count == int(count) and count < 1e15 else f"{count:,.6g}"
 
 
+def altered(point: OperatingPoint, **changes: Any) -> OperatingPoint:
+    """Like `dataclasses.replace`, but it keeps the point's keywords."""
+    return OperatingPoint(**{**vars(point), **changes})
+
+
 def point_fields(point: OperatingPoint) -> dict[str, Any]:
     """The point as plain data, with Python numbers in place of NumPy's."""
-    values = {name: getattr(point, name) for name in ("threshold", *COUNTS)}
-    return {
+    values = {name: getattr(point, name) for name in ("threshold", *COUNTS, *_OPTIONAL_NUMBERS)}
+    fields: dict[str, Any] = {
         name: write_number(value.item() if isinstance(value, np.generic) else value)
         for name, value in values.items()
     }
+    fields["objective"] = point.objective
+    if point.on_margins:
+        fields["on_margins"] = True
+    # NumPy rounds a Python float to the scores' type before it compares, but not its own floats.
+    if type(point.threshold) in _NUMPY_FLOATS.values():
+        fields["threshold_type"] = type(point.threshold).__name__
+    return fields
 
 
 def point_from_fields(fields: dict[str, Any]) -> OperatingPoint:
-    counts = [read_number(fields[name]) for name in COUNTS]
+    """Version 1 has only the threshold and the counts."""
+    threshold, *counts = (read_number(fields[name]) for name in ("threshold", *COUNTS))
     if not all(0 <= count < math.inf for count in counts):
         raise ValueError(f"the counts {counts} are not all finite and 0 or more")
-    return OperatingPoint(read_number(fields["threshold"]), *counts)
+    more: dict[str, Any] = {
+        name: read_number(fields[name]) for name in _OPTIONAL_NUMBERS if name in fields
+    }
+    if more.get("safe_threshold", threshold) > threshold:
+        raise ValueError("its safe_threshold is above its threshold")
+    objective, on_margins = fields.get("objective", "MCC"), fields.get("on_margins", False)
+    if not (isinstance(objective, str) and isinstance(on_margins, bool)):
+        raise ValueError("its objective or its scale is invalid")
+    if "threshold_type" in fields:
+        threshold = _NUMPY_FLOATS[fields["threshold_type"]](threshold)
+    return OperatingPoint(threshold, *counts, objective=objective, on_margins=on_margins, **more)

@@ -6,11 +6,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-VERSION = 1
+# The version of each format that this release writes. It reads every earlier one too.
+VERSIONS = {
+    "point": 2,
+    "rounds": 2,
+    "curve": 2,
+    "assessment": 2,
+    "metric": 2,
+    "logger": 2,
+    "classifier": 1,
+}
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+_LONGEST_QUOTE = 200
 
 
 def stamp(kind: str, fields: dict[str, Any]) -> dict[str, Any]:
-    return {"format": f"boostmetrics.{kind}", "version": VERSION, **fields}
+    return {"format": f"boostmetrics.{kind}", "version": VERSIONS[kind], **fields}
 
 
 @contextmanager
@@ -23,19 +34,24 @@ def reading(kind: str, stored: Any) -> Iterator[dict[str, Any]]:
         version = fields["version"]
         if type(version) is not int or version < 1:
             raise ValueError(f"its version is {version!r}")
-        if version <= VERSION:
+        if version <= VERSIONS[kind]:
             yield fields
             return
-    except (KeyError, IndexError, TypeError, ValueError, OverflowError, RecursionError) as error:
+    except _DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise ValueError(
-            f"This is not boostmetrics.{kind} data, or it is damaged: {cause}. "
+            f"This is not boostmetrics.{kind} data, or it is damaged: {_start_of(cause)}. "
             "Pass the unedited content of what was saved."
         ) from error
     raise ValueError(
-        f"This boostmetrics.{kind} data has format version {version}, which is newer than this "
-        f"release reads ({VERSION}). Upgrade boostmetrics."
+        f"This boostmetrics.{kind} data has format version {_start_of(version)}, which is newer "
+        f"than this release reads ({VERSIONS[kind]}). Upgrade boostmetrics."
     )
+
+
+def _start_of(value: object) -> str:
+    text = str(value)
+    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
 
 
 def write_number(value: float) -> float | str:

@@ -3,25 +3,24 @@
 import math
 import numbers
 import warnings
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._engine.formula import Bounds
-from ._engine.levels import BadRowsError
-from ._engine.rows import Rows
-from ._engine.search import Cut, find_best_cut
-from ._inputs import (
-    check_n_jobs,
-    check_total_weight,
-    check_values,
-    is_real,
-    rank_wide_integers,
-    read_rows,
-)
-from ._limits import read_limits, unreachable_error
-from ._point import OperatingPoint, flag
+from ._engine.cuts import Cut
+from ._engine.rows import BadRowsError, Combine, Rows
+from ._engine.search import find_cut
+from ._engine.sizes import ClassSizes, class_sizes
+from ._engine.smooth import plan_for
+from ._inputs import check_n_jobs, check_values, is_real, rank_wide_integers, read_rows
+from ._objectives import Choice, Objective, read_choice, read_measure
+from ._on_curve import priced, tune_on_curve
+from ._point import OperatingPoint, altered, flag
+from ._tuned import Tuned, point_of, tuned_from
+from ._types import Array
+from ._unreachable import unreachable_error
+
+__all__ = ["Tuned"]
 
 
 def best_threshold(
@@ -31,12 +30,15 @@ def best_threshold(
     sample_weight: ArrayLike | None = None,
     pos_label: object = None,
     n_jobs: int | None = None,
+    objective: Objective = "mcc",
+    smooth: bool = False,
+    prevalence: float | None = None,
     min_precision: float | None = None,
     min_recall: float | None = None,
     max_fpr: float | None = None,
     max_flagged: float | None = None,
 ) -> OperatingPoint:
-    """The threshold with the highest MCC, exactly.
+    """The threshold with the highest MCC, or with the best value of another objective.
 
     Parameters
     ----------
@@ -50,14 +52,22 @@ def best_threshold(
         The label of the positive class.
     n_jobs : int, optional
         The most threads to use on millions of rows. By default, one for each usable core.
+    objective : str, FBeta or Cost
+        By name: "mcc", "f1", "balanced_accuracy", or under a limit "recall" or "precision".
+    smooth : bool
+        Choose the cut from the middle of the good ones, which does better on new data than the
+        exact best. Its counts are still exact.
+    prevalence : float, optional
+        The share of positives among the rows that the model will meet, if it differs from that of
+        these rows. The negatives, and so fp and tn, are scaled to give it.
     min_precision, min_recall, max_fpr, max_flagged : float, optional
-        Shares between 0 and 1. With any of them, a cut counts only if it meets them all and has a
-        positive MCC.
+        Shares between 0 and 1. With any of them, a cut counts only if it meets them all and, except
+        under `Cost`, scores higher than flagging nothing.
 
     Returns
     -------
     OperatingPoint
-        Its threshold is one of the scores. Of cuts with equal MCC, it is the highest.
+        Its threshold is one of the scores. Of cuts with equal values, it is the highest.
 
     Raises
     ------
@@ -72,42 +82,55 @@ def best_threshold(
     >>> best_threshold(y_true, y_score, max_flagged=0.4).threshold
     0.35
     """
-    bounds = read_limits(min_precision, min_recall, max_fpr, max_flagged)
+    choice = read_choice(
+        objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+    )
     check_n_jobs(n_jobs)
-    point = require_best_point(read_rows(y_true, y_score, sample_weight, pos_label), bounds, n_jobs)
+    point = require_point(read_rows(y_true, y_score, sample_weight, pos_label), choice, n_jobs)
     warn_if_one_class(point)
     return point
 
 
-def require_best_point(rows: Rows, bounds: Bounds | None, n_jobs: int | None) -> OperatingPoint:
-    """Like `best_point`, but exact for wide integers, and raises if no cut meets the limits."""
+def require_point(rows: Rows, choice: Choice, n_jobs: int | None) -> OperatingPoint:
+    """Like `tune`, but exact for wide integers, and raises if no cut meets the limits."""
     rows, originals = rank_wide_integers(rows)
-    point = best_point(rows, bounds, n_jobs)
-    if bounds is not None and flags_nothing(point):
-        raise unreachable_error(rows, bounds)
-    if originals is not None:
-        return replace(point, threshold=originals[int(point.threshold)].item())
-    return point
+    point, _, met_limits = tune(rows, choice, n_jobs)
+    if not met_limits:
+        raise unreachable_error(rows, choice)
+    return point if originals is None else unranked(point, originals)
 
 
-def best_point(rows: Rows, bounds: Bounds | None, n_jobs: int | None) -> OperatingPoint:
-    """The best point, or one that flags nothing if no cut meets the limits."""
+def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:
+    """A point that was tuned on the ranks of `originals`, on their own scale."""
+    if math.isinf(point.threshold):
+        return point
+    threshold = originals[int(point.threshold)].item()
+    below = originals[int(2 * point.safe_threshold - point.threshold)].item()
+    return altered(point, threshold=threshold, safe_threshold=(below + threshold + 1) // 2)
+
+
+def tune(rows: Rows, choice: Choice, n_jobs: int | None, sizes: ClassSizes | None = None) -> Tuned:
+    """The chosen point. When smoothing, `sizes` stands in for the rows' own."""
+    if choice.has_amounts:
+        return tune_on_curve(rows, choice, sizes=sizes)
     try:
-        cut = find_best_cut(rows, bounds, n_jobs)
+        return search(rows, choice, n_jobs, None, sizes)
     except BadRowsError:
-        cut = None
-    if cut is None:
-        check_values(rows)
-        raise ValueError("y_true, y_score or sample_weight changed during the call. Pass copies.")
-    return point_of(cut, weighted=rows.weights is not None)
+        pass
+    check_values(rows)
+    raise ValueError("y_true, y_score or sample_weight changed during the call. Pass copies.")
 
 
-def point_of(cut: Cut, *, weighted: bool) -> OperatingPoint:
-    threshold, tp, fp, fn, tn = cut
-    if not weighted:
-        return OperatingPoint(threshold, int(tp), int(fp), int(fn), int(tn))
-    check_total_weight(tp + fp + fn + tn)
-    return OperatingPoint(*cut)
+def search(
+    rows: Rows,
+    choice: Choice,
+    n_jobs: int | None,
+    combine: Combine | None,
+    sizes: ClassSizes | None = None,
+) -> Tuned:
+    """Like `tune`, but also for one worker's rows, and a bad value raises `BadRowsError`."""
+    plan = plan_for(choice.goal, sizes or class_sizes(rows, combine)) if choice.smooth else None
+    return tuned_from(find_cut(rows, choice.goal, plan, n_jobs, combine), rows, choice, combine)
 
 
 def flags_nothing(point: OperatingPoint) -> bool:
@@ -121,8 +144,9 @@ def has_one_class(point: OperatingPoint) -> bool:
 def warn_if_one_class(point: OperatingPoint, stacklevel: int = 3) -> None:
     if has_one_class(point):
         absent = "positive" if point.tp + point.fn == 0 else "negative"
+        effect = "MCC is 0" if point.objective == "MCC" else f"{point.objective} means little"
         warnings.warn(
-            f"y_true has only one class (no {absent} rows that count), so MCC is 0 at every "
+            f"y_true has only one class (no {absent} rows that count), so {effect} at every "
             "threshold. Use rows of both classes, as a stratified split gives.",
             stacklevel=stacklevel,
         )
@@ -135,12 +159,14 @@ def at_threshold(
     *,
     sample_weight: ArrayLike | None = None,
     pos_label: object = None,
+    objective: Objective = "mcc",
+    prevalence: float | None = None,
 ) -> OperatingPoint:
     """The confusion counts of ``y_score >= threshold``.
 
     Parameters
     ----------
-    y_true, y_score, sample_weight, pos_label
+    y_true, y_score, sample_weight, pos_label, objective, prevalence
         As in `best_threshold`.
     threshold : float
         Any cut, infinities included. It need not be one of the scores.
@@ -159,20 +185,26 @@ def at_threshold(
         raise TypeError(f"threshold must be one real number, but got {threshold!r}.")
     if math.isnan(threshold):
         raise ValueError("threshold is NaN. Pass a number, or an infinity to flag all or nothing.")
+    choice = read_measure(objective, prevalence)
     rows = read_rows(y_true, y_score, sample_weight, pos_label)
     check_values(rows)
-    flagged, positive = flag(rows.scores, threshold), rows.labels > 0
-    cells = flagged & positive, flagged & ~positive, ~flagged & positive, ~flagged & ~positive
-    counts: list[float]
-    if rows.weights is None:
-        counts = [int(np.count_nonzero(cell)) for cell in cells]
-    else:
-        with np.errstate(over="ignore"):
-            counts = [float(rows.weights[cell].sum(dtype=np.float64)) for cell in cells]
-        check_total_weight(sum(counts))
     # A NumPy float64 stays one: NumPy 2 compares it with float32 scores unlike a Python float.
     if not isinstance(threshold, float):
         threshold = int(threshold) if isinstance(threshold, numbers.Integral) else float(threshold)
-    point = OperatingPoint(threshold, *counts)
+    point = measure(rows, threshold, choice)
     warn_if_one_class(point)
     return point
+
+
+def measure(rows: Rows, threshold: float, choice: Choice) -> OperatingPoint:
+    flagged, positive = flag(rows.scores, threshold), rows.labels > 0
+    cells = flagged & positive, flagged & ~positive, ~flagged & positive, ~flagged & ~positive
+
+    def count(weights: Array | None) -> Cut:
+        if weights is None:
+            return Cut(threshold, *(float(np.count_nonzero(cell)) for cell in cells))
+        with np.errstate(over="ignore"):
+            return Cut(threshold, *(float(weights[cell].sum(dtype=np.float64)) for cell in cells))
+
+    costs = count(priced(rows, choice).weights) if choice.has_amounts else None
+    return point_of(count(rows.weights), choice, rows.weights is not None, costs)

@@ -1,105 +1,144 @@
-"""The pruned search for the cut with the best MCC.
+"""Finding the cut: picking the route, and on request smoothing what it found.
 
-Each level counts rows into ordered bins, drops the bins that cannot hold the best cut, and splits
-the others, until every bin that is left holds one score. All decisions are made from merged
-tallies, so threads and cluster workers run this same code.
+Both routes give the same answer. The sorted sweep compiles in a fraction of a second. The pruned
+search is several times quicker on large inputs, but takes seconds to compile.
 """
 
 import math
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from . import safety_net, small, window
-from .cells import NEG, OUT_OF_REACH, POS, keep_contenders, root_cell, winning_cut
-from .formula import UNBOUNDED, Bounds
-from .levels import Combine, Map, count_rows, gather_rows, refine_rows
-from .rows import Rows, threads_for
+from . import smooth
+from .cuts import NO_GRID, Cut, Grid, TieGroups, flag_nothing
+from .objective import Goal
+from .rows import Combine, Rows
+from .tuning import COMPILE_SECONDS, MIN_ROWS_TO_PRUNE, MIN_WEIGHTED_ROWS_TO_PRUNE
 
 
-class Cut(NamedTuple):
-    """A threshold and its counts. If no cut meets the limits, it is one that flags nothing."""
+class Searched(Protocol):
+    """Rows that a route has prepared."""
 
-    threshold: float
-    tp: float
-    fp: float
-    fn: float
-    tn: float
+    pos: float  # Each class's total weight.
+    neg: float
+
+    def best_cut(self, goal: Goal) -> Cut: ...
+    def shortlist(self, goal: Goal, grid: Grid, best: Cut) -> TieGroups: ...
+    def score_below(self, threshold: float) -> float: ...
 
 
-def find_best_cut(
-    rows: Rows, bounds: Bounds | None, n_jobs: int | None, combine: Combine | None = None
-) -> Cut:
-    """The highest of the cuts with the best MCC, among those within `bounds`.
+class Found(NamedTuple):
+    cut: Cut  # It flags nothing if every cut is ruled out, or the weights sum to 0 or overflow.
+    score_below: float = -math.inf  # The next lower score.
+    merit: float | None = None  # Of a smoothed cut.
+
+
+class _Ledger:
+    """What this process has spent on sorting large inputs that the pruned search could serve."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.uncompiled: set[tuple[Any, ...]] = set()  # Types of rows that the disk cache lacks.
+
+
+_ledger = _Ledger()
+
+
+def find_cut(
+    rows: Rows, goal: Goal, plan: smooth.Plan | None, n_jobs: int | None, combine: Combine | None
+) -> Found:
+    """The highest of the cuts with the best value, or with a `plan` the smoothed cut.
 
     With `combine`, `rows` is one worker's part, possibly empty. All workers then make the same
-    calls to `combine`, and return the same cut or raise the same `BadRowsError`. If the weights sum
-    to 0 or overflow, the counts show it and the cut means nothing.
+    calls to `combine`, and return the same cut or raise the same `BadRowsError`.
     """
-    if combine is None and len(rows.scores) <= small.MAX_ROWS:
-        best_mcc, found = small.search(*rows.ready(), bounds or UNBOUNDED)
-        if cut := _accept(best_mcc, found, bounds):
-            return cut
-    n_threads = threads_for(len(rows.scores), n_jobs)
-    if n_threads == 1:
-        return _search(rows, [rows], bounds, map, combine)
-    # A pool for each call leaves nothing behind that a fork or another caller could trip over.
-    with ThreadPoolExecutor(n_threads) as pool:
-        return _search(rows, rows.shares(n_threads), bounds, pool.map, combine)
+    grid = plan.grid if plan else NO_GRID
+    if combine:
+        return _conclude(_pruned().prune(rows, goal, grid, n_jobs, combine), goal, plan)
+    if len(rows.scores) < (
+        MIN_ROWS_TO_PRUNE if rows.weights is None else MIN_WEIGHTED_ROWS_TO_PRUNE
+    ):
+        return _conclude(sort(rows), goal, plan)
+
+    def by_pruning() -> Found:
+        return _conclude(_pruned().prune(rows, goal, grid, n_jobs, None) or sort(rows), goal, plan)
+
+    types = tuple(None if column is None else column.dtype for column in rows)
+    if _ledger.seconds >= COMPILE_SECONDS:
+        _pruned().compile_for(*types)
+        return by_pruning()
+    if types not in _ledger.uncompiled and (found := _if_compiled(by_pruning)):
+        return found
+    _ledger.uncompiled.add(types)
+    start = time.thread_time()
+    ordered = sort(rows)
+    _ledger.seconds += time.thread_time() - start
+    return _conclude(ordered, goal, plan)
 
 
-def _accept(best_mcc: float, found: tuple[float, ...], bounds: Bounds | None) -> Cut | None:
-    """A shortcut's cut, unless it gave up (NaN) or found no positive MCC under limits."""
-    return Cut(*found) if best_mcc > 0 or (best_mcc == 0 and bounds is None) else None
+def warm_up() -> None:
+    """Compile the pruned search now, or load it from disk, for the types that the hosts pass.
+
+    Without this call, large inputs are sorted until that has cost about as much as compiling
+    would. The answers are the same either way. Call it when building a container image, so that
+    every later process starts at full speed.
+
+    Examples
+    --------
+    >>> warm_up()
+    """
+    _ledger.seconds = math.inf
+    single = np.dtype(np.float32)
+    for scores in single, np.dtype(np.float64):
+        for weights in None, single:
+            _pruned().compile_for(scores, single, weights)
+            rows = Rows(np.ones(1, scores), np.ones(1), None if weights is None else np.ones(1))
+            sort(rows).best_cut(Goal())
 
 
-def _search(
-    rows: Rows, shares: list[Rows], bounds: Bounds | None, each: Map, combine: Combine | None
-) -> Cut:
-    # On a cluster, agreeing on a window would cost more than it saves.
-    if combine is None and len(rows.scores) >= window.MIN_ROWS:
-        narrowed = window.narrow(rows, shares, bounds or UNBOUNDED, each)
-        if narrowed and (cut := _descend(rows, narrowed.shares, narrowed, bounds, each, None)):
-            return cut
-    cut = _descend(rows, shares, None, bounds, each, combine)
-    assert cut is not None  # Only a window leaves rows out of reach.
-    return cut
+def sort(rows: Rows) -> Any:
+    return _sweep().SortedRows(rows)
 
 
-def _descend(
-    rows: Rows,
-    shares: list[Rows],
-    outside: window.Window | None,
-    bounds: Bounds | None,
-    each: Map,
-    combine: Combine | None,
-) -> Cut | None:
-    """Search the `shares` of `rows`. None if a better cut may lie `outside` their window."""
-    limits = bounds or UNBOUNDED
-    binning, first_tally = count_rows(shares, each, combine)
-    tally, budget = first_tally, len(first_tally)
-    parents = root_cell(tally) if outside is None else outside.as_cells(tally)
-    cells, route, n_bins, n_rows, best_mcc = keep_contenders(parents, tally, limits, budget)
-    kept, has_net = None, outside is None and combine is None and rows.weights is None
-    while n_bins:
-        if has_net and safety_net.is_worth_a_look(n_rows, len(rows.scores)):
-            is_stuck = safety_net.is_stuck(len(cells), n_rows, len(rows.scores))
-            n_pos = float(first_tally[:-1, POS].sum())
-            found = safety_net.search(rows, limits, n_pos, may_sort=is_stuck)
-            if found and (cut := _accept(*found, bounds)):
-                return cut
-            has_net = not is_stuck
-        if kept is None:
-            kept = gather_rows(shares, binning, tally, route, int(n_rows), each, combine)
-        kept, tally = refine_rows(kept, tally, route, cells, n_bins, combine)
-        cells, route, n_bins, n_rows, best_mcc = keep_contenders(cells, tally, limits, budget)
+# These import numba, so they are loaded on first use.
+@cache
+def _sweep() -> Any:
+    from . import sweep
 
-    if outside is not None and OUT_OF_REACH in cells["rows"].tolist():
+    return sweep
+
+
+@cache
+def _pruned() -> Any:
+    from .pruned import levels
+
+    return levels
+
+
+def _if_compiled(search: Callable[[], Found]) -> Found | None:
+    from .jit import NotCompiledError, may_compile
+
+    token = may_compile.set(False)
+    try:
+        return search()
+    except NotCompiledError:
         return None
-    if len(cells) == 0 or (bounds is not None and best_mcc <= 0):
-        with np.errstate(over="ignore"):
-            pos = first_tally[:-1, POS].sum() + parents["pos"].sum()
-            neg = first_tally[:-1, NEG].sum() + parents["neg"].sum()
-        return Cut(math.inf, 0.0, 0.0, float(pos), float(neg))
-    return Cut(*map(float, winning_cut(cells)))
+    finally:
+        may_compile.reset(token)
+
+
+def _conclude(searched: Searched, goal: Goal, plan: smooth.Plan | None) -> Found:
+    if not 0 < searched.pos + searched.neg < math.inf:
+        return Found(flag_nothing(searched.pos, searched.neg))
+    goal = goal.fitted(searched.pos, searched.neg)
+    cut, merit = searched.best_cut(goal), None
+    if cut.flags_nothing:
+        return Found(cut)
+    if plan and searched.pos and searched.neg:
+        groups = searched.shortlist(goal, plan.grid, cut)
+        index, merit = smooth.choose(plan, smooth.candidates(groups, goal, cut.threshold))
+        cut = groups.inside.at(index)
+    return Found(cut, searched.score_below(cut.threshold), merit)

@@ -1,70 +1,163 @@
-"""The counts at every distinct score, for the callers that need the whole curve."""
+"""The sorted sweep: sort the scores, then try the cut at each positive row."""
+
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from .._types import Array
-from .formula import add
+from .cuts import Cut, Cuts, Grid, TieGroups, flag_nothing
 from .jit import kernel
-from .rows import Rows
+from .objective import Goal, add, judge
+from .rows import BadRowsError, Rows, real_type
+
+_STRIDE = 16  # The sweep skips this many negatives at a time.
+_MIN_ROWS_TO_LOOK_FOR_ORDER = 20_000  # Fewer are sorted in about the time that looking takes.
 
 
-def counts_at_every_score(rows: Rows) -> tuple[Array, Array, Array, Array, Array]:
-    """Thresholds, highest first, and their tp, fp, fn and tn. `rows` must have been checked."""
-    scores, labels, weights = rows.ready()
-    # Sorted apart, the classes need no labels carried along, and without weights no indices.
-    classes: list[Array | None] = []
-    for members in labels > 0, labels <= 0:
-        if weights is None:
-            classes += [np.sort(scores[members]), None]
+class _Sums(NamedTuple):
+    """Each class's weight below and from each position among the positives, or among all rows.
+
+    Both directions are summed. Subtracting one from the total would lose the other when weights
+    differ by many orders of magnitude.
+    """
+
+    fn: Array
+    tp: Array
+    tn: Array
+    fp: Array
+
+
+class SortedRows:
+    """Checked rows in ascending order, without those of weight 0."""
+
+    def __init__(self, rows: Rows) -> None:
+        rows, in_order = _turn_ascending(rows)
+        scores, is_positive = rows.scores.astype(real_type(rows.scores.dtype)), rows.labels == 1
+        n_negative = len(scores) - np.count_nonzero(is_positive)
+        if not any(np.count_nonzero(rows.labels == label) == n_negative for label in (0, -1)):
+            raise BadRowsError
+        self._sums = None
+        if rows.weights is None:
+            # Sorting values twice is many times faster than sorting indices once.
+            self._scores, self._positives = scores, scores.compress(is_positive)
+            if not in_order:
+                self._scores.sort()
+                self._positives.sort()
+            if scores[-1] != scores[-1]:  # NaN sorts last.
+                raise BadRowsError
+            self.pos, self.neg = float(len(self._positives)), float(n_negative)
+            return
+        with np.errstate(over="ignore"):
+            weights = rows.weights.astype(np.float64)
+        if not (weights.min() >= 0 and weights.max() < np.inf) or np.isnan(scores.min()):
+            raise BadRowsError
+        order = np.flatnonzero(weights > 0)
+        if not in_order:
+            order = order[np.argsort(scores[order])]
+        self._scores, is_positive, weights = scores[order], is_positive[order], weights[order]
+        del scores, order  # The sums need the room.
+        self._positives = self._scores.compress(is_positive)
+        of_positives = _sum_both_ways(weights.compress(is_positive))
+        weights *= ~is_positive
+        self._sums = _Sums(*of_positives, *_sum_both_ways(weights))
+        self.pos, self.neg = float(self._sums.tp[0]), float(self._sums.fp[0])
+
+    def best_cut(self, goal: Goal) -> Cut:
+        cut = Cut(*_sweep(self._scores, self._positives, self._sums, goal))
+        return flag_nothing(self.pos, self.neg) if cut.flags_nothing else cut
+
+    def score_below(self, threshold: float) -> float:
+        """The next lower score, or -inf."""
+        position = self._scores.searchsorted(self._scores.dtype.type(threshold))
+        return float(self._scores[position - 1]) if position else -np.inf
+
+    def every_cut(self) -> Cuts:
+        scores = self._scores
+        starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))[::-1]
+        thresholds = scores[starts]
+        return self._cuts(thresholds, starts, self._positives.searchsorted(thresholds))
+
+    def cuts_at(self, thresholds: Array, side: Literal["left", "right"] = "left") -> Cuts:
+        """On the right side, the rows whose score equals the threshold are not flagged."""
+        thresholds = thresholds.astype(self._scores.dtype)
+        n_below = self._scores.searchsorted(thresholds, side)
+        return self._cuts(thresholds, n_below, self._positives.searchsorted(thresholds, side))
+
+    def shortlist(self, goal: Goal, grid: Grid, best: Cut) -> TieGroups:
+        """The tie groups at all of the grid's shares, and the best cut's."""
+        if self._sums is None and not goal.prevalence:
+            scores = self._scores[::-1]
+            positions = (grid.shares * len(scores)).astype(np.intp)
         else:
-            members &= weights > 0
-            own_scores = scores[members]
-            order = np.argsort(own_scores)
-            classes += [own_scores[order], weights[members][order]]
-    thresholds = np.empty(len(scores))
-    counts = np.empty((4, len(scores)), np.int64 if weights is None else np.float64)
-    n_cuts = _merge(*classes, thresholds, counts)  # type: ignore[call-arg,arg-type]
-    # A copy frees the room that tied scores left unused.
-    trim = np.copy if 2 * n_cuts < len(scores) else np.asarray
-    tp, fp, fn, tn = (trim(row[:n_cuts]) for row in counts)
-    return trim(thresholds[:n_cuts]), tp, fp, fn, tn
+            cuts = self.every_cut()
+            scores, positions = cuts.thresholds, cuts.flagged(goal).searchsorted(grid.shares)
+        thresholds = np.unique(np.append(scores[positions], best.threshold))[::-1]
+        return TieGroups(self.cuts_at(thresholds), self.cuts_at(thresholds, "right"))
+
+    def _cuts(self, thresholds: Array, n_below: Array, fn: Array) -> Cuts:
+        """`n_below` and `fn` are the numbers of rows and of positive rows below each threshold."""
+        thresholds = thresholds.astype(np.float64) + 0.0  # Turns -0.0 into 0.0.
+        if (sums := self._sums) is None:
+            tn = n_below - fn
+            return Cuts(thresholds, int(self.pos) - fn, int(self.neg) - tn, fn, tn)
+        return Cuts(thresholds, sums.tp[fn], sums.fp[n_below], sums.fn[fn], sums.tn[n_below])
+
+
+def _turn_ascending(rows: Rows) -> tuple[Rows, bool]:
+    """The rows, reversed if they descend, and whether they are then known to be in order."""
+    if len(rows.scores) < _MIN_ROWS_TO_LOOK_FOR_ORDER:
+        return rows, False
+    turned = rows.take(np.s_[::-1]) if rows.scores[0] > rows.scores[-1] else rows
+    for scores in turned.scores[:: len(rows.scores) // 16], turned.scores:
+        if not (scores[1:] >= scores[:-1]).all():
+            return rows, False
+    return turned, True
+
+
+def _sum_both_ways(weights: Array) -> tuple[Array, Array]:
+    below, above = np.zeros(len(weights) + 1), np.zeros(len(weights) + 1)
+    _accumulate(weights, below, above)
+    return below, above
 
 
 @kernel
-def _merge(
-    pos_scores: Array,
-    pos_weights: Array | None,
-    neg_scores: Array,
-    neg_weights: Array | None,
-    thresholds: Array,
-    counts: Array,
-) -> int:
-    """Walk down both classes' ascending scores, and write the counts at each distinct one."""
-    pos, neg, n_cuts = len(pos_scores) - 1, len(neg_scores) - 1, 0
-    tp = fp = tp_carry = fp_carry = 0.0
-    while pos >= 0 or neg >= 0:
-        take_pos = neg < 0 or (pos >= 0 and pos_scores[pos] > neg_scores[neg])
-        score = pos_scores[pos] if take_pos else neg_scores[neg]
-        own_pos = own_neg = pos_carry = neg_carry = 0.0
-        while pos >= 0 and pos_scores[pos] == score:
-            weight = 1.0 if pos_weights is None else np.float64(pos_weights[pos])
-            own_pos, pos_carry = add(own_pos, pos_carry, weight)
-            pos -= 1
-        while neg >= 0 and neg_scores[neg] == score:
-            weight = 1.0 if neg_weights is None else np.float64(neg_weights[neg])
-            own_neg, neg_carry = add(own_neg, neg_carry, weight)
-            neg -= 1
-        tp, tp_carry = add(tp, tp_carry, own_pos + pos_carry)
-        fp, fp_carry = add(fp, fp_carry, own_neg + neg_carry)
-        thresholds[n_cuts] = score + 0.0
-        counts[0, n_cuts], counts[1, n_cuts] = tp + tp_carry, fp + fp_carry
-        counts[2, n_cuts], counts[3, n_cuts] = own_pos + pos_carry, own_neg + neg_carry
-        n_cuts += 1
-    # The weight below each cut is summed from the bottom: see `cells._expand`.
-    for row in range(2, 4):
-        below = carry = 0.0
-        for index in range(n_cuts - 1, -1, -1):
-            own = np.float64(counts[row, index])
-            counts[row, index] = below + carry
-            below, carry = add(below, carry, own)
-    return n_cuts
+def _accumulate(weights: Array, below: Array, above: Array) -> None:
+    rising = rising_carry = falling = falling_carry = 0.0
+    for row in range(len(weights)):
+        mirrored = len(weights) - 1 - row
+        rising, rising_carry = add(rising, rising_carry, weights[row])
+        falling, falling_carry = add(falling, falling_carry, weights[mirrored])
+        below[row + 1], above[mirrored] = rising + rising_carry, falling + falling_carry
+
+
+@kernel
+def _sweep(
+    scores: Array, positives: Array, sums: _Sums | None, goal: Goal
+) -> tuple[float, float, float, float, float]:
+    """The fields of the best `Cut`; all 0 if every cut is ruled out.
+
+    A cut at a score that only negatives have is no better than the next higher cut. So it is enough
+    to try the positives' scores, and the highest score.
+    """
+    best, bar = (0.0, 0.0, 0.0, 0.0, 0.0), -np.inf
+    n_rows, n_pos, n_below = len(scores), len(positives), 0
+    # From the lowest score up, so that of equal cuts the highest is the last to be taken.
+    for n_missed in range(n_pos + 1):
+        threshold = positives[n_missed] if n_missed < n_pos else scores[n_rows - 1]
+        if n_missed and positives[n_missed - 1] == threshold:
+            continue
+        while n_below + _STRIDE < n_rows and scores[n_below + _STRIDE] < threshold:
+            n_below += _STRIDE
+        while scores[n_below] < threshold:
+            n_below += 1
+        if sums is None:
+            fn, tn = n_missed + 0.0, n_below - n_missed + 0.0
+            tp, fp = n_pos - fn, n_rows - n_pos - tn
+        else:
+            tp, fn = sums.tp[n_missed], sums.fn[n_missed]
+            fp, tn = sums.fp[n_below], sums.tn[n_below]
+        value, error, is_out = judge(goal, tp, fp, fn, tn)
+        if value + error >= bar and not is_out:
+            best = threshold + 0.0, tp, fp, fn, tn
+            bar = value - error if value - error > bar else bar
+    return best

@@ -1,4 +1,4 @@
-"""The best point of rows that are spread over workers.
+"""The tuned point of rows that are spread over workers.
 
 A worker that raised alone would leave the others waiting in their next exchange. So every fault is
 announced first, and all workers raise it together.
@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._engine.formula import Bounds
-from .._engine.levels import BadRowsError, Combine
-from .._engine.rows import Rows
-from .._engine.search import find_best_cut
+from .._engine.rows import BadRowsError, Combine, Rows
 from .._inputs import check_values
-from .._point import OperatingPoint
-from .._threshold import point_of
+from .._objectives import Choice
+from .._threshold import search
+from .._tuned import Tuned
 
 
 class Cluster(NamedTuple):
@@ -33,9 +31,9 @@ class Cluster(NamedTuple):
         return list(agreed)
 
 
-def best_point_on(
-    cluster: Cluster, read: Callable[[], Rows], bounds: Bounds | None, n_jobs: int | None
-) -> OperatingPoint:
+def tune_on(
+    cluster: Cluster, read: Callable[[], Rows], choice: Choice, n_jobs: int | None
+) -> Tuned:
     fault, rows = None, Rows(np.empty(0), np.empty(0), None)
     try:
         rows = read()
@@ -44,8 +42,10 @@ def best_point_on(
     most_rows, weighted = cluster.raise_together(fault, len(rows.scores), rows.weights is not None)
     if not most_rows:
         raise ValueError("The evaluation set has no rows on any worker. Pass at least one.")
+    if weighted and rows.weights is None:  # As on an empty worker. All must count alike.
+        rows = rows._replace(weights=np.ones(len(rows.scores), np.float32))
     try:
-        cut = find_best_cut(rows, bounds, n_jobs, cluster.combine)
+        return search(rows, choice, n_jobs, cluster.combine)
     except BadRowsError:  # The tallies are merged, so all workers come here.
         try:
             check_values(rows)
@@ -56,4 +56,3 @@ def best_point_on(
             "y_true has more than two labels: some workers hold 0 and others -1. "
             "Use the same negative label everywhere."
         ) from None
-    return point_of(cut, weighted=bool(weighted))

@@ -1,0 +1,115 @@
+"""The first level's map from scores to bins.
+
+Any map that keeps the order gives the exact answer, so the choice of one affects only speed.
+
+A score becomes `1 + (score - origin) * scale`, and its bin is the leading bits of that float32.
+Bins are thus even up to `origin + 1 / scale` and widen geometrically beyond, which suits margins
+as well as probabilities piled up near 0. Each step is monotone, also after rounding.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._types import Array
+from .. import tuning
+from ..jit import helper, kernel
+from ..rows import Combine
+from .bits import float32_bits, float64_bits, float64_from_bits
+
+_ONE_BITS = 0x3F800000
+_HUGE = 1e38  # Inside float32's range, so that no scale is 0 or infinite in either precision.
+_MAGNITUDE = 2**63 - 1  # The bits of a float64 without its sign.
+
+
+class Binning(NamedTuple):
+    origin: float
+    scale: float
+    shift: int  # The number of bits that are dropped.
+    n_bins: int
+    is_tied: bool  # Many rows share their score, so bins with a single score are worth finding.
+
+
+def choose_binning(scores: Array, combine: Combine | None, top: float = -np.inf) -> Binning:
+    """Spread bins over a survey of the scores, and up to `top`."""
+    root = math.isqrt(len(scores))
+    # The step is odd, so that alternating rows both count.
+    low, high, typical, is_tied = _survey(scores[:: 2 * root + 1].astype(np.float64))
+    most_bins = min(int(tuning.BINS_PER_ROOT * root) + 16, tuning.MAX_FIRST_BINS)
+    if combine:
+        merged = combine(np.array([-low, high, typical, is_tied, most_bins]), "max").tolist()
+        low, high, typical, is_tied = -merged[0], merged[1], merged[2], merged[3] > 0
+        most_bins = min(int(merged[4]), tuning.MAX_CLUSTER_BINS)
+    if high < top < np.inf:
+        high = top
+    return Binning(*_spread(low, high, typical, most_bins), is_tied)
+
+
+@kernel
+def _survey(scores: Array) -> tuple[float, float, float, bool]:
+    """The extremes of the finite scores, a typical distance from the lowest, and `is_tied`."""
+    low, high, n_ties = np.inf, -np.inf, 0
+    before = earlier = np.nan
+    for score in scores:
+        if -np.inf < score < np.inf:
+            low = score if score < low else low
+            high = score if score > high else high
+        n_ties += (score == before) + (score == earlier)
+        before, earlier = score, before
+    # A float's bits are close to its logarithm, so their mean gives a geometric mean.
+    bits, count = 0, 0
+    for score in scores:
+        if low < score < np.inf:
+            bits, count = bits + (float64_bits(score - low) >> 32), count + 1
+    typical = float64_from_bits((bits // count) << 32) if count else 0.0
+    return low, high, typical, n_ties * tuning.TIED_ONE_IN > 2 * len(scores)
+
+
+@kernel
+def _spread(
+    low: float, high: float, typical: float, most_bins: int
+) -> tuple[float, float, int, int]:
+    origin = low if -_HUGE < low < _HUGE else 0.0
+    scale = 1 / typical if typical > 1 / _HUGE else _HUGE
+    scale = scale if scale > 1 / _HUGE else 1 / _HUGE
+    end = 1 + (high - origin) * scale
+    end = 2.0 if not end > 2 else end if end < _HUGE else _HUGE
+    span, shift = float32_bits(end) - _ONE_BITS, 0
+    while (span >> shift) + 2 > most_bins:
+        shift += 1
+    return origin, scale, shift, int(span >> shift) + 2
+
+
+@helper
+def bin_of(score: Any, binning: Binning) -> Any:
+    """The bin of a score, 0 for the highest. It is a valid bin even for NaN.
+
+    The casts keep numba from widening to 64 bits, which would halve the vectors.
+    """
+    real, last = type(score), np.int32(binning.n_bins - 1)
+    position = np.float32((score - real(binning.origin)) * real(binning.scale)) + np.float32(1)
+    position = position if position > np.float32(1) else np.float32(1)
+    steps = np.int32(np.int32(float32_bits(position) - _ONE_BITS) >> np.int32(binning.shift & 31))
+    return np.uint32(last - steps) if steps < last else np.uint32(0)
+
+
+@helper
+def key_of(score: float) -> Any:
+    """An integer that orders as the score does, and differs by 1 for neighbouring float64s."""
+    bits = float64_bits(score)
+    return -(bits & _MAGNITUDE) if bits < 0 else bits
+
+
+@helper
+def lowest_score(index: int, binning: Binning, like: Array) -> Any:
+    """The lowest score of `like`'s type whose bin is `index` or a higher one; NaN if none is."""
+    low, high, found = key_of(-np.inf), key_of(np.inf), like.dtype.type(np.nan)
+    while low <= high:
+        middle = (low >> 1) + (high >> 1) + (low & high & 1)
+        score = like.dtype.type(float64_from_bits(abs(middle)) * (-1.0 if middle < 0 else 1.0))
+        if bin_of(score, binning) <= index:
+            found, high = score, middle - 1
+        else:
+            low = middle + 1
+    return found

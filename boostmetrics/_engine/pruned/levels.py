@@ -1,0 +1,148 @@
+"""The pruned search, from the first tally down to single scores.
+
+Each level counts rows into ordered bins, drops the bins that cannot hold the best cut, and splits
+the others, until every bin that is left holds one score. All decisions are made from merged
+tallies, so threads and cluster workers run this same code.
+"""
+
+import math
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._types import Array
+from .. import tuning
+from ..cuts import NO_GRID, Cut, Cuts, Grid, TieGroups, flag_nothing
+from ..jit import kernel
+from ..objective import Goal, add
+from ..rows import Combine, Rows, real_type
+from .binning import choose_binning
+from .cells import Budget, first_cells, prune_level
+from .forecast import Forecast, forecast
+from .kept import gather, highest_below, refine
+from .pieces import map_pieces
+from .tally import NEG, POS, take_census
+from .window import Window, narrow
+
+
+class _Task(NamedTuple):
+    rows: Rows
+    goal: Goal
+    grid: Grid
+    n_jobs: int | None
+    combine: Combine | None
+
+
+class PrunedRows:
+    """What is left of the rows: the best cut's cell, and those that the grid asked for."""
+
+    def __init__(self, task: _Task, cells: Array, pos: float, neg: float) -> None:
+        self._task, self._cells, self.pos, self.neg = task, cells, pos, neg
+
+    def best_cut(self, goal: Goal) -> Cut:
+        cut = Cut(*_winner(self._cells))
+        return flag_nothing(self.pos, self.neg) if cut.flags_nothing else cut
+
+    def shortlist(self, goal: Goal, grid: Grid, best: Cut) -> TieGroups:
+        names = "high", "tp", "fp", "fn", "tn", "pos", "neg"
+        scores, tp, fp, fn, tn, pos, neg = (self._cells[name] + 0.0 for name in names)
+        return TieGroups(
+            Cuts(scores, tp + pos, fp + neg, fn, tn), Cuts(scores, tp, fp, fn + pos, tn + neg)
+        )
+
+    def score_below(self, threshold: float) -> float:
+        """The next lower score, or -inf."""
+        known = self._cells["score_below"][self._cells["high"].tolist().index(threshold)]
+        if known < np.inf:
+            return float(known)
+        rows, _, _, n_jobs, combine = self._task
+        found = max(
+            map_pieces(lambda p: highest_below(p.scores, p.weights, threshold), rows, n_jobs)
+        )
+        return float(combine(np.array([found], np.float64), "max")[0] if combine else found)
+
+
+def prune(
+    rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine | None
+) -> PrunedRows | None:
+    """None if the rows resist pruning and should be sorted, which never happens on a cluster."""
+    task = _Task(rows, goal, grid, n_jobs, combine)
+    # On a cluster, agreeing on a window would cost more than it saves.
+    if combine is None and len(rows.scores) >= tuning.MIN_ROWS_FOR_WINDOW:
+        plan = forecast(rows, goal, grid.reach)
+        window = plan and narrow(rows, plan, n_jobs)
+        if window and (pruned := _descend(task, window)):
+            return pruned
+    return _descend(task, Window(rows, np.zeros((1, 2)), 0))
+
+
+def _descend(task: _Task, window: Window) -> PrunedRows | None:
+    """None if pruning is stuck, or a cut that is needed may lie outside the window."""
+    _, goal, grid, n_jobs, combine = task
+    binning = choose_binning(window.rows.scores, combine)
+    census = take_census(window.rows, binning, n_jobs, combine)
+    pos, neg, weight_inside = _add_up(census.tally.sums, window.ranges, window.position)
+    cells = first_cells(window.ranges, window.position, binning.n_bins)
+    if not 0 < pos + neg < math.inf:
+        return PrunedRows(task, cells, pos, neg)
+    goal, budget = (
+        goal.fitted(pos, neg),
+        Budget(binning.n_bins, float(census.n_rows), weight_inside),
+    )
+    level, kept = prune_level(cells, census.tally, goal, grid, budget), None
+    while level.n_next_bins:
+        n_left = level.share_left * census.n_rows
+        is_stuck = n_left > tuning.STUCK_SHARE * len(task.rows.scores)
+        if combine is None and is_stuck and len(level.cells) > tuning.STUCK_CELLS:
+            return None
+        if kept is None:
+            kept = gather(window.rows, binning, level, n_jobs, combine)
+        kept, tally = refine(kept, level, combine)
+        level = prune_level(level.cells, tally, goal, grid, budget)
+    if len(window.ranges) > 1 and (level.cells["low"] != level.cells["high"]).any():
+        return None
+    return PrunedRows(task, level.cells, pos, neg)
+
+
+@kernel
+def _add_up(sums: Array, ranges: Array, window: int) -> tuple[float, float, float]:
+    """Write the tally's totals to the window's range. Returns pos, neg, and the window's weight."""
+    for label in range(2):
+        total = carry = 0.0
+        for slot in range(label, len(sums), 2):
+            total, carry = add(total, carry, sums[slot])
+        ranges[window, label] = total + carry
+    pos = neg = 0.0
+    for index in range(len(ranges)):
+        pos, neg = pos + ranges[index, POS], neg + ranges[index, NEG]
+    return pos, neg, ranges[window, NEG] + ranges[window, POS]
+
+
+@kernel
+def _winner(cells: Array) -> tuple[float, float, float, float, float]:
+    """The fields of the best `Cut` among cells of one score each; all 0 if all are ruled out."""
+    best, bar = (0.0, 0.0, 0.0, 0.0, 0.0), -np.inf
+    for index in range(len(cells) - 1, -1, -1):
+        cell = cells[index]
+        if cell["hope"] >= bar and cell["hope"] > -np.inf:
+            tp, fp = cell["tp"] + cell["pos"], cell["fp"] + cell["neg"]
+            best = cell["high"] + 0.0, tp, fp, cell["fn"], cell["tn"]  # Turns -0.0 into 0.0.
+            bar = cell["least"] if cell["least"] > bar else bar
+    return best
+
+
+@cache
+def compile_for(
+    scores: np.dtype[Any], labels: np.dtype[Any], weights: np.dtype[Any] | None
+) -> None:
+    """Run every kernel on rows of these types, so that a later process finds all on disk."""
+    ranks = np.arange(4096)
+    ones = None if weights is None else np.ones(len(ranks), weights)
+    rows = Rows(ranks.astype(real_type(scores)), (ranks > 4000).astype(labels), ones).ready()
+    forecast(rows, Goal(), 0.0)
+    narrow(rows, Forecast(np.array([-np.inf]), 0, 1.0, 0), 1)
+    highest_below(rows.scores, rows.weights, 0.0)
+    pruned = _descend(_Task(rows, Goal(), NO_GRID, 1, None), Window(rows, np.zeros((1, 2)), 0))
+    assert pruned is not None
+    pruned.best_cut(Goal())

@@ -1,0 +1,111 @@
+"""A shortcut for informative scores: bin only the rows near the best cut of a sample.
+
+Totalling the rows of one range of scores vectorises, and counting rows into bins does not. So the
+scores are cut into a few ranges. One is the window, whose rows are kept, and the others are only
+totalled. The search must still prove that none of those can win, and starts again without the
+window if it cannot.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._types import Array
+from ..jit import helper, kernel
+from ..objective import add
+from ..rows import Rows
+from .bits import WIDTH, count_rows, first_row, rows_at_least, rows_equal, rows_from, sum_rows
+from .forecast import Forecast
+from .pieces import map_pieces
+from .tally import NEG, POS
+
+
+class Window(NamedTuple):
+    rows: Rows  # Those inside.
+    ranges: Array  # NEG and POS of each range, highest first; 0 for the window.
+    position: int  # The window's among the ranges.
+
+
+def narrow(rows: Rows, plan: Forecast, n_jobs: int | None) -> Window | None:
+    """None if some row is bad, or has another negative label than the sample's rows had."""
+
+    def split(piece: Rows, room: int = 0) -> Window | None:
+        room = room or int((1.2 * plan.share_inside + 0.01) * len(piece.scores)) + WIDTH
+        weights = None if piece.weights is None else np.empty(room, piece.weights.dtype)
+        inside = Rows(
+            np.empty(room, piece.scores.dtype), np.empty(room, piece.labels.dtype), weights
+        )
+        sums, carries = np.zeros((len(plan.edges), 2)), np.zeros((len(plan.edges), 2))
+        n_inside = _split(*piece, plan, *inside, sums, carries)
+        if n_inside > room:
+            return split(piece, n_inside)
+        return None if n_inside < 0 else Window(inside.take(slice(n_inside)), sums, plan.window)
+
+    parts = list(map_pieces(split, rows, n_jobs))
+    windows = [part for part in parts if part is not None]
+    if len(windows) < len(parts):
+        return None
+    if len(windows) == 1:
+        return windows[0]
+    columns = zip(*(window.rows for window in windows), strict=True)
+    inside: Any = [None if column[0] is None else np.concatenate(column) for column in columns]
+    with np.errstate(over="ignore"):  # Weights that overflow are reported later.
+        return Window(Rows(*inside), np.sum([w.ranges for w in windows], axis=0), plan.window)
+
+
+@helper
+def _add_rows(
+    weights: Array | None, start: int, mask: Any, sums: Array, carries: Array, at: tuple[int, int]
+) -> None:
+    if weights is None:
+        sums[at] += count_rows(mask)
+    elif mask:
+        sums[at], carries[at] = add(sums[at], carries[at], sum_rows(weights, start, mask))
+
+
+@kernel
+def _split(
+    scores: Array,
+    labels: Array,
+    weights: Array | None,
+    plan: Forecast,
+    kept_scores: Array,
+    kept_labels: Array,
+    kept_weights: Array | None,
+    sums: Array,
+    carries: Array,
+) -> int:
+    """Copy the rows in the window as far as they fit, and total those of each other range.
+
+    Returns the number of rows in the window, or -1 at the first bad row.
+    """
+    n_inside = 0
+    for start in range(0, len(scores), WIDTH):
+        unplaced = rows_from(start, len(scores))
+        positive = rows_equal(labels, start, 1)
+        bad = unplaced & ~(positive | rows_equal(labels, start, plan.negative_label))
+        if weights is not None:
+            good = rows_at_least(weights, start, 0) & ~rows_equal(weights, start, np.inf)
+            bad |= unplaced & ~good
+        inside = np.uint64(0)
+        for index in range(len(plan.edges)):
+            members = unplaced & rows_at_least(scores, start, plan.edges[index])
+            unplaced ^= members
+            if index == plan.window:
+                inside = members
+            else:
+                _add_rows(weights, start, members & ~positive, sums, carries, (index, NEG))
+                _add_rows(weights, start, members & positive, sums, carries, (index, POS))
+        if bad | unplaced:  # Only NaN lies below the last edge.
+            return -1
+        to, n_inside = np.uint64(n_inside), n_inside + count_rows(inside)
+        while inside and n_inside <= len(kept_scores):
+            at = np.uint64(start) + first_row(inside)
+            kept_scores[to], kept_labels[to] = scores[at], labels[at]
+            if kept_weights is not None:
+                kept_weights[to] = weights[at]  # type: ignore[index]
+            inside, to = inside & (inside - np.uint64(1)), to + np.uint64(1)
+    for index in range(len(sums)):
+        sums[index, NEG] += carries[index, NEG]
+        sums[index, POS] += carries[index, POS]
+    return n_inside

@@ -1,0 +1,52 @@
+"""The constants that affect only speed and memory. Any values give the same answers."""
+
+# Routes
+
+# Below these sizes, sorting is quicker than setting up bins. Weighted rows need the slower argsort.
+MIN_ROWS_TO_PRUNE = 25_000
+MIN_WEIGHTED_ROWS_TO_PRUNE = 3000
+# About what the pruned search takes to compile. Sorting for this long before compiling costs at
+# most twice the better of the two choices, however many calls follow.
+COMPILE_SECONDS = 4.0
+# Pruning has failed, and sorting is quicker, if this share of the rows is left in this many cells.
+# A few crowded cells are no reason: they come of a poor binning, which the next level mends.
+STUCK_SHARE, STUCK_CELLS = 0.4, 32
+
+# Passes over all rows
+
+# In a training, a new thread waits for a core while the host's threads spin. Fewer rows than this
+# do not win that time back.
+ROWS_PER_THREAD = 3_000_000
+# Rows that must be converted are copied in this many pieces, so that the copy stays small, unless
+# a piece would be so short that Python's share of the time shows.
+MAX_PIECES, MIN_PIECE = 64, 16_384
+BLOCK = 1024  # Rows whose slots are computed at once. They fit the first-level cache.
+# Tied rows hit one counter again and again, and each addition would wait for the last. So they
+# take turns among this many.
+LANES = 4
+TIED_ONE_IN = 400  # Scores are heavily tied if more than one pair in this many is equal.
+# Comparing scores with the two ends of the wanted bins is quick. Looking up every row's bin is
+# quicker once the unwanted bins between those ends hold this share of the weight.
+SCATTERED_SHARE = 0.12
+
+# Bins
+
+# Pruning costs by the bin, and the next level by the surviving row. A multiple of the root of the
+# number of rows balances the two.
+BINS_PER_ROOT = 2.0
+MAX_FIRST_BINS = 16_000  # More would push the counters out of the second-level cache.
+MAX_CLUSTER_BINS = 2000  # So that what workers send stops growing with the rows.
+MIN_FANOUT = 16  # The fewest bins that a cell is split into, so that there are few levels.
+BINS_PER_ROW = 4  # With this many, the last few rows mostly get a bin each.
+MAX_LEVEL_BINS = 2**17  # Further cells wait for a later level, which bounds the memory.
+
+# The window
+
+MIN_ROWS_FOR_WINDOW = 200_000  # Below this, the sample costs more than the window saves.
+SAMPLE_ONE_IN, MAX_SAMPLE = 64, 65_536  # A larger sample narrows the window by less than it costs.
+SAMPLE_RUN = 16  # Neighbouring rows share a cache line, so they are sampled together.
+SIGMAS = 2.5  # The allowance for the sample's noise. A miss costs a second pass.
+MAX_EDGES = 12  # More ranges than this cost more than binning.
+# Costs, as the share of the rows that could be kept in the same time: of binning all rows, and of
+# totalling one more range without and with weights.
+BINNING_COST, RANGE_COST, WEIGHTED_RANGE_COST = 0.16, 0.012, 0.025

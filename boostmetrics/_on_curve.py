@@ -1,0 +1,86 @@
+"""Choosing among all cuts at once, for the choices that one pair of counts does not decide.
+
+Those are a cost with one amount for each row, and limits that must hold with some confidence.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ._engine import smooth
+from ._engine.cuts import Cuts, TieGroups
+from ._engine.objective import Goal
+from ._engine.rows import Rows
+from ._engine.search import Found, Searched, sort
+from ._engine.sizes import ClassSizes, class_sizes
+from ._inputs import check_total_weight, check_values
+from ._objectives import Choice
+from ._tuned import Tuned, tuned_from
+from ._types import Array
+
+
+def tune_on_curve(
+    rows: Rows,
+    choice: Choice,
+    allowed: Callable[[Cuts], Array] | None = None,
+    sizes: ClassSizes | None = None,
+) -> Tuned:
+    """Like `tune`, among the cuts that meet the limits and that `allowed` marks.
+
+    `allowed` gets every cut, with its counts as they are in the rows, whatever the prevalence.
+    """
+    check_values(rows)
+    ordered = sort(rows)
+    check_total_weight(ordered.pos + ordered.neg)
+    cuts, goal = ordered.every_cut(), choice.goal.fitted(ordered.pos, ordered.neg)
+    is_out = cuts.judged(goal)[2] | (False if allowed is None else ~allowed(cuts))
+    # Limits are about the counts. Values come from the amounts, if there are any.
+    valued_rows = priced(rows, choice) if choice.has_amounts else rows
+    valued, formula = (
+        sort(valued_rows) if choice.has_amounts else ordered,
+        value_goal(choice, ordered),
+    )
+    valued_cuts = valued.cuts_at(cuts.thresholds) if choice.has_amounts else cuts
+
+    if is_out.all():
+        found, costs = Found(cuts.at(0).unflagged()), valued_cuts.at(0).unflagged()
+    else:
+        values, errors, _ = valued_cuts.judged(formula)
+        index = int(np.argmax((values + errors >= (values - errors)[~is_out].max()) & ~is_out))
+        merit = None
+        if choice.smooth and ordered.pos and ordered.neg:
+            flagged = cuts.flagged(goal)
+            groups = TieGroups(valued_cuts, valued.cuts_at(cuts.thresholds, "right"))
+            index, merit = smooth.choose(
+                smooth.plan_for(goal, sizes or class_sizes(valued_rows, None)),
+                smooth.Candidates(
+                    np.append(0, flagged[:-1]), flagged, groups, formula, is_out, index
+                ),
+            )
+        cut, costs = cuts.at(index), valued_cuts.at(index)
+        found = Found(cut, ordered.score_below(cut.threshold), merit)
+    return tuned_from(found, rows, choice, costs=costs if choice.has_amounts else None)
+
+
+def value_goal(choice: Choice, counted: Searched) -> Goal:
+    """What gives the values of cuts of these rows, or with amounts those of the `priced` rows."""
+    if choice.has_amounts:
+        return choice.formula._replace(
+            neg_scale=choice.goal.negatives_ratio(counted.pos, counted.neg)
+        )
+    return choice.goal.fitted(counted.pos, counted.neg)
+
+
+def priced(rows: Rows, choice: Choice) -> Rows:
+    """The rows, each weighing what a wrong decision on it costs, in a unit that makes them small."""
+    amounts = at_most_one(choice.amounts(rows.labels))
+    return rows._replace(
+        weights=amounts if rows.weights is None else amounts * at_most_one(rows.weights)
+    )
+
+
+def at_most_one(values: Array) -> Array:
+    """Scaled by a power of two, which rounds nothing."""
+    values = values.astype(np.float64)
+    return np.asarray(np.ldexp(values, -math.frexp(values.max())[1]))
