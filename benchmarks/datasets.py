@@ -53,7 +53,16 @@ def late_flights() -> Labelled:
     kept = pd.concat(
         [late.sample(n_late, random_state=0), on_time.sample(MAX_ROWS - n_late, random_state=0)]
     ).sort_index()
-    schedule = "month day sched_dep_time sched_arr_time carrier origin dest distance".split()
+    schedule = [
+        "month",
+        "day",
+        "sched_dep_time",
+        "sched_arr_time",
+        "carrier",
+        "origin",
+        "dest",
+        "distance",
+    ]
     return kept[schedule], kept.arr_delay > 60
 
 

@@ -20,8 +20,6 @@ from ._tuned import Tuned, point_of, tuned_from
 from ._types import Array
 from ._unreachable import unreachable_error
 
-__all__ = ["Tuned"]
-
 
 def best_threshold(
     y_true: ArrayLike,

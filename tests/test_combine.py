@@ -7,12 +7,12 @@ import numpy as np
 import oracle
 import pytest
 import shapes
+from boostmetrics._limits import read_limits
 from checks import assert_is_cut, counts
 from hypothesis import given
 from hypothesis import strategies as st
 
 from boostmetrics import best_threshold
-from boostmetrics._limits import read_limits
 from boostmetrics._training.cluster import Cluster, best_point_on
 from boostmetrics._training.metric import read_evaluation
 

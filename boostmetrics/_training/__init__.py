@@ -1,1 +1,6 @@
-"""What the XGBoost and LightGBM adapters share. Nothing here imports a host."""
+"""What the hosts' adapters share. Nothing here imports a host.
+
+In each round the host calls the `metric`, which leaves a reading in the `mailbox`. Then it calls
+the `logger`, whose `run` finds those readings by `matching` them to the host's log, adds them to
+the `history`, and asks `stopping` for the best round. The model takes them along as a `record`.
+"""

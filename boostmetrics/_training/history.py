@@ -1,31 +1,32 @@
-"""The rounds of one training, and which of them is best."""
+"""The rounds of one training, as plain data."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from .._engine.formula import ROUNDING
-from .._point import OperatingPoint
-
-_TRAINING_NAME = re.compile(r"d?train(ing)?([_ ]?(set|data))?", re.IGNORECASE)
+from .._point import OperatingPoint, point_fields, point_from_fields
 
 
 @dataclass
 class History:
     watched: str = ""
+    metric: str = "MCC"  # As the host logs it.
     rounds_before: int = 0  # Those of the model that this training continued.
     points: dict[str, list[OperatingPoint]] = field(default_factory=dict)
+    # For each of the watched set's points: how many rounds this training had run by then, since a
+    # host may skip the metric, and whether any cut met the limits.
+    steps: list[int] = field(default_factory=list)
+    met_limits: list[bool] = field(default_factory=list)
     best_index: int = 0
 
     def __len__(self) -> int:
-        return len(self.points.get(self.watched, ()))
+        return len(self.steps)
 
-    def add(self, points: dict[str, OperatingPoint], min_delta: float) -> None:
+    def add(self, step: int, points: Mapping[str, OperatingPoint], met_limits: bool) -> None:
         for name, point in points.items():
             self.points.setdefault(name, []).append(point)
-        # A round that is better by rounding alone is equal, and the earliest of equal rounds wins.
-        if self.last.mcc > self.best.mcc * (1 + 2 * ROUNDING) + min_delta:
-            self.best_index = len(self) - 1
+        self.met_limits.append(met_limits)
+        self.steps.append(step)
 
     @property
     def last(self) -> OperatingPoint:
@@ -36,39 +37,64 @@ class History:
         return self.points[self.watched][self.best_index]
 
     @property
+    def rounds(self) -> list[int]:
+        """The model's size at each point."""
+        return [self.rounds_before + step for step in self.steps]
+
+    @property
     def n_rounds(self) -> int:
-        return self.rounds_before + len(self)
+        return self.rounds_before + self.steps[-1]
 
     @property
     def best_n_rounds(self) -> int:
-        return self.rounds_before + self.best_index + 1
+        return self.rounds_before + self.steps[self.best_index]
 
     @property
     def rounds_since_best(self) -> int:
-        return len(self) - 1 - self.best_index
+        return self.steps[-1] - self.steps[self.best_index]
 
 
-def choose_watched(names: Sequence[str], wanted: str | None, training: Collection[str] = ()) -> str:
-    """The set that was asked for, or else the last that does not look like the training set."""
-    if len(set(names)) < len(names):
-        raise repeated_name_error(names)
-    if wanted is not None:
-        if wanted not in names:
-            raise ValueError(
-                f"dataset={wanted!r} is not an evaluation set. Pass one of {list(names)}."
-            )
-        return wanted
-    for name in reversed(names):
-        if name not in training and not _TRAINING_NAME.fullmatch(name):
-            return name
-    raise ValueError(
-        f"ThresholdLogger found no validation set, only the training set ({names[-1]!r}), where a "
-        f"threshold would overfit. Add an evaluation set, or insist with dataset={names[-1]!r}."
-    )
+def history_fields(history: History) -> dict[str, Any]:
+    # Another thread's training may be adding a round, which `History.add` counts last.
+    best_index, length = history.best_index, len(history)
+    return {
+        **vars(history),
+        "points": {
+            name: [point_fields(point) for point in row[:length]]
+            for name, row in list(history.points.items())
+        },
+        "steps": history.steps[:length],
+        "met_limits": history.met_limits[:length],
+        "best_index": best_index,
+    }
 
 
-def repeated_name_error(names: Sequence[str]) -> ValueError:
-    return ValueError(
-        f"MCC was logged more than once under one name, among {list(names)}. Give each evaluation "
-        "set its own name, and pass one MCC metric."
-    )
+def history_from_fields(fields: dict[str, Any]) -> History:
+    points = {name: [*map(point_from_fields, row)] for name, row in fields["points"].items()}
+    watched = points[fields["watched"]] if points else []
+    if fields["version"] == 1:
+        steps = list(range(1, len(watched) + 1))
+        met_limits = [point.tp + point.fp > 0 for point in watched]
+        fields = {**fields, "metric": "MCC", "steps": steps, "met_limits": met_limits}
+    history = History(**{name: fields[name] for name in vars(History())} | {"points": points})
+    _check(history)
+    return history
+
+
+def _check(history: History) -> None:
+    rows = [*history.points.values(), history.steps, history.met_limits]
+    if any(type(row) is not list or len(row) != len(history) for row in rows):
+        raise ValueError("its rounds are not lists of one length")
+    if bool(history.points) != bool(history.steps):
+        raise ValueError("its points or its rounds are missing")
+    if not all(type(name) is str for name in (history.watched, history.metric, *history.points)):
+        raise ValueError("its names are not all text")
+    if not all(type(met) is bool for met in history.met_limits):
+        raise ValueError("its met_limits are not all true or false")
+    counts = history.rounds_before, history.best_index, *history.steps
+    if not all(type(count) is int and count >= 0 for count in counts):
+        raise ValueError("its numbers of rounds are not all whole and 0 or more")
+    if history.steps != sorted(set(history.steps)):
+        raise ValueError("its rounds are out of order")
+    if history.best_index >= max(len(history), 1):
+        raise ValueError("its best round is not among its rounds")

@@ -1,23 +1,29 @@
-"""The logger, apart from each host's callback interface."""
+"""The logger's options, output and results, apart from each host's callback interface."""
 
+import logging
 import math
 import threading
-import warnings
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 from .._inputs import check_count, is_real
 from .._optional import require
-from .._point import COUNTS, OperatingPoint, point_fields, point_from_fields
+from .._point import COUNTS, OperatingPoint
 from .._storage import reading, stamp
-from .._threshold import flags_nothing
-from . import mailbox
-from .history import History
+from .history import History, history_fields, history_from_fields
 
 if TYPE_CHECKING:
     import pandas
 
-_FRAME_COLUMNS = ("threshold", "mcc", *COUNTS, "precision", "recall", "fpr", "f1", "flagged")
+_RATES = ("precision", "recall", "fpr", "f1", "flagged")
+_FRAME_COLUMNS = ("threshold", "mcc", *COUNTS, *_RATES, "objective", "value")
+
+
+class _Running(threading.local):
+    """One logger may serve several trainings at once: in threads, or one inside another."""
+
+    def __init__(self) -> None:
+        self.by_model: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
 class Logger:
@@ -32,6 +38,8 @@ class Logger:
         min_delta: float = 0.0,
         dataset: str | None = None,
         period: int = 1,
+        metric: str | None = None,
+        logger: logging.Logger | None = None,
     ) -> None:
         if early_stopping_rounds is not None:
             check_count("early_stopping_rounds", early_stopping_rounds, least=1)
@@ -41,13 +49,18 @@ class Logger:
             raise ValueError(f"min_delta must be a number, 0 or more, but got {min_delta!r}.")
         if not isinstance(dataset, str | None):
             raise TypeError(f"dataset must be an evaluation set's name, but got {dataset!r}.")
+        if not isinstance(metric, str | None):
+            raise TypeError(f"metric must be a logged name, such as 'F1', but got {metric!r}.")
+        if not isinstance(logger, logging.Logger | logging.LoggerAdapter | None):
+            raise TypeError(f"logger must come from logging.getLogger, but got {logger!r}.")
         self.early_stopping_rounds = early_stopping_rounds
         self.min_delta = float(min_delta)
         self.dataset = dataset
         self.period = int(period)
+        self.metric = metric
+        self.logger = logger
         self._latest = History()
-        # A grid search in threads hands one logger to several trainings at once.
-        self._this_thread = threading.local()
+        self._running = _Running()
 
     @property
     def history(self) -> dict[str, list[OperatingPoint]]:
@@ -66,10 +79,11 @@ class Logger:
 
     def to_frame(self) -> "pandas.DataFrame":
         """The history as a table, with one row for each evaluation set and round."""
+        history = self._latest
         rows = [
             (name, n_rounds, *(getattr(point, column) for column in _FRAME_COLUMNS))
-            for name, points in self.history.items()
-            for n_rounds, point in enumerate(points, self._latest.rounds_before + 1)
+            for name, points in history.points.items()
+            for n_rounds, point in zip(history.rounds, points, strict=False)
         ]
         frame = require("pandas", "to_frame", "all").DataFrame
         return frame(rows, columns=["dataset", "round", *_FRAME_COLUMNS])
@@ -82,84 +96,64 @@ class Logger:
             )
         return self._latest
 
-    def _collect(self, logged: Sequence[float], *, has_sets: bool) -> list[mailbox.Reading]:
-        """The metric's reading for each MCC that the host has just logged."""
-        if not has_sets:
-            raise ValueError(f"ThresholdLogger needs an evaluation set. {self._HOW_TO_PASS_SETS}")
-        if len(logged) > mailbox.CAPACITY:
-            raise ValueError(f"ThresholdLogger follows at most {mailbox.CAPACITY} evaluation sets.")
-        readings = mailbox.collect(logged) if logged else []
-        if not readings:
-            raise self._missing_metric_error()
-        return readings
-
-    def _missing_metric_error(self) -> ValueError:
-        return ValueError(
-            f"ThresholdLogger found no MCC from mcc_eval in the log. {self._HOW_TO_PASS_METRIC}"
-        )
-
-    def _log_round(self, history: History, points: dict[str, OperatingPoint]) -> None:
-        history.add(points, self.min_delta)
+    def _show_round(self, history: History) -> None:
         self._latest = history
         if self.period and history.n_rounds % self.period == 0:
             parts = [
-                f"{_printable(name)}: MCC {point.mcc:.5f} at threshold {point.threshold:.6g}"
-                for name, point in points.items()
+                f"{_value_of(history, name, -1)} at threshold {points[-1].threshold:.6g}"
+                for name, points in history.points.items()
             ]
-            self._print(f"round {history.n_rounds}  {'  '.join(parts)}")
+            self._show(f"round {history.n_rounds}  {'  '.join(parts)}")
 
-    def _is_out_of_patience(self, history: History) -> bool:
-        patience = self.early_stopping_rounds
-        return patience is not None and history.rounds_since_best >= patience
-
-    def _announce_end(self, history: History, final: OperatingPoint) -> None:
-        """`final` is the point of the round that the model will predict with."""
+    def _show_end(self, history: History, kept: int) -> None:
+        self._latest = history
         if self.period and self.early_stopping_rounds:
-            self._print(
-                f"kept round {history.best_n_rounds} of {history.n_rounds}  "
-                f"{_printable(history.watched)}: MCC {final.mcc:.5f} at threshold {final.threshold}"
+            self._show(
+                f"kept round {history.rounds[kept]} of {history.n_rounds}  "
+                f"{_value_of(history, history.watched, kept)} "
+                f"at threshold {history.points[history.watched][kept].threshold}"
             )
-        warn_if_no_cut(final)
+
+    def _show(self, line: str) -> None:
+        if self.logger is None:
+            self._print(line)
+        else:
+            self.logger.info("%s", line)
 
     def _print(self, line: str) -> None:
         print(line)
 
     def _options(self) -> dict[str, Any]:
-        names = "early_stopping_rounds", "min_delta", "dataset", "period"
-        return {name: getattr(self, name) for name in names}
+        always = "early_stopping_rounds", "min_delta", "dataset", "period"
+        given = [name for name in ("metric", "logger") if getattr(self, name) is not None]
+        return {name: getattr(self, name) for name in (*always, *given)}
 
     def __repr__(self) -> str:
         options = ", ".join(f"{name}={value!r}" for name, value in self._options().items())
         return f"{type(self).__name__}({options})"
 
     def __getstate__(self) -> dict[str, Any]:
-        latest = self._latest
-        points = {name: [point_fields(p) for p in row] for name, row in list(latest.points.items())}
-        return stamp("logger", {"options": self._options(), **vars(latest), "points": points})
+        options = self._options()
+        if self.logger is not None:  # By name, as `logging` itself pickles one.
+            options["logger"] = self.logger.name
+        return stamp("logger", {"options": options, **history_fields(self._latest)})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("logger", state) as fields:
-            Logger.__init__(self, **fields["options"])
-            points = {
-                name: [point_from_fields(point) for point in row]
-                for name, row in fields["points"].items()
-            }
-            self._latest = History(
-                fields["watched"], fields["rounds_before"], points, fields["best_index"]
-            )
+            options = {**fields["options"]}
+            if "logger" in options:
+                options["logger"] = logging.getLogger(options["logger"])
+            Logger.__init__(self, **options)
+            self._latest = history_from_fields(fields)
 
 
 class NoRoundsError(ValueError, AttributeError):
     """Also an AttributeError, so that `hasattr` and inspecting tools survive an unused logger."""
 
 
-def warn_if_no_cut(point: OperatingPoint) -> None:
-    if flags_nothing(point):
-        warnings.warn(
-            "In the round that the model ends on, no threshold met the limits with a positive MCC, "
-            "so its threshold is infinite and flags nothing. Loosen a limit, or train for longer.",
-            stacklevel=3,
-        )
+def _value_of(history: History, dataset: str, index: int) -> str:
+    value = history.points[dataset][index].value
+    return f"{_printable(dataset)}: {_printable(history.metric)} {value:.5f}"
 
 
 def _printable(name: str) -> str:

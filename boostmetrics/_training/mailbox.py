@@ -2,38 +2,45 @@
 
 A host logs one rounded number for each metric, and copies metric and callback separately, so they
 can share no object. But both run on one thread, the callback just after the metric.
+
+A reading is posted to an address: some object that both of them can see, and that belongs to one
+training. So another training on the thread, such as one inside a callback, can neither be mistaken
+for this one nor push its readings out.
 """
 
+import itertools
 import threading
 import weakref
 from collections import deque
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from .._engine.formula import Bounds
-from .._point import OperatingPoint
+from .._objectives import Choice
+from .._tuned import Tuned
 from .._types import Array
 
-CAPACITY = 256
-_LOG_PRECISION = 1e-6  # XGBoost rounds what it logs to six decimals.
+CAPACITY = 256  # Readings at each address.
 
 
 class Reading(NamedTuple):
     """One call of the metric. It keeps nothing large alive, since it may never be collected."""
 
-    point: OperatingPoint
-    bounds: Bounds | None
+    tuned: Tuned
+    choice: Choice
     n_jobs: int | None
     glimpse: Array  # A few of the scores, from which to tell their scale.
     source: "weakref.ref[Any]"  # An object that lives as long as the evaluation set.
+    address: "weakref.ref[Any]"
+    serial: int  # Later readings have higher ones.
 
 
 class _Mailbox(threading.local):
     def __init__(self) -> None:
-        self.readings: deque[Reading] = deque(maxlen=CAPACITY)
+        self.recent: deque[Reading] = deque(maxlen=CAPACITY)
+        self.by_address: dict[int, deque[Reading]] = {}  # By id, as arrays have no hash.
 
 
 _mailbox = _Mailbox()
+next_serial = itertools.count().__next__
 
 
 def glimpse_of(scores: Array) -> Array:
@@ -41,22 +48,23 @@ def glimpse_of(scores: Array) -> Array:
 
 
 def post(reading: Reading) -> None:
-    _mailbox.readings.append(reading)
+    address, by_address = reading.address(), _mailbox.by_address
+    if id(address) not in by_address:
+        by_address[id(address)] = deque(maxlen=CAPACITY)
+        weakref.finalize(address, by_address.pop, id(address))
+    by_address[id(address)].append(reading)
+    _mailbox.recent.append(reading)
 
 
-def recent() -> list[Reading]:
-    return list(_mailbox.readings)
+def recent(after: int = -1) -> list[Reading]:
+    """This thread's latest readings, at any address, that came after the serial number `after`."""
+    return _later(_mailbox.recent, after)
 
 
-def collect(logged: Sequence[float]) -> list[Reading]:
-    """The latest run of readings whose MCCs the host logged, or none.
+def collect(address: object, after: int = -1) -> list[Reading]:
+    """The same for one address. They stay there, because a second logger may want them too."""
+    return _later(_mailbox.by_address.get(id(address), deque()), after)
 
-    They stay in the mailbox, because a second logger may want them too.
-    """
-    readings = recent()
-    for end in range(len(readings), len(logged) - 1, -1):
-        run = readings[end - len(logged) : end]
-        pairs = zip(run, logged, strict=True)
-        if all(abs(reading.point.mcc - value) <= _LOG_PRECISION for reading, value in pairs):
-            return run
-    return []
+
+def _later(readings: deque[Reading], after: int) -> list[Reading]:
+    return [*itertools.takewhile(lambda reading: reading.serial > after, reversed(readings))][::-1]

@@ -1,94 +1,163 @@
 """The metric, apart from each host's way of calling it."""
 
+import warnings
 import weakref
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from .._engine.rows import Rows
 from .._inputs import check_n_jobs, read_column, read_rows
-from .._limits import LIMIT_NAMES, read_limits
+from .._objectives import Objective, choice_from_fields, read_choice
 from .._point import OperatingPoint
 from .._storage import reading, stamp
-from .._threshold import best_point, has_one_class, warn_if_one_class
+from .._threshold import has_one_class, tune, warn_if_one_class
+from .._tuned import Tuned
 from .._types import Array
 from . import mailbox
-from .cluster import Cluster, best_point_on
 
-METRIC_NAME = "MCC"
-
-Evaluation = tuple[
-    Array, Array, Array | None
-]  # labels, predictions and weights, as a host has them
+# Labels, predictions and weights, as a host has them.
+Evaluation: TypeAlias = tuple[Array, Array, Array | None]
 
 
 class Metric:
-    __name__ = METRIC_NAME  # XGBoost's estimators log a callable under its name.
-
     def __init__(
         self,
+        objective: Objective = "mcc",
         *,
         n_jobs: int | None = None,
+        smooth: bool = False,
+        prevalence: float | None = None,
         min_precision: float | None = None,
         min_recall: float | None = None,
         max_fpr: float | None = None,
         max_flagged: float | None = None,
     ) -> None:
-        limits = min_precision, min_recall, max_fpr, max_flagged
         check_n_jobs(n_jobs)
-        self._bounds = read_limits(*limits)
         self._n_jobs = None if n_jobs is None else int(n_jobs)
-        self._options: dict[str, Any] = {} if n_jobs is None else {"n_jobs": self._n_jobs}
-        for name, limit in zip(LIMIT_NAMES, limits, strict=True):
-            if limit is not None:
-                self._options[name] = float(limit)
-
-    def _measure(
-        self, evaluation: Evaluation, source: object, cluster: Cluster | None = None
-    ) -> float:
-        """The best MCC. Its point is left for the logger."""
-        if cluster is None:
-            point = best_point(read_evaluation(*evaluation), self._bounds, self._n_jobs)
-        else:
-            point = best_point_on(
-                cluster,
-                lambda: read_evaluation(*evaluation, allow_empty=True),
-                self._bounds,
-                self._n_jobs,
-            )
-        # Once for an evaluation set is enough, not once a round.
-        if has_one_class(point) and not any(
-            old.source() is source and has_one_class(old.point) for old in mailbox.recent()
-        ):
-            warn_if_one_class(point, stacklevel=4)
-        glimpse = mailbox.glimpse_of(np.asarray(evaluation[1]))
-        mailbox.post(
-            mailbox.Reading(point, self._bounds, self._n_jobs, glimpse, weakref.ref(source))
+        self._choice = read_choice(
+            objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         )
-        return point.mcc
+        if self._choice.has_amounts:
+            raise ValueError(
+                "In a training, Cost takes one number for fp and one for fn, since a metric is not "
+                "told which rows it measures. Train with typical amounts, then tune the cut with "
+                "best_threshold and one amount for each row."
+            )
+
+    @property
+    def __name__(self) -> str:
+        """What it is logged as. XGBoost's estimators read this attribute."""
+        return self._choice.name
+
+    def _tune(self, evaluation: Evaluation) -> Tuned:
+        return tune(read_evaluation(*evaluation), self._choice, self._n_jobs)
+
+    def _measure(self, evaluation: Evaluation, source: object, address: object) -> float:
+        """The objective's value at the tuned cut. The whole reading is left for the logger."""
+        tuned = self._tune(evaluation)
+        self._warn_of_classes(tuned.point, source)
+        glimpse = mailbox.glimpse_of(np.asarray(evaluation[1]))
+        places = weakref.ref(source), weakref.ref(address)
+        mailbox.post(
+            mailbox.Reading(
+                tuned, self._choice, self._n_jobs, glimpse, *places, mailbox.next_serial()
+            )
+        )
+        return float(tuned.point.value)
+
+    def _warn_of_classes(self, point: OperatingPoint, source: object) -> None:
+        """Once is enough, not once a round."""
+
+        def is_new(fault: Callable[[OperatingPoint], bool], here: Callable[[Any], bool]) -> bool:
+            return fault(point) and not any(
+                here(old) and fault(old.tuned.point) for old in reversed(mailbox.recent())
+            )
+
+        if is_new(has_one_class, lambda old: old.source() is source):
+            warn_if_one_class(point, stacklevel=5)
+        # An address lives as long as its training, so this covers the training's other sets too.
+        if self._choice.limits is not None and is_new(
+            _is_mostly_positive,
+            lambda old: old.address() is not None and old.choice == self._choice,
+        ):
+            warnings.warn(
+                "The metric has a limit, and the positive class is the commoner one. Precision, "
+                "recall and the limits are all about the positive class: 1, or of two other labels "
+                'the one that sorts last ("ok" after "fraud"). If you mean the rare class, train on '
+                "labels such as y == 'fraud'.",
+                stacklevel=4,
+            )
+
+    def _jobs_option(self) -> dict[str, int]:
+        return {} if self._n_jobs is None else {"n_jobs": self._n_jobs}
 
     def __repr__(self) -> str:
-        options = ", ".join(f"{name}={value!r}" for name, value in self._options.items())
-        return f"{type(self).__name__}({options})"
+        options = self._jobs_option() | self._choice.options()
+        listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
+        return f"{self._public_name()}({listed})"
+
+    def _public_name(self) -> str:
+        return type(self).__name__
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamp("metric", {"options": self._options})
+        return stamp("metric", {"options": self._jobs_option() | self._choice.to_fields()})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("metric", state) as fields:
-            Metric.__init__(self, **fields["options"])
+            options = {**fields["options"]}
+            n_jobs = options.pop("n_jobs", None)
+            Metric.__init__(self, n_jobs=n_jobs, **choice_from_fields(options).options())
+
+
+class MCCCase(Metric):
+    """The constructor of each adapter's `MCCMetric`."""
+
+    def __init__(
+        self,
+        *,
+        n_jobs: int | None = None,
+        smooth: bool = False,
+        prevalence: float | None = None,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        max_fpr: float | None = None,
+        max_flagged: float | None = None,
+    ) -> None:
+        super().__init__(
+            n_jobs=n_jobs,
+            smooth=smooth,
+            prevalence=prevalence,
+            min_precision=min_precision,
+            min_recall=min_recall,
+            max_fpr=max_fpr,
+            max_flagged=max_flagged,
+        )
+
+
+def _is_mostly_positive(point: OperatingPoint) -> bool:
+    return point.tp + point.fn > point.fp + point.tn > 0
+
+
+def refuse_use_as_scorer(first_argument: object) -> None:
+    """scikit-learn calls what it is given as `scoring=` with the estimator first."""
+    if hasattr(type(first_argument), "fit"):
+        raise TypeError(
+            "This is a metric for a training, but it was called as a scikit-learn scorer. For "
+            "scoring=, pass boostmetrics.sklearn.threshold_scorer()."
+        )
 
 
 def read_evaluation(
     labels: Array, predictions: Array, weights: Array | None, *, allow_empty: bool = False
 ) -> Rows:
-    if hasattr(predictions, "get_label"):  # The other host's dataset: this raises with the mend.
+    if hasattr(predictions, "get_label"):  # Another host's dataset. The error names the import.
         read_column(predictions, "y_score")
     labels, predictions = np.asarray(labels), np.asarray(predictions)
     if labels.ndim > 0 and predictions.ndim > 0 and labels.size > len(predictions):
         raise ValueError(
-            f"MCC needs one label for each row, but got {labels.size} for {len(predictions)} rows. "
+            f"A threshold needs one label a row, but got {labels.size} for {len(predictions)} rows. "
             "For a multi-label problem, train one binary model for each label."
         )
     scores = positive_scores(predictions)
@@ -119,8 +188,8 @@ def multiclass_error(n_classes: int) -> ValueError:
     )
 
 
-def pooled_point(folds: Sequence[Evaluation], like: mailbox.Reading) -> OperatingPoint:
-    """The best point of all folds' held-out rows together, under the same options as `like`."""
+def tune_pooled(folds: Sequence[Evaluation], like: mailbox.Reading) -> Tuned:
+    """Tune on all folds' held-out rows together, under the same options as `like`."""
     parts = [read_evaluation(*fold) for fold in folds]
     weights = None
     if any(part.weights is not None for part in parts):
@@ -130,11 +199,11 @@ def pooled_point(folds: Sequence[Evaluation], like: mailbox.Reading) -> Operatin
         )
     scores = np.concatenate([part.scores for part in parts])
     labels = np.concatenate([part.labels for part in parts])
-    return best_point(Rows(scores, labels, weights), like.bounds, like.n_jobs)
+    return tune(Rows(scores, labels, weights), like.choice, like.n_jobs)
 
 
 def altered_scores_error() -> ValueError:
     return ValueError(
-        "mcc_eval was given other scores than the model predicts, so its threshold would not fit "
-        "the model. Pass mcc_eval itself: margins need no sigmoid, as MCC depends only on order."
+        "The metric was given other scores than the model predicts, so its threshold would not fit "
+        "the model. Pass it the scores as they are: margins need no sigmoid, as only order counts."
     )

@@ -6,72 +6,94 @@ a model that still matches.
 """
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeAlias, TypeVar
+from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from .._point import OperatingPoint, point_fields, point_from_fields
+from .._point import OperatingPoint, altered, point_fields, point_from_fields
 from .._storage import read_number, reading, stamp, write_number
-from .._types import Array
-from .logger import warn_if_no_cut
+from .._threshold import flags_nothing
+from .rule import Rule
 
-
-class Rule(NamedTuple):
-    """How to repeat, for new rows, the decisions that the metric counted."""
-
-    point: OperatingPoint
-    margin: bool  # The metric saw margins.
-    offset: bool  # The scores included a base_margin or an init_score.
-    tolerance: float  # How far, relatively, predictions may lie from the scores that it saw.
-    sigmoid: float | None  # The slope that the metric's scores had, if the model has rounded it.
-
-    def labels(self, scores: Array, classes: Array | None) -> Array:
-        warn_if_no_cut(self.point)
-        point = self.point
-        if self.tolerance and math.isfinite(point.threshold):
-            size = max(abs(point.threshold), 1.0) if self.margin else abs(point.threshold)
-            point = OperatingPoint(point.threshold - self.tolerance * size, 0, 0, 0, 0)
-        flags = point.predict(scores)
-        return flags if classes is None else np.asarray(classes)[flags]
+Record: TypeAlias = dict[str, Any]
+Value = TypeVar("Value")
 
 
 def new_record(
-    dataset: str,
+    dataset: str | None,
     *,
     margin: bool = False,
     offset: bool = False,
-    tolerance: float = 0.0,
     sigmoid: float | None = None,
-) -> dict[str, Any]:
-    fields = {"dataset": dataset, "margin": margin, "offset": offset, "tolerance": tolerance}
-    return stamp("rounds", {**fields, "sigmoid": sigmoid, "rounds": []})
+    categories: bool = False,
+) -> Record:
+    fields = {"dataset": dataset, "margin": margin, "offset": offset, "sigmoid": sigmoid}
+    return stamp("rounds", {**fields, "categories": categories, "rounds": []})
 
 
 def add_round(
-    record: dict[str, Any], n_rounds: int, point: OperatingPoint, fingerprint: Sequence[float]
+    record: Record,
+    n_rounds: int,
+    point: OperatingPoint,
+    fingerprint: Sequence[float],
+    met_limits: bool = True,
 ) -> None:
-    marks = [write_number(mark) for mark in fingerprint]
-    record["rounds"].append({"n_rounds": n_rounds, **point_fields(point), "fingerprint": marks})
+    marks = {"met_limits": met_limits, "fingerprint": [*map(write_number, fingerprint)]}
+    record["rounds"].append({"n_rounds": n_rounds, **point_fields(point), **marks})
+
+
+def is_on_margins(point: OperatingPoint, margin: bool | None, *, gives_probabilities: bool) -> bool:
+    """Check what `attach` was given, and tell the point's scale, for a model of this kind."""
+    if not isinstance(point, OperatingPoint):
+        raise TypeError(
+            f"point must be an OperatingPoint, but got {type(point).__name__}. Pass the logger's "
+            "`best`, or what best_threshold or at_threshold returned."
+        )
+    if not isinstance(margin, bool | None):
+        raise TypeError(f"margin must be True, False or None, but got {margin!r}.")
+    if margin is not None:
+        return margin
+    return point.on_margins or (gives_probabilities and _rules_out_probabilities(point))
+
+
+def _rules_out_probabilities(point: OperatingPoint) -> bool:
+    """Whether the counts show that some score lay outside [0, 1]."""
+    above = point.threshold > 1 and point.tp + point.fp > 0
+    return above or (point.threshold <= 0 and point.fn + point.tn > 0)
+
+
+def attached_record(
+    point: OperatingPoint, n_rounds: int, fingerprint: Sequence[float], **scale: Any
+) -> Record:
+    """A record of one point that was tuned outside this model's training."""
+    record = new_record(None, **scale)
+    add_round(record, n_rounds, point, fingerprint)
+    return record
+
+
+def version_of(stored: Any) -> int:
+    with reading("rounds", stored) as record:
+        return int(record["version"])
+
+
+def parse(text: str) -> Record:
+    with reading("rounds", text) as record:
+        return record
 
 
 def find_rule(stored: Any, n_rounds: int, fingerprint: Sequence[float], precision: float) -> Rule:
     """The rule for a model that predicts with `n_rounds` rounds and has this fingerprint."""
     with reading("rounds", stored) as record:
-        margin, offset = record["margin"], record["offset"]
-        tolerance = read_number(record["tolerance"])
-        sigmoid = None if record["sigmoid"] is None else read_number(record["sigmoid"])
-        if not (type(margin) is type(offset) is bool and 0 <= tolerance < 1):
-            raise ValueError("its scale is invalid")
-        logged = [read_number(entry["n_rounds"]) for entry in record["rounds"]]
-        first, last = min(logged), max(logged)
-        for entry, entry_rounds in zip(record["rounds"], logged, strict=True):
-            if entry_rounds == n_rounds and all(
+        scale = _read_scale(record)
+        for entry in reversed(record["rounds"]):  # The kept round is usually near the end.
+            if entry["n_rounds"] == n_rounds and all(
                 math.isclose(read_number(then), now, rel_tol=precision, abs_tol=precision)
                 for then, now in zip(entry["fingerprint"], fingerprint, strict=True)
             ):
-                return Rule(point_from_fields(entry), margin, offset, tolerance, sigmoid)
-    mend = "Train it with ThresholdLogger, or call best_threshold on its validation scores."
+                return _read_rule(record, entry, scale)
+        logged = [read_number(entry["n_rounds"]) for entry in record["rounds"]]
+        first, last = min(logged), max(logged)
+    mend = "Train it with ThresholdLogger, or attach the best_threshold of its validation scores."
     if n_rounds not in logged:
         raise ValueError(
             f"The model predicts with {n_rounds} rounds, but carries thresholds only for rounds "
@@ -82,3 +104,41 @@ def find_rule(stored: Any, n_rounds: int, fingerprint: Sequence[float], precisio
         "was sliced from the middle, trained further or edited, or it is a DART model that was "
         f"cut back after later rounds changed its earlier trees. {mend}"
     )
+
+
+def _read_scale(record: Record) -> dict[str, Any]:
+    is_first_version = record["version"] == 1
+    flags = {name: record[name] for name in ("margin", "offset")}
+    flags["categories"] = False if is_first_version else record["categories"]
+    tolerance = read_number(record["tolerance"]) if is_first_version else 0.0
+    if not (all(type(flag) is bool for flag in flags.values()) and 0 <= tolerance < 1):
+        raise ValueError("its scale is invalid")
+    sigmoid = None if record["sigmoid"] is None else read_number(record["sigmoid"])
+    if sigmoid is not None and not 0 < sigmoid < math.inf:
+        raise ValueError(f"its sigmoid, {sigmoid}, is not positive and finite")
+    attached = record["dataset"] is None
+    return {**flags, "sigmoid": sigmoid, "attached": attached, "tolerance": tolerance}
+
+
+def _read_rule(record: Record, entry: dict[str, Any], scale: dict[str, Any]) -> Rule:
+    point = point_from_fields(entry)
+    met_limits = not flags_nothing(point) if record["version"] == 1 else entry["met_limits"]
+    if type(met_limits) is not bool:
+        raise ValueError("its met_limits is not true or false")
+    if scale["margin"] and not point.on_margins:
+        point = altered(point, on_margins=True)
+    return Rule(point, int(entry["n_rounds"]), met_limits, **scale)
+
+
+class Memo(Generic[Value]):
+    """What was last worked out for each live model, so that one row is quick to predict."""
+
+    def __init__(self) -> None:
+        self._known: WeakKeyDictionary[Any, tuple[object, Value]] = WeakKeyDictionary()
+
+    def get(self, model: object, state: object, work_out: Callable[[], Value]) -> Value:
+        """`state` is quick to read, and differs whenever `work_out` would."""
+        known = self._known.get(model)
+        if known is None or known[0] != state:
+            known = self._known[model] = state, work_out()
+        return known[1]

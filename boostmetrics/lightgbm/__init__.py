@@ -1,11 +1,19 @@
-"""Best-threshold MCC for LightGBM: a metric, a callback, and predictions at the tuned threshold."""
+"""For LightGBM: a metric at the tuned threshold, a callback, and predictions at that threshold."""
 
 from .._optional import require as _require
 
 _require("lightgbm", "boostmetrics.lightgbm", "lightgbm")
 
 from ._logger import ThresholdLogger  # noqa: E402
-from ._metric import MCCMetric, mcc_eval  # noqa: E402
-from ._model import operating_point, predict  # noqa: E402
+from ._metric import MCCMetric, ThresholdMetric, mcc_eval  # noqa: E402
+from ._model import attach, operating_point, predict  # noqa: E402
 
-__all__ = ["MCCMetric", "ThresholdLogger", "mcc_eval", "operating_point", "predict"]
+__all__ = [
+    "MCCMetric",
+    "ThresholdLogger",
+    "ThresholdMetric",
+    "attach",
+    "mcc_eval",
+    "operating_point",
+    "predict",
+]

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import lightgbm as lgb
 import numpy as np
 
+from .._inputs import as_numbers, read_column
 from .._training.metric import Evaluation
+from .._training.rule import Rule
 from .._types import Array
 from ._metric import evaluation_of
 
@@ -26,8 +29,24 @@ class Kind(NamedTuple):
         return self.boosting == "dart"
 
     @property
+    def averages_trees(self) -> bool:
+        return self.boosting == "rf"
+
+    @property
     def gives_probabilities(self) -> bool:
         return self.objective.startswith(("binary", "cross_entropy", "multiclass"))
+
+    @property
+    def gives_raw_scores(self) -> bool:
+        return self.objective in (
+            "",
+            "custom",
+            "regression",
+            "regression_l1",
+            "huber",
+            "fair",
+            "quantile",
+        )
 
     def unrounded_sigmoid(self, params: dict[str, Any]) -> float | None:
         """The `sigmoid` parameter, if the model's text has lost some of its digits."""
@@ -35,20 +54,12 @@ class Kind(NamedTuple):
         slope = float(params.get("sigmoid", 1))
         return slope if name == "binary" and slope != float(written) else None
 
-    def tolerance(self, *, own_link: bool) -> float:
-        """How far predictions may lie from the scores that a metric saw.
-
-        The threshold is one of those scores, so its own row would be lost to the least difference.
-        These models add the same terms in another order when they predict.
-        """
-        return 1e-12 if own_link or self.linear_trees or self.boosting in ("dart", "rf") else 0.0
-
     def link(self, sigmoid: float | None = None) -> Callable[[Array], Array]:
         """The map from raw scores to predictions, for where `Booster.predict` would differ."""
         name, _, written = self.objective.partition(" sigmoid:")
         if name in ("binary", "cross_entropy"):
             return lambda raw: np.exp(-np.logaddexp(0, -(sigmoid or float(written or 1)) * raw))
-        if name in ("", "custom", "regression", "regression_l1", "huber", "fair", "quantile"):
+        if self.gives_raw_scores:
             return lambda raw: raw
         raise ValueError(
             f"An init_score cannot be applied to new rows under the objective {name!r}. Use the "
@@ -67,12 +78,50 @@ def kind_of(booster: lgb.Booster) -> Kind:
     return Kind(boosting, linear == "1", find(r"^objective=(.*)$"))
 
 
-def fingerprint(booster: lgb.Booster, n_rounds: int, known: tuple[int, float] = (0, 0.0)) -> float:
+def sum_of_leaves(
+    booster: lgb.Booster, n_rounds: int, known: tuple[int, float] = (0, 0.0)
+) -> float:
     """The sum of the first leaf of each tree in `n_rounds` rounds, given that of `known` rounds."""
     per_round, total = booster.num_model_per_iteration(), known[1]
     for tree in range(known[0] * per_round, n_rounds * per_round):
         total += booster.get_leaf_output(tree, 0)
     return total
+
+
+def outline(booster: lgb.Booster) -> list[float]:
+    """A fingerprint of all the trees that needs no loop in Python, for a model that rescales them."""
+    return [booster.lower_bound(), booster.upper_bound(), booster.get_leaf_output(0, 0)]
+
+
+def last_round_found_no_split(booster: lgb.Booster) -> bool:
+    text = booster.model_to_string(start_iteration=booster.current_iteration() - 1, num_iteration=1)
+    return "\nnum_leaves=1\n" in text
+
+
+def scores_of(predict: Callable[..., Any], kind: Kind, rule: Rule, init_score: Any) -> Array:
+    """The scores that `rule` applies to. `predict` is the host's own, with the rows filled in."""
+    # That option would leave out trees, and an estimator passes it on from its parameters.
+    predict = partial(predict, num_iteration=rule.n_rounds, pred_early_stop=False)
+    if rule.margin and kind.gives_probabilities:
+        return np.asarray(predict(raw_score=True))
+    if not (rule.offset or rule.sigmoid):
+        return np.asarray(predict())
+    raw = np.asarray(predict(raw_score=True))
+    if kind.averages_trees:  # A forest's raw score is the sum, though its predictions use the mean.
+        raw = raw / rule.n_rounds
+    return kind.link(rule.sigmoid)(_add(raw, init_score) if rule.offset else raw)
+
+
+def _add(raw: Array, init_score: Any) -> Array:
+    if init_score is None:
+        raise ValueError(
+            "The threshold was tuned on scores that included an init_score, and data has none. "
+            "Pass lgb.Dataset(X, init_score=...)."
+        )
+    offsets = as_numbers(read_column(init_score, "init_score"), "init_score")
+    if len(offsets) != len(raw):
+        raise ValueError(f"data has {len(raw)} rows but {len(offsets)} in init_score. Match them.")
+    return np.asarray(raw + offsets)
 
 
 def evaluate(booster: lgb.Booster, dataset: lgb.Dataset) -> Evaluation:

@@ -5,12 +5,12 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._training.metric import METRIC_NAME, Evaluation, Metric
+from .._training.metric import Evaluation, MCCCase, Metric, refuse_use_as_scorer
 from .._types import Array
 
 
-class MCCMetric(Metric):
-    """The MCC at the best threshold, logged as ``MCC``. Higher is better.
+class ThresholdMetric(Metric):
+    """An objective's value at its tuned threshold. Higher is better.
 
     Pass it as ``feval=`` of `lgb.train` and `lgb.cv`, or as ``eval_metric=`` of an estimator's
     ``fit``. It uses the evaluation set's weights. LightGBM's own early stopping also watches the
@@ -18,8 +18,39 @@ class MCCMetric(Metric):
 
     Parameters
     ----------
-    n_jobs, min_precision, min_recall, max_fpr, max_flagged
-        As in `boostmetrics.best_threshold`. A round in which no cut meets the limits scores 0.
+    objective : str, FBeta or Cost
+        It gives the logged name: ``MCC``, ``F1``, ``F2``, ``balanced_accuracy``, ``recall``,
+        ``precision`` or ``savings``. A `Cost` takes two numbers here.
+    n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+        As in `boostmetrics.best_threshold`. A round in which no cut meets the limits scores what
+        flagging nothing does.
+
+    Examples
+    --------
+    >>> ThresholdMetric("f1")(np.array([0, 1, 0, 1]), np.array([0.1, 0.2, 0.3, 0.4]))
+    ('F1', 0.8, True)
+    """
+
+    # Estimators count the parameters to decide what to pass, so there must be exactly three.
+    def __call__(self, first: Any, second: Any, weight: Any = None) -> tuple[str, float, bool]:
+        """Take ``(predictions, dataset)``, or an estimator's ``(y_true, y_score, weight)``."""
+        refuse_use_as_scorer(first)
+        source: object
+        if isinstance(second, lgb.Dataset):
+            evaluation, source = evaluation_of(second, first), second
+        else:  # The labels are the dataset's own array, the same one in every round.
+            labels = np.asarray(first)
+            evaluation, source = (_encode(labels), second, weight), labels
+        return self.__name__, self._measure(evaluation, source, buffer_of(evaluation[1])), True
+
+
+class MCCMetric(MCCCase, ThresholdMetric):
+    """The `ThresholdMetric` of MCC, logged as ``MCC``.
+
+    Parameters
+    ----------
+    n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+        As in `ThresholdMetric`.
 
     Examples
     --------
@@ -27,16 +58,14 @@ class MCCMetric(Metric):
     ('MCC', 1.0, True)
     """
 
-    # Estimators count the parameters to decide what to pass, so there must be exactly three.
-    def __call__(self, first: Any, second: Any, weight: Any = None) -> tuple[str, float, bool]:
-        """Take ``(predictions, dataset)``, or an estimator's ``(y_true, y_score, weight)``."""
-        if isinstance(second, lgb.Dataset):
-            return METRIC_NAME, self._measure(evaluation_of(second, first), second), True
-        labels = np.asarray(first)  # The dataset's own array, the same one in every round.
-        return METRIC_NAME, self._measure((_encode(labels), second, weight), labels), True
-
 
 mcc_eval = MCCMetric()
+
+
+def buffer_of(predictions: Any) -> Array:
+    """The address of a reading: a booster has one array of scores for each of its sets."""
+    array = np.asarray(predictions)
+    return array.base if isinstance(array.base, np.ndarray) else array
 
 
 def evaluation_of(dataset: lgb.Dataset, predictions: Array) -> Evaluation:

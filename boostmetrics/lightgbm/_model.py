@@ -1,16 +1,32 @@
 """Reading and using the thresholds that a LightGBM model carries."""
 
-from typing import Any
+import reprlib
+import warnings
+from functools import partial
+from typing import Any, TypeVar
 
 import lightgbm as lgb
 import numpy as np
 
-from .._inputs import as_numbers, read_column
 from .._point import OperatingPoint
-from .._training.metric import positive_scores
-from .._training.record import Rule, find_rule
+from .._storage import VERSIONS
+from .._training.metric import multiclass_error, positive_scores
+from .._training.record import Memo, attached_record, find_rule, is_on_margins, version_of
+from .._training.rule import Rule
 from .._types import Array
-from ._booster import FINGERPRINT_PRECISION, RECORD_ATTRIBUTE, fingerprint, kind_of
+from ._booster import (
+    FINGERPRINT_PRECISION,
+    RECORD_ATTRIBUTE,
+    Kind,
+    kind_of,
+    outline,
+    scores_of,
+    sum_of_leaves,
+)
+
+Model = TypeVar("Model")
+
+_examined: Memo[tuple[Kind, list[float]]] = Memo()
 
 
 def operating_point(model: Any) -> OperatingPoint:
@@ -19,8 +35,8 @@ def operating_point(model: Any) -> OperatingPoint:
     Parameters
     ----------
     model : Booster or fitted estimator
-        Trained with `ThresholdLogger`. Pickle and joblib keep its thresholds; its text file and
-        `copy.deepcopy` do not.
+        Trained with `ThresholdLogger`, or given a point by `attach`. Pickle and joblib keep its
+        thresholds; its text file and `copy.deepcopy` do not.
 
     Raises
     ------
@@ -39,7 +55,7 @@ def operating_point(model: Any) -> OperatingPoint:
     >>> operating_point(model).tp
     10
     """
-    return _rule_of(_booster_of(model)).point
+    return rule_of(booster_of(model)).point
 
 
 def predict(model: Any, data: Any) -> Array:
@@ -68,8 +84,8 @@ def predict(model: Any, data: Any) -> Array:
     >>> predict(model, np.array([[3.0], [19.0]])).tolist()
     [0, 1]
     """
-    booster = _booster_of(model)
-    rule, init_score = _rule_of(booster), None
+    booster = booster_of(model)
+    (rule, kind), init_score = _rule_and_kind(booster), None
     if isinstance(data, lgb.Dataset):
         data, init_score = data.data, data.init_score
         if data is None:
@@ -77,33 +93,77 @@ def predict(model: Any, data: Any) -> Array:
                 "data is a Dataset that has freed its rows. Pass the rows themselves, or make it "
                 "with free_raw_data=False."
             )
-
-    def predictions(**options: Any) -> Array:
-        # The base class gives scores where a classifier would give labels cut at 0.5.
-        method = lgb.Booster.predict if model is booster else lgb.LGBMModel.predict
-        return np.asarray(method(model, data, **options))
-
-    if rule.offset or rule.sigmoid:
-        raw = predictions(raw_score=True)
-        scores = kind_of(booster).link(rule.sigmoid)(_add(raw, init_score) if rule.offset else raw)
-    else:
-        scores = positive_scores(predictions())
+    _check_columns(booster, data)
+    # The base class gives scores where a classifier would give labels cut at 0.5.
+    method = lgb.Booster.predict if model is booster else lgb.LGBMModel.predict
+    scores = positive_scores(scores_of(partial(method, model, data), kind, rule, init_score))
     return rule.labels(scores, model.classes_ if isinstance(model, lgb.LGBMClassifier) else None)
 
 
-def _add(raw: Array, init_score: Any) -> Array:
-    if init_score is None:
+def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -> Model:
+    """Put `point` on `model` as it is now, in place of any thresholds that it carries.
+
+    Parameters
+    ----------
+    model : Booster or fitted estimator
+    point : OperatingPoint
+        Such as the logger's `best` after `lgb.cv`, or the `best_threshold` of the model's scores.
+    margin : bool, optional
+        Whether the threshold is a raw score. By default it is on the scale of ``Booster.predict``
+        and ``predict_proba``, unless it comes from a training on raw scores, or its counts show
+        that it cannot be a probability.
+
+    Returns
+    -------
+    The same model.
+
+    Examples
+    --------
+    >>> from boostmetrics import best_threshold
+    >>> x = np.arange(400.0).reshape(-1, 1) % 20
+    >>> model = lgb.train({"objective": "binary", "verbose": -1}, lgb.Dataset(x, x[:, 0] > 17), 5)
+    >>> point = best_threshold(x[:, 0] > 17, model.predict(x))
+    >>> predict(attach(model, point), np.array([[3.0], [19.0]])).tolist()
+    [0, 1]
+    """
+    booster = booster_of(model)
+    kind, n_rounds = kind_of(booster), rounds_in_use(booster)
+    if booster.num_model_per_iteration() > 2:
+        raise multiclass_error(booster.num_model_per_iteration())
+    on_margins = is_on_margins(point, margin, gives_probabilities=kind.gives_probabilities)
+    if margin and not (kind.gives_probabilities or kind.gives_raw_scores):
         raise ValueError(
-            "The threshold was tuned on scores that included an init_score, and data has none. "
-            "Pass lgb.Dataset(X, init_score=...)."
+            f"Under the objective {kind.objective!r} a threshold must be on the model's "
+            "predictions. Tune it on those, and leave out margin=True."
         )
-    offsets = as_numbers(read_column(init_score, "init_score"), "init_score")
-    if len(offsets) != len(raw):
-        raise ValueError(f"data has {len(raw)} rows but {len(offsets)} in init_score. Match them.")
-    return np.asarray(raw + offsets)
+    marks = _fingerprint(booster, kind, n_rounds, VERSIONS["rounds"])
+    record = attached_record(point, n_rounds, marks, margin=on_margins or kind.gives_raw_scores)
+    setattr(booster, RECORD_ATTRIBUTE, record)
+    return model
 
 
-def _booster_of(model: Any) -> lgb.Booster:
+def _check_columns(booster: lgb.Booster, data: Any) -> None:
+    """LightGBM reads a frame's columns by position, whatever their names."""
+    # An Arrow table's `columns` are its values.
+    columns = getattr(
+        data, "column_names" if hasattr(type(data), "column_names") else "columns", None
+    )
+    if columns is None:
+        return
+    trained = booster.feature_name()
+    given = [str(name).replace(" ", "_") for name in columns]  # As LightGBM stores them.
+    if given == trained or trained == [f"Column_{at}" for at in range(len(trained))]:
+        return
+    difference = (
+        f"data has the columns {reprlib.repr(given)}, but the model was trained on "
+        f"{reprlib.repr(trained)}. Pass the training's columns, in their order."
+    )
+    if set(given) & set(trained):
+        raise ValueError(difference)
+    warnings.warn(f"The columns are taken by position: {difference}", stacklevel=3)
+
+
+def booster_of(model: Any) -> lgb.Booster:
     if isinstance(model, lgb.Booster):
         return model
     if isinstance(model, lgb.LGBMModel):
@@ -111,20 +171,50 @@ def _booster_of(model: Any) -> lgb.Booster:
     raise TypeError(
         f"model must be a LightGBM Booster or a fitted estimator, but got {type(model).__name__}. "
         "From a search, pass best_estimator_, and from a pipeline its last step. "
-        "After lgb.cv, the threshold is the logger's `best`."
+        "After lgb.cv, attach the logger's `best` to the final model."
     )
 
 
-def _rule_of(booster: lgb.Booster) -> Rule:
+def rounds_in_use(booster: lgb.Booster) -> int:
+    n_rounds = booster.current_iteration()
+    return booster.best_iteration if 0 < booster.best_iteration < n_rounds else n_rounds
+
+
+def rule_of(booster: lgb.Booster) -> Rule:
+    return _rule_and_kind(booster)[0]
+
+
+def _rule_and_kind(booster: lgb.Booster) -> tuple[Rule, Kind]:
     stored = getattr(booster, RECORD_ATTRIBUTE, None)
     if stored is None:
         raise ValueError(
             "The model carries no threshold. Train it with mcc_eval and ThresholdLogger. "
             "LightGBM's text file and deep copies have no place for one: use pickle or joblib, or "
-            "save operating_point(model).to_json() beside the file and read it with "
-            "OperatingPoint.from_json."
+            "save operating_point(model).to_json() beside the file, read it with "
+            "OperatingPoint.from_json, and attach it."
         )
-    n_rounds = booster.current_iteration()
-    if 0 < booster.best_iteration < n_rounds:
-        n_rounds = booster.best_iteration
-    return find_rule(stored, n_rounds, [fingerprint(booster, n_rounds)], FINGERPRINT_PRECISION)
+    n_rounds, version = rounds_in_use(booster), version_of(stored)
+
+    def examine() -> tuple[Kind, list[float]]:
+        kind = kind_of(booster)
+        return kind, _fingerprint(booster, kind, n_rounds, version)
+
+    kind, marks = _examined.get(booster, (n_rounds, version, _state_of(booster)), examine)
+    return find_rule(stored, n_rounds, marks, FINGERPRINT_PRECISION), kind
+
+
+def _fingerprint(booster: lgb.Booster, kind: Kind, n_rounds: int, version: int) -> list[float]:
+    if not kind.drops_trees or version == 1:
+        return [sum_of_leaves(booster, n_rounds)]
+    if n_rounds < booster.current_iteration():
+        booster = lgb.Booster(model_str=booster.model_to_string(num_iteration=n_rounds))
+    return outline(booster)
+
+
+def _state_of(booster: lgb.Booster) -> tuple[float, bytes]:
+    """What changes with the fingerprint, but is quick to read.
+
+    The lowest possible row goes left at every numeric split, and so ends in each tree's first leaf.
+    """
+    lowest = np.full((1, booster.num_feature()), -1e300)
+    return booster.upper_bound(), np.asarray(booster.predict(lowest, raw_score=True)).tobytes()

@@ -1,6 +1,7 @@
 """What can be learnt about a booster through its public interface."""
 
 import json
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,10 +18,18 @@ class Kind(NamedTuple):
     linear: bool
     drops_trees: bool  # DART, which rescales earlier trees in every round.
     n_classes: int
+    objective: str
+    updates_trees: bool  # process_type="update", which begins again at round 0.
+    tree_method: str
+    updater: str
 
     @property
     def can_be_sliced(self) -> bool:
         return not (self.linear or self.drops_trees)
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.objective in ("binary:logistic", "reg:logistic")
 
 
 def kind_of(booster: xgb.Booster) -> Kind:
@@ -30,14 +39,58 @@ def kind_of(booster: xgb.Booster) -> Kind:
     dart = inner.get("dart_train_param", {})
     drops = float(dart.get("rate_drop", 0)) > 0 or dart.get("one_drop", "0") not in ("0", "false")
     n_classes = int(learner["learner_model_param"]["num_class"])
-    return Kind(inner["name"] == "gblinear", drops, n_classes)
+    trees = inner.get("gbtree", inner).get("gbtree_train_param", {})
+    return Kind(
+        inner["name"] == "gblinear",
+        drops,
+        n_classes,
+        learner["objective"]["name"],
+        trees.get("process_type") == "update",
+        trees.get("tree_method", ""),
+        trees.get("updater", ""),
+    )
 
 
-def probe_rows(booster: xgb.Booster) -> xgb.DMatrix:
+def has_categories(booster: xgb.Booster) -> bool:
+    """Whether it re-codes a frame's categories to those of its training, as from XGBoost 3.1."""
+    return hasattr(booster, "get_categories") and not booster.get_categories().empty()
+
+
+def first_rounds(booster: xgb.Booster, n_rounds: int) -> xgb.Booster:
+    return restore_categories(booster[:n_rounds], booster)
+
+
+def restore_categories(part: xgb.Booster, whole: xgb.Booster) -> xgb.Booster:
+    """Give a slice back the categories that XGBoost 3.1.0 to 3.4.0 leave out of it."""
+    if has_categories(whole) and not has_categories(part):
+        model = model_of(part)
+        forest_of(model)["cats"] = forest_of(model_of(whole))["cats"]
+        part.load_model(bytearray(json.dumps(model), "utf-8"))
+    return part
+
+
+def model_of(booster: xgb.Booster) -> Any:
+    return json.loads(booster.save_raw("json"))
+
+
+def forest_of(model: Any) -> Any:
+    inner = model["learner"]["gradient_booster"]
+    return inner.get("gbtree", inner)["model"]
+
+
+def probe_rows(n_features: int) -> xgb.DMatrix:
     """Four made-up rows. Stored fingerprints depend on them, so they belong to the format."""
-    rows = np.zeros((4, booster.num_features()), np.float32)
+    rows = np.zeros((4, n_features), np.float32)
     rows[0], rows[2], rows[3, ::2] = np.nan, 1e9, 1
     return xgb.DMatrix(rows, nthread=1)
+
+
+_shared_probe = lru_cache(maxsize=8)(probe_rows)
+
+
+def current_fingerprint(booster: xgb.Booster, n_rounds: int) -> list[float]:
+    """For a finished model. It must not answer from its cache, so the probe is a new copy."""
+    return fingerprint(booster, _shared_probe(booster.num_features()).slice([0, 1, 2, 3]), n_rounds)
 
 
 def predict_probe(booster: xgb.Booster, probe: xgb.DMatrix, **options: Any) -> Array:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import xgboost as xgb
 
-from .._training.metric import METRIC_NAME, Evaluation, Metric
+from .._training.cluster import tune_on
+from .._training.metric import Evaluation, MCCCase, Metric, read_evaluation, refuse_use_as_scorer
+from .._tuned import Tuned
 from .._types import Array
 from ._collective import current_cluster
 
-_this_thread = threading.local()
 
-
-class MCCMetric(Metric):
-    """The MCC at the best threshold, logged as ``MCC``. Higher is better.
+class ThresholdMetric(Metric):
+    """An objective's value at its tuned threshold. Higher is better.
 
     Pass it as ``custom_metric=`` of `xgb.train` and `xgb.cv`, or as ``eval_metric=`` of an
     estimator. It uses the evaluation set's weights, and on a cluster the rows of all workers.
@@ -23,8 +23,50 @@ class MCCMetric(Metric):
 
     Parameters
     ----------
-    n_jobs, min_precision, min_recall, max_fpr, max_flagged
-        As in `boostmetrics.best_threshold`. A round in which no cut meets the limits scores 0.
+    objective : str, FBeta or Cost
+        It gives the logged name: ``MCC``, ``F1``, ``F2``, ``balanced_accuracy``, ``recall``,
+        ``precision`` or ``savings``. A `Cost` takes two numbers here.
+    n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+        As in `boostmetrics.best_threshold`. A round in which no cut meets the limits scores what
+        flagging nothing does.
+
+    Examples
+    --------
+    >>> valid = xgb.DMatrix(np.zeros((4, 1)), label=[0, 1, 0, 1])
+    >>> ThresholdMetric("f1")(np.array([0.1, 0.2, 0.3, 0.4]), valid)
+    ('F1', 0.8)
+    """
+
+    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
+        """Take ``(predictions, dmatrix)``, or an estimator's ``(y_true, y_score)``."""
+        refuse_use_as_scorer(first)
+        log = _open_log()
+        if isinstance(second, xgb.DMatrix):
+            address = second if log is None else log
+            return self.__name__, self._measure(evaluation_of(second, first), second, address)
+        # An estimator passes new arrays each round, so only its log tells its rounds from other calls.
+        source, address = (np.asarray(first), self) if log is None else (log, log)
+        return self._measure((first, second, sample_weight), source, address)
+
+    def _tune(self, evaluation: Evaluation) -> Tuned:
+        cluster = current_cluster()
+        if cluster is None:
+            return super()._tune(_refuse_group_weights(evaluation))
+        return tune_on(
+            cluster,
+            lambda: read_evaluation(*_refuse_group_weights(evaluation), allow_empty=True),
+            self._choice,
+            self._n_jobs,
+        )
+
+
+class MCCMetric(MCCCase, ThresholdMetric):
+    """The `ThresholdMetric` of MCC, logged as ``MCC``.
+
+    Parameters
+    ----------
+    n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+        As in `ThresholdMetric`.
 
     Examples
     --------
@@ -33,27 +75,56 @@ class MCCMetric(Metric):
     ('MCC', 1.0)
     """
 
-    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
-        """Take ``(predictions, dmatrix)``, or an estimator's ``(y_true, y_score)``."""
-        if isinstance(second, xgb.DMatrix):
-            return METRIC_NAME, self._measure(
-                evaluation_of(second, first), second, current_cluster()
-            )
-        # An estimator passes new arrays each round, so only its training tells the rounds apart
-        # from other calls.
-        training = getattr(_this_thread, "training", lambda: None)()
-        source = np.asarray(first) if training is None else training
-        return self._measure((first, second, sample_weight), source, current_cluster())
-
 
 mcc_eval = MCCMetric()
-
-
-def note_training(training: object) -> None:
-    """Tell the metric which training its calls on this thread belong to, while that lives."""
-    _this_thread.training = weakref.ref(training)
 
 
 def evaluation_of(dmatrix: xgb.DMatrix, predictions: Array) -> Evaluation:
     weights = dmatrix.get_weight()
     return dmatrix.get_label(), predictions, weights if weights.size else None
+
+
+def _refuse_group_weights(evaluation: Evaluation) -> Evaluation:
+    labels, _, weights = evaluation
+    if (
+        weights is not None
+        and np.ndim(labels) == np.ndim(weights) == 1
+        and len(weights) < len(labels)
+    ):
+        raise ValueError(
+            f"The evaluation set has {len(labels)} rows but {len(weights)} weights, as when there "
+            "is one for each query group. A threshold counts rows: pass a set without groups, "
+            "with np.repeat(weights, group_sizes) as its weights."
+        )
+    return evaluation
+
+
+class _Rounds(threading.local):
+    """The rounds under way, innermost last: each training's log, and its size as the round began."""
+
+    def __init__(self) -> None:
+        self.begun: list[tuple[weakref.ref[Any], int]] = []
+
+
+_rounds = _Rounds()
+
+
+def begin_round(evals_log: Any) -> None:
+    """Have the metric address its readings to this log, until XGBoost adds the round to it."""
+    _open_log()
+    _rounds.begun.append((weakref.ref(evals_log), size_of(evals_log)))
+
+
+def _open_log() -> Any:
+    """The log of the innermost round that is not logged yet. It forgets those that are."""
+    while _rounds.begun:
+        reference, size = _rounds.begun[-1]
+        log = reference()
+        if log is not None and size_of(log) == size:
+            return log
+        _rounds.begun.pop()
+    return None
+
+
+def size_of(evals_log: Any) -> int:
+    return sum(len(values) for metrics in evals_log.values() for values in metrics.values())

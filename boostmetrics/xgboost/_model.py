@@ -1,15 +1,29 @@
 """Reading and using the thresholds that an XGBoost model carries."""
 
-from typing import Any
+import json
+import warnings
+from typing import Any, TypeVar
 
 import xgboost as xgb
 from xgboost.sklearn import XGBModel
 
 from .._point import OperatingPoint
-from .._training.metric import positive_scores
-from .._training.record import Rule, find_rule
+from .._training.metric import multiclass_error, positive_scores
+from .._training.record import Memo, Record, attached_record, find_rule, is_on_margins, parse
+from .._training.rule import Rule
 from .._types import Array
-from ._booster import FINGERPRINT_PRECISION, RECORD_ATTRIBUTE, fingerprint, kind_of, probe_rows
+from ._booster import (
+    FINGERPRINT_PRECISION,
+    RECORD_ATTRIBUTE,
+    current_fingerprint,
+    has_categories,
+    kind_of,
+)
+
+Model = TypeVar("Model")
+
+_parsed: Memo[Record] = Memo()
+_is_linear: Memo[bool] = Memo()
 
 
 def operating_point(model: Any) -> OperatingPoint:
@@ -21,7 +35,8 @@ def operating_point(model: Any) -> OperatingPoint:
     Parameters
     ----------
     model : Booster or fitted estimator
-        Trained with `ThresholdLogger`. It may have been saved and loaded, or cut to fewer rounds.
+        Trained with `ThresholdLogger`, or given a point by `attach`. It may have been saved and
+        loaded, or cut to fewer rounds.
 
     Raises
     ------
@@ -37,7 +52,7 @@ def operating_point(model: Any) -> OperatingPoint:
     >>> operating_point(model).tp
     10
     """
-    return _rule_of(*_rounds_in_use(model)).point
+    return rule_of(*rounds_in_use(model)).point
 
 
 def predict(model: Any, data: Any) -> Array:
@@ -63,48 +78,116 @@ def predict(model: Any, data: Any) -> Array:
     >>> predict(model, [[3], [19]]).tolist()
     [0, 1]
     """
-    booster, n_rounds = _rounds_in_use(model)
-    rule = _rule_of(booster, n_rounds)
-    check_names = True
-    if not isinstance(data, xgb.DMatrix):
-        # As in training. The estimators' in-place prediction rounds differently under DART.
-        options: dict[str, Any] = {}
-        if isinstance(model, XGBModel):
-            options = {
-                "missing": model.missing,
-                "feature_types": model.feature_types,
-                "nthread": model.n_jobs,
-            }
-        data = xgb.DMatrix(data, enable_categorical=True, **options)
-        # An estimator takes a bare array after a frame, as long as it has all the columns.
-        check_names = data.feature_names is not None or model is booster
-        if data.num_col() != booster.num_features():
-            raise ValueError(
-                f"data has {data.num_col()} columns, but the model was trained on "
-                f"{booster.num_features()}. Pass the same columns."
-            )
-    if rule.offset and data.num_row() and not data.get_base_margin().size:
+    booster, n_rounds = rounds_in_use(model)
+    rule = rule_of(booster, n_rounds)
+    rows = data if isinstance(data, xgb.DMatrix) else _as_matrix(data, model, booster)
+    if rule.offset and rows.num_row() and not rows.get_base_margin().size:
         raise ValueError(
             "The threshold was tuned on scores that included a base_margin, and data has none. "
             "Pass xgb.DMatrix(X, base_margin=...). If there was no base_margin, the metric "
             "changed the scores on their way: train with mcc_eval itself."
         )
-    if not rule.margin and callable(getattr(model, "objective", None)):
+    if not (rule.margin or rule.attached) and callable(getattr(model, "objective", None)):
         raise ValueError(
             "Under a custom objective the metric should have seen margins, but the threshold may "
             "be a margin or a probability. Pass mcc_eval itself as the metric, with no sigmoid "
             "before it, or train with xgb.train."
         )
+    _warn_of_misread_categories(booster, rule, rows)
     predictions = booster.predict(
-        data,
+        rows,
         output_margin=rule.margin,
         iteration_range=(0, n_rounds),
-        validate_features=check_names,
+        # An estimator takes a bare array after a frame, as long as it has all the columns.
+        validate_features=rows is data or model is booster or rows.feature_names is not None,
     )
-    return rule.labels(positive_scores(predictions), None)
+    return rule.labels(positive_scores(predictions))
 
 
-def _rounds_in_use(model: Any) -> tuple[xgb.Booster, int]:
+def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -> Model:
+    """Put `point` on `model` as it is now, in place of any thresholds that it carries.
+
+    Parameters
+    ----------
+    model : Booster or fitted estimator
+    point : OperatingPoint
+        Such as the logger's `best` after `xgb.cv`, or the `best_threshold` of the model's scores.
+    margin : bool, optional
+        Whether the threshold is a margin. By default it is on the scale of ``Booster.predict`` and
+        ``predict_proba``, unless it comes from a training on margins, or its counts show that it
+        cannot be a probability.
+
+    Returns
+    -------
+    The same model.
+
+    Examples
+    --------
+    >>> from boostmetrics import best_threshold
+    >>> x, y = [[i % 20] for i in range(400)], [int(i % 20 > 17) for i in range(400)]
+    >>> model = xgb.XGBClassifier(n_estimators=5).fit(x[:300], y[:300])
+    >>> point = best_threshold(y[300:], model.predict_proba(x[300:])[:, 1])
+    >>> predict(attach(model, point), [[3], [19]]).tolist()
+    [0, 1]
+    """
+    booster, n_rounds = rounds_in_use(model)
+    kind = kind_of(booster)
+    if kind.n_classes > 2:
+        raise multiclass_error(kind.n_classes)
+    record = attached_record(
+        point,
+        n_rounds or booster.num_boosted_rounds(),
+        current_fingerprint(booster, n_rounds),
+        margin=is_on_margins(point, margin, gives_probabilities=kind.gives_probabilities),
+        categories=has_categories(booster),
+    )
+    store(booster, record)
+    return model
+
+
+def store(booster: xgb.Booster, record: Record) -> None:
+    booster.set_attr(**{RECORD_ATTRIBUTE: json.dumps(record, separators=(",", ":"))})
+
+
+def _as_matrix(data: Any, model: Any, booster: xgb.Booster) -> xgb.DMatrix:
+    """As in training. The estimators' in-place prediction rounds differently under DART."""
+    options: dict[str, Any] = {}
+    if isinstance(model, XGBModel):
+        options = {
+            "missing": model.missing,
+            "feature_types": model.feature_types,
+            "nthread": model.n_jobs,
+        }
+    rows = xgb.DMatrix(data, enable_categorical=True, **options)
+    if rows.num_col() != booster.num_features():
+        raise ValueError(
+            f"data has {rows.num_col()} columns, but the model was trained on "
+            f"{booster.num_features()}. Pass the same columns."
+        )
+    return rows
+
+
+def _warn_of_misread_categories(booster: xgb.Booster, rule: Rule, rows: xgb.DMatrix) -> None:
+    trained = booster.feature_types or ()
+    if "c" not in trained:
+        return
+    if rule.categories and not has_categories(booster):
+        warnings.warn(
+            "This model is a slice, as save_best=True makes too, and in this release of XGBoost a "
+            "slice forgets the training's categories. A frame with other levels is misread. Give "
+            "the columns the training's dtypes, or let ThresholdLogger cut the model.",
+            stacklevel=3,
+        )
+    given = rows.feature_types or ()
+    if any(then == "c" != now for then, now in zip(trained, given, strict=False)):
+        warnings.warn(
+            "A column that was categorical in training holds plain numbers in data, and XGBoost "
+            "reads those as the categories' codes. Give the column the training's dtype.",
+            stacklevel=3,
+        )
+
+
+def rounds_in_use(model: Any) -> tuple[xgb.Booster, int]:
     """The booster, and how many of its rounds `model` predicts with (0: all)."""
     if isinstance(model, xgb.Booster):
         return model, 0
@@ -117,15 +200,20 @@ def _rounds_in_use(model: Any) -> tuple[xgb.Booster, int]:
         )
     booster = model.get_booster()
     best = booster.attr("best_iteration")
-    return booster, 0 if best is None or kind_of(booster).linear else int(best) + 1
+    if best is None or int(best) + 1 == booster.num_boosted_rounds():
+        return booster, 0
+    return booster, 0 if _is_linear.get(booster, best, lambda: kind_of(booster).linear) else int(
+        best
+    ) + 1
 
 
-def _rule_of(booster: xgb.Booster, n_rounds: int) -> Rule:
+def rule_of(booster: xgb.Booster, n_rounds: int) -> Rule:
     stored = booster.attr(RECORD_ATTRIBUTE)
     if stored is None:
         raise ValueError(
             "The model carries no threshold. Train it with mcc_eval and ThresholdLogger. After "
-            "xgb.cv, the threshold for the final model is the logger's `best`."
+            "xgb.cv, put the logger's `best` on the final model with attach."
         )
-    marks = fingerprint(booster, probe_rows(booster), n_rounds)
-    return find_rule(stored, n_rounds or booster.num_boosted_rounds(), marks, FINGERPRINT_PRECISION)
+    record = _parsed.get(booster, stored, lambda: parse(stored))
+    marks = current_fingerprint(booster, n_rounds)
+    return find_rule(record, n_rounds or booster.num_boosted_rounds(), marks, FINGERPRINT_PRECISION)

@@ -12,7 +12,7 @@ import xgboost as xgb
 from .._training.mailbox import Reading, glimpse_of
 from .._training.metric import altered_scores_error
 from .._types import Array
-from ._booster import predict_probe
+from ._booster import Kind, predict_probe
 
 
 class Scale(NamedTuple):
@@ -30,8 +30,10 @@ def scale_of(booster: xgb.Booster, reading: Reading, probe: xgb.DMatrix) -> Scal
     return _scale_from_leaves(booster, reading.glimpse, probe)
 
 
-def shows_margins(reading: Reading) -> bool:
-    return bool(((reading.glimpse < 0) | (reading.glimpse > 1)).any())
+def shows_margins(reading: Reading, kind: Kind) -> bool:
+    """Only where the objective gives probabilities does a score outside [0, 1] prove it."""
+    outside = (reading.glimpse < 0) | (reading.glimpse > 1)
+    return kind.gives_probabilities and bool(outside.any())
 
 
 def _scale_from_rows(booster: xgb.Booster, seen: Array, rows: xgb.DMatrix) -> Scale:
@@ -53,13 +55,19 @@ def _scale_from_leaves(booster: xgb.Booster, seen: Array, probe: xgb.DMatrix) ->
     if _all_among(seen, margins):
         return Scale(margin=True)
     prediction = predict_probe(booster, probe)[:1]
-    if _all_among(prediction, _sigmoid(margins)):
-        return Scale(offset=not _all_among(seen, _sigmoid(margins)))
-    return Scale(offset=_all_among(prediction, margins))
+    for link in _sigmoid, _exp, np.asarray:
+        if _all_among(prediction, link(np.array([margin]))):
+            return Scale(offset=not _all_among(seen, link(margins)))
+    return Scale()
 
 
 def _sigmoid(margins: Array) -> Array:
     return np.exp(-np.logaddexp(0, -margins))
+
+
+def _exp(margins: Array) -> Array:
+    with np.errstate(over="ignore"):
+        return np.asarray(np.exp(margins))
 
 
 def _all_among(values: Array, possible: Array) -> bool:

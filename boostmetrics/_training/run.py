@@ -1,0 +1,145 @@
+"""One training as the logger follows it: its state, and the steps of each round."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+from .._point import altered
+from .._tuned import Tuned
+from . import mailbox, matching
+from .history import History
+from .logger import Logger
+from .mailbox import Reading
+from .matching import Entry, Log, Readings
+from .metric import Evaluation, tune_pooled
+from .rule import warn_of_unmet_limits
+from .stopping import Stopper
+
+_TRAINING_NAME = re.compile(r"d?train(ing)?([_ ]?(set|data))?", re.IGNORECASE)
+
+
+class Run:
+    """In each round an adapter calls `match` and `add_round`, or their forms for `cv`.
+
+    It holds no model, since not every host shows one to a callback, or says when to let it go.
+    """
+
+    def __init__(self, logger: Logger) -> None:
+        self.logger = logger
+        self.history = logger._latest = History()
+        self.seen = -1  # Readings up to this serial number belong to earlier rounds.
+        self.on_margins = False  # Set by the adapter, so that `attach` knows a point's scale.
+        self._stopper: Stopper | None = None
+
+    def match(
+        self, log: Log, readings: Readings, training: Collection[str] = ()
+    ) -> dict[str, Reading]:
+        """Each set's reading of the followed metric. The first round picks the set and the metric.
+
+        `training` names the sets that the host knows to be its training rows.
+        """
+        history = self.history
+        if not log:
+            raise ValueError(
+                f"ThresholdLogger needs an evaluation set. {self.logger._HOW_TO_PASS_SETS}"
+            )
+        if not history:
+            watched = history.watched = _choose_watched(list(log), self.logger.dataset, training)
+            metric = matching.choose_metric(log[watched], readings[watched], self.logger.metric)
+            if metric is None:
+                raise self._missing_metric_error()
+            history.metric = metric
+        matched = {}
+        for name, entries in log.items():
+            reading = matching.find(history.metric, entries, readings[name])
+            if reading is None:
+                raise self._missing_metric_error()
+            matched[name] = reading
+        self.seen = mailbox.next_serial()
+        return matched
+
+    def match_folds(
+        self, name: str, entries: Sequence[Entry], folds: Sequence[Sequence[Reading]]
+    ) -> Reading:
+        """The last fold's reading of the followed metric, given the folds' means that `cv` logs."""
+        means = matching.mean_of_folds(folds)
+        wanted = self.logger.metric
+        if len(means) == 1 and wanted in (None, *(entry.metric for entry in entries[-1:])):
+            # The pooled point is worked out anew, so a wrapper may log a lone metric as it likes.
+            entries = [Entry(wanted or means[0].choice.name, means[0].tuned.point.value)]
+        own_names = [reading.choice.name for reading in means]
+        for metric in own_names:
+            # LightGBM averages all values of one name, and so hides that there were two.
+            is_merged = own_names.count(metric) > 1 and not matching.find(metric, entries, means)
+            if is_merged and wanted in (None, metric) and metric in dict(entries):
+                raise matching.repeated_name_error(metric)
+        return self.match({name: entries}, {name: means})[name]
+
+    def add_round(self, readings: Mapping[str, Reading], step: int | None = None) -> None:
+        """Record a round, and see whether it is the best. `step` counts this training's rounds."""
+        history, watched = self.history, readings[self.history.watched]
+        points = {name: reading.tuned.point for name, reading in readings.items()}
+        if self.on_margins:
+            points = {name: altered(point, on_margins=True) for name, point in points.items()}
+        history.add(step or len(history) + 1, points, watched.tuned.met_limits)
+        history.best_index = self._choose(watched.tuned, watched.choice.smooth)
+        self.logger._show_round(history)
+
+    def add_pooled_round(self, folds: Sequence[Evaluation], like: Reading) -> None:
+        """Record a round of `cv`, with one threshold for all folds' held-out rows."""
+        self.add_round({self.history.watched: like._replace(tuned=tune_pooled(folds, like))})
+
+    def _choose(self, tuned: Tuned, smooth: bool) -> int:
+        if self._stopper is None:
+            self._stopper = Stopper(smooth, self.logger.min_delta)
+        self._stopper.add(tuned)
+        return self._stopper.best_index
+
+    @property
+    def keeps_best(self) -> bool:
+        """Whether the model is to be cut to the best round."""
+        return self.logger.early_stopping_rounds is not None
+
+    @property
+    def is_at_best(self) -> bool:
+        return self.history.rounds_since_best == 0
+
+    @property
+    def is_out_of_patience(self) -> bool:
+        patience = self.logger.early_stopping_rounds
+        return patience is not None and self.history.rounds_since_best >= patience
+
+    def finish(self, kept: int) -> None:
+        """`kept` is the index in the history of the round that the model will predict with."""
+        self.logger._show_end(self.history, kept)
+        if not self.history.met_limits[kept]:
+            warn_of_unmet_limits()
+
+    def _missing_metric_error(self) -> ValueError:
+        wanted = self.logger.metric
+        what = "MCC from mcc_eval" if wanted is None else f"ThresholdMetric named {wanted!r}"
+        other = ", and no other ThresholdMetric" if wanted is None else ""
+        return MissingMetricError(
+            f"ThresholdLogger found no {what} in the log{other}. {self.logger._HOW_TO_PASS_METRIC} "
+            "A wrapper may rename the metric, but must return its value as it is."
+        )
+
+
+class MissingMetricError(ValueError):
+    """An adapter may catch this, to name a cause that only its host has."""
+
+
+def _choose_watched(names: Sequence[str], wanted: str | None, training: Collection[str]) -> str:
+    """The set that was asked for, or else the last that does not look like the training set."""
+    if wanted is not None:
+        if wanted not in names:
+            raise ValueError(
+                f"dataset={wanted!r} is not an evaluation set. Pass one of {list(names)}."
+            )
+        return wanted
+    for name in reversed(names):
+        if name not in training and not _TRAINING_NAME.fullmatch(name):
+            return name
+    raise ValueError(
+        f"ThresholdLogger found no validation set, only the training set ({names[-1]!r}), where a "
+        f"threshold would overfit. Add an evaluation set, or insist with dataset={names[-1]!r}."
+    )

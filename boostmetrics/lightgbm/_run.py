@@ -1,0 +1,268 @@
+"""What a training under `lgb.train` or `lgb.cv` adds to the shared `Run`."""
+
+import warnings
+import weakref
+from functools import partial
+from typing import Any
+
+import lightgbm as lgb
+import numpy as np
+
+from .._training import mailbox
+from .._training.logger import Logger
+from .._training.mailbox import Reading
+from .._training.matching import Entry, repeated_name_error
+from .._training.metric import altered_scores_error
+from .._training.record import add_round, find_rule, new_record
+from .._training.rule import RETUNE, Rule
+from .._training.run import Run
+from .._types import Array
+from ._booster import (
+    FINGERPRINT_PRECISION,
+    RECORD_ATTRIBUTE,
+    evaluate,
+    kind_of,
+    last_round_found_no_split,
+    outline,
+    scores_of,
+    sum_of_leaves,
+)
+from ._metric import buffer_of, evaluation_of
+
+_HELD_OUT = "valid"  # What lgb.cv calls each fold's held-out rows.
+_LOOSEN = "Lower min_gain_to_split, min_data_in_leaf or the like, so that every round can split."
+
+
+class LightGBMRun(Run):
+    def __init__(self, logger: Logger, env: Any) -> None:
+        super().__init__(logger)
+        boosters = self._boosters(env)
+        self.kind = kind_of(boosters[0])
+        self.on_margins = self.kind.gives_raw_scores
+        self._outlines: list[tuple[int, list[float]]] = []
+        self._scores: dict[object, weakref.ref[Array]] = {}
+        self._best_iteration = 0
+        self._best_results: list[Any] = []
+        self._best_texts: list[str] = []
+
+    def follow(self, env: Any) -> None:
+        """Read one round. LightGBM has no other hook, so this ends the training too."""
+        if harm := self._harm_done(self._boosters(env)):
+            if not (self.keeps_best and self.history):
+                raise ValueError(f"In round {env.iteration + 1}, {harm}")
+            warnings.warn(
+                f"The training ends at its best round so far. In round {env.iteration + 1}, {harm}",
+                stacklevel=4,
+            )
+            self._stop_at_best(env)
+        log: dict[str, list[Entry]] = {}
+        for dataset, metric, value, *_ in env.evaluation_result_list:
+            log.setdefault(dataset, []).append(Entry(metric, value))
+        self._read(env, log)
+
+        is_last = env.iteration == env.end_iteration - 1
+        if not self.keeps_best:
+            if is_last:
+                self._end(env, len(self.history) - 1)
+            return
+        if self.is_at_best:
+            self._best_iteration = self._iteration(env)
+            self._best_results = list(env.evaluation_result_list)
+            if self.kind.drops_trees:
+                self._best_texts = [booster.model_to_string() for booster in self._boosters(env)]
+        if is_last or self.is_out_of_patience:
+            self._stop_at_best(env, is_intact=self.is_at_best)
+
+    def _boosters(self, env: Any) -> list[lgb.Booster]:
+        raise NotImplementedError
+
+    def _read(self, env: Any, log: dict[str, list[Entry]]) -> None:
+        raise NotImplementedError
+
+    def _iteration(self, env: Any) -> int:
+        """This round, as LightGBM counts when it cuts a model."""
+        return int(env.iteration)
+
+    def _end(self, env: Any, kept: int) -> None:
+        self.finish(kept)
+
+    def _stop_at_best(self, env: Any, *, is_intact: bool = False) -> None:
+        if self._best_texts and not is_intact:
+            for booster, text in zip(self._boosters(env), self._best_texts, strict=True):
+                booster.model_from_string(text).free_dataset()
+        self._best_texts = []
+        self._end(env, self.history.best_index)
+        raise lgb.callback.EarlyStopException(self._best_iteration, self._best_results)
+
+    def _harm_done(self, boosters: list[lgb.Booster]) -> str | None:
+        """How this round has parted the model from the scores that metrics get, if it has."""
+        if self.kind.drops_trees:
+            before, self._outlines = (
+                self._outlines,
+                [(booster.current_iteration(), outline(booster)) for booster in boosters],
+            )
+            pairs = zip(before, self._outlines, strict=False)
+            if any(then[0] == now[0] and then[1] != now[1] for then, now in pairs):
+                return (
+                    "DART found no split, and LightGBM then leaves the dropped trees negated, "
+                    f"which ruins the model. {_LOOSEN}"
+                )
+        if (
+            self.kind.averages_trees
+            and self.history
+            and any(map(last_round_found_no_split, boosters))
+        ):
+            return (
+                "the forest found no split. LightGBM adds such a tree to the model but not to the "
+                f"scores that it evaluates, so no logged threshold fits from there on. {_LOOSEN}"
+            )
+        return None
+
+    def _readings(self, booster: lgb.Booster, rows: lgb.Dataset) -> list[Reading]:
+        """This round's readings of one of the booster's sets."""
+        scores = self._scores_of(booster, rows)
+        if readings := mailbox.collect(buffer_of(scores), self.seen):
+            return readings
+        # A wrapper passed a copy of the scores. If it changed them too, the first round says so.
+        recent, glimpse = mailbox.recent(self.seen), mailbox.glimpse_of(scores)
+        return [reading for reading in recent if np.array_equal(reading.glimpse, glimpse)] or recent
+
+    def _scores_of(self, booster: lgb.Booster, rows: lgb.Dataset) -> Array:
+        """LightGBM refills one array each round, and asking for it runs the built-in metrics."""
+        known = self._scores.get(id(rows))
+        buffer = None if known is None else known()
+        if buffer is None:
+            buffer = buffer_of(evaluate(booster, rows)[1])
+            self._scores[id(rows)] = weakref.ref(buffer)
+        n_rows = rows.num_data()
+        return buffer if len(buffer) == n_rows else buffer.reshape(n_rows, -1, order="F")
+
+    def _require_unaltered(self, reading: Reading, booster: lgb.Booster, rows: lgb.Dataset) -> None:
+        if not np.array_equal(mailbox.glimpse_of(self._scores_of(booster, rows)), reading.glimpse):
+            raise altered_scores_error()
+
+
+class SetsRun(LightGBMRun):
+    """Under `lgb.train`, which the estimators call too."""
+
+    _known_sum = 0, 0.0
+
+    def _boosters(self, env: Any) -> list[lgb.Booster]:
+        return [env.model]
+
+    def _iteration(self, env: Any) -> int:
+        # A round that finds no split adds no tree, and a model is cut by its trees.
+        return int(env.model.current_iteration()) - 1
+
+    def _read(self, env: Any, log: dict[str, list[Entry]]) -> None:
+        booster, history = env.model, self.history
+        validation = dict(zip(booster.name_valid_sets, booster.valid_sets, strict=True))
+        if len(validation) < len(booster.valid_sets):
+            raise repeated_name_error("The metric")
+        training = log.keys() - validation.keys()
+        if training and self.kind.drops_trees and self.kind.objective in ("", "custom"):
+            raise ValueError(
+                "With DART and a custom objective, LightGBM drops trees when it evaluates the "
+                "training set, which ruins the model. Take the training set out of the evaluation "
+                "sets."
+            )
+        log = {name: [] for name in validation if not log} | log
+        sets = {name: validation.get(name, booster.train_set) for name in log}
+        readings = {name: self._readings(booster, rows) for name, rows in sets.items()}
+        matched = self.match(log, readings, training)
+        if not history:
+            self._begin(env, sets[history.watched], matched[history.watched])
+        self.add_round(matched)
+
+        n_rounds = booster.current_iteration()
+        if self.kind.drops_trees:
+            marks = self._outlines[0][1]
+        else:
+            self._known_sum = n_rounds, sum_of_leaves(booster, n_rounds, self._known_sum)
+            marks = [self._known_sum[1]]
+        add_round(self._record, n_rounds, history.last, marks, history.met_limits[-1])
+
+    def _begin(self, env: Any, rows: lgb.Dataset, first: Reading) -> None:
+        self._require_unaltered(first, env.model, rows)
+        self._rows = weakref.ref(rows)
+        self.history.rounds_before = env.begin_iteration
+        # When a model is continued, init_score holds that model's scores, which `predict` adds. A
+        # forest's first round overwrites it.
+        init_score = rows.get_init_score()
+        is_used = env.begin_iteration == 0 and not self.kind.averages_trees
+        offset = is_used and init_score is not None and bool(np.any(init_score))
+        if offset:
+            self.kind.link()  # Raises now if `predict` could not apply it.
+        if self.kind.linear_trees:
+            warnings.warn(
+                "Linear trees train on features rounded to float32, but predict from them as "
+                "given. Unless yours are float32, rows at the threshold may be decided otherwise "
+                "than logged.",
+                stacklevel=6,
+            )
+        self._record = new_record(
+            self.history.watched,
+            margin=self.on_margins,
+            offset=offset,
+            sigmoid=self.kind.unrounded_sigmoid(env.params),
+        )
+        setattr(env.model, RECORD_ATTRIBUTE, self._record)
+
+    def _end(self, env: Any, kept: int) -> None:
+        entry = self._record["rounds"][kept]
+        rule = find_rule(
+            self._record, entry["n_rounds"], entry["fingerprint"], FINGERPRINT_PRECISION
+        )
+        self._check(env.model, rule)
+        self.finish(kept)
+
+    def _check(self, booster: lgb.Booster, rule: Rule) -> None:
+        """Compare the model's own predictions with the log, as far as the rows are still there."""
+        rows = self._rows()
+        if rows is not None and getattr(rows.data, "shape", ())[:1] == (len(rows.get_label()),):
+            predict = partial(booster.predict, rows.data)
+            scores = scores_of(predict, self.kind, rule, rows.init_score)
+            rule.warn_unless_counted(
+                rule.recount(evaluation_of(rows, scores)),
+                "LightGBM scored them from their bins while it trained.",
+            )
+        elif self._adds_in_another_order(rule) and _is_close_call(rule):
+            warnings.warn(
+                "The next score below the threshold differs from it only by rounding, and this "
+                "model rounds otherwise when it predicts. So predict may not reproduce the logged "
+                f"counts. {RETUNE}",
+                stacklevel=7,
+            )
+
+    def _adds_in_another_order(self, rule: Rule) -> bool:
+        return (
+            self.kind.drops_trees or self.kind.averages_trees or rule.offset or bool(rule.sigmoid)
+        )
+
+
+def _is_close_call(rule: Rule) -> bool:
+    point = rule.point
+    splits_rows = min(point.tp + point.fp, point.fn + point.tn) > 0
+    gap = point.threshold - point.safe_threshold
+    return splits_rows and gap < rule.rounding(np.dtype(np.float64))
+
+
+class FoldsRun(LightGBMRun):
+    """Under `lgb.cv`."""
+
+    def _boosters(self, env: Any) -> list[lgb.Booster]:
+        return list(env.model.boosters)
+
+    def _read(self, env: Any, log: dict[str, list[Entry]]) -> None:
+        folds = [(booster, booster.valid_sets[-1]) for booster in env.model.boosters]
+        # Older releases log every set as "cv_agg", and put its name before the metric's.
+        entries = log.get(_HELD_OUT) or [
+            Entry(metric.removeprefix(f"{_HELD_OUT} "), value)
+            for metric, value in log.get("cv_agg", ())
+            if metric.startswith(f"{_HELD_OUT} ")
+        ]
+        reading = self.match_folds(_HELD_OUT, entries, [self._readings(*fold) for fold in folds])
+        if not self.history:
+            self._require_unaltered(reading, *folds[-1])
+        held_out = [evaluation_of(rows, self._scores_of(booster, rows)) for booster, rows in folds]
+        self.add_pooled_round(held_out, reading)

@@ -1,0 +1,96 @@
+"""Whether a validation set that XGBoost holds only as bins was scored as its rows would be.
+
+A `QuantileDMatrix` keeps the bin of each value. That is enough for a tree that splits only at the
+bins' edges, as one does that was grown on those bins.
+"""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import xgboost as xgb
+
+from .._training.rule import RETUNE
+from ._booster import Kind, forest_of, has_categories, model_of
+
+_WAYS_OUT = (
+    "Pass the validation set as a plain DMatrix to xgb.train, or give an estimator "
+    f'tree_method="approx". {RETUNE}'
+)
+
+
+def warn_if_binned(booster: xgb.Booster, rows: Any, kind: Kind, *, is_continued: bool) -> None:
+    """`rows` is the validation set, or for an estimator, which hides it, any other object."""
+    if kind.linear:
+        return
+    cause = None
+    if isinstance(rows, xgb.QuantileDMatrix):
+        cause = _cause_in(booster, rows)
+    elif not isinstance(rows, xgb.DMatrix) and kind.tree_method in ("auto", "hist"):
+        if is_continued or kind.updates_trees or not kind.updater.startswith(_GROWN_ON_BINS):
+            cause = (
+                "the model has trees from another training or updater, which may split inside them"
+            )
+        elif _ignores_a_last_level(booster):
+            cause = _UNSEEN_LEVEL
+    if cause:
+        warnings.warn(
+            f"The validation set is a QuantileDMatrix, which XGBoost scores from bins, and {cause}. "
+            f"So predict may not reproduce the logged counts. {_WAYS_OUT}",
+            stacklevel=5,
+        )
+
+
+_GROWN_ON_BINS = ("grow_quantile_histmaker", "grow_gpu_hist")
+_UNSEEN_LEVEL = (
+    "the training rows seem to lack a categorical column's last level, which then has no bin "
+    "(cat.remove_unused_categories drops it)"
+)
+
+
+def _cause_in(booster: xgb.Booster, rows: xgb.QuantileDMatrix) -> str | None:
+    starts, flat = rows.get_quantile_cut()
+    edges = [set(part.tolist()) for part in np.split(flat, starts[1:-1].astype(int))]
+    forest = forest_of(model_of(booster))
+    for tree in forest["trees"]:
+        values = np.array(tree["split_conditions"], np.float32).tolist()
+        nodes = tree["left_children"], tree["split_type"], tree["split_indices"], values
+        for child, is_categorical, column, value in zip(*nodes, strict=True):
+            is_split = child != -1 and not is_categorical
+            # A split beyond all the edges only sets the missing values apart.
+            if (
+                is_split
+                and value not in edges[column]
+                and value > min(edges[column], default=value)
+            ):
+                return "the model splits inside them, as one grown on other bins does"
+    levels = _count_levels(booster, forest)
+    return _UNSEEN_LEVEL if any(n > len(edges[c]) for c, n in levels.items()) else None
+
+
+def _ignores_a_last_level(booster: xgb.Booster) -> bool:
+    """Whether many splits sort a column's levels into groups, yet none names the last level."""
+    if not has_categories(booster):
+        return False
+    forest = forest_of(model_of(booster))
+    named: dict[int, list[list[int]]] = {}
+    for tree in forest["trees"]:
+        splits = tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"]
+        for node, start, size in zip(*splits, strict=True):
+            group = tree["categories"][start : start + size]
+            named.setdefault(tree["split_indices"][node], []).append(group)
+    return any(
+        sum(len(group) > 1 for group in named.get(column, ())) >= _ENOUGH_SPLITS
+        and not any(n_levels - 1 in group for group in named[column])
+        for column, n_levels in _count_levels(booster, forest).items()
+    )
+
+
+_ENOUGH_SPLITS = 10
+
+
+def _count_levels(booster: xgb.Booster, forest: Any) -> dict[int, int]:
+    """For each column, how many levels the training frame's dtype had."""
+    if not has_categories(booster):
+        return {}
+    return dict(enumerate(np.diff(forest["cats"]["feature_segments"]).tolist()))

@@ -1,0 +1,215 @@
+"""What a training under `xgb.train` or `xgb.cv` adds to the shared `Run`."""
+
+import warnings
+from typing import Any
+
+import xgboost as xgb
+
+from .._training import mailbox, matching
+from .._training.logger import Logger
+from .._training.mailbox import Reading
+from .._training.matching import Entry, Log
+from .._training.metric import multiclass_error
+from .._training.record import add_round, find_rule, new_record
+from .._training.run import MissingMetricError, Run
+from ._bins import warn_if_binned
+from ._booster import (
+    FINGERPRINT_PRECISION,
+    fingerprint,
+    first_rounds,
+    has_categories,
+    kind_of,
+    probe_rows,
+    restore_categories,
+)
+from ._collective import current_cluster
+from ._metric import evaluation_of, size_of
+from ._model import store
+from ._scale import Scale, scale_of, shows_margins
+
+_HELD_OUT = "test"  # What xgb.cv calls each fold's held-out rows.
+
+
+class XGBoostRun(Run):
+    def __init__(self, logger: Logger) -> None:
+        super().__init__(logger)
+        self.evals_log: Any = {}
+        self._size_read = 0
+
+    def read_round(self, model: Any) -> None:
+        self._size_read = size_of(self.evals_log)
+        log = {
+            name: [
+                # A name that was logged twice has two values. Under `cv` each is a mean and a spread.
+                Entry(metric, value[0] if isinstance(value, tuple) else value)
+                for metric, values in metrics.items()
+                for value in values[len(self.history) :]
+            ]
+            for name, metrics in self.evals_log.items()
+        }
+        self._read(model, log, mailbox.collect(self.evals_log, self.seen))
+
+    def end(self, grown: Any, model: Any) -> Any:
+        """The model to return. `model` is `grown`, unless another callback has sliced it."""
+        # A callback that stops the training hides that round from those after it.
+        if size_of(self.evals_log) > self._size_read:
+            self.read_round(grown)
+        if not self.history:
+            return model
+        self._warn_if_minimised(grown)
+        kept = self.history.best_index if self.keeps_best else self._chosen_by_host(model)
+        model = self._hand_over(grown, model, kept)
+        self.finish(kept)
+        return model
+
+    def _read(self, model: Any, log: Log, readings: list[Reading]) -> None:
+        raise NotImplementedError
+
+    def _hand_over(self, grown: Any, model: Any, kept: int) -> Any:
+        return model
+
+    def _begin(self, booster: xgb.Booster, first: Reading) -> None:
+        self.kind, self.probe = kind_of(booster), probe_rows(booster.num_features())
+        if self.kind.n_classes > 2:  # multi:softmax shows the metric only one column.
+            raise multiclass_error(self.kind.n_classes)
+        self.history.rounds_before = booster.num_boosted_rounds() - 1
+        try:
+            scale, fault = scale_of(booster, first, self.probe), None
+        except ValueError as error:
+            scale, fault = Scale(), _update_error() if self.kind.updates_trees else error
+        self.scale = _agree(scale, fault)
+        self.on_margins = self.scale.margin
+
+    def _mark_best(self, model: Any) -> None:
+        best_iteration, best_score = self.history.best_n_rounds - 1, self.history.best.value
+        model.set_attr(best_iteration=str(best_iteration), best_score=str(best_score))
+
+    def _chosen_by_host(self, model: Any) -> int:
+        """The index of the round that another stopper chose, if there was one, or else the last."""
+        chosen = model.attr("best_iteration")
+        index = (
+            len(self.history) - 1 if chosen is None else int(chosen) - self.history.rounds_before
+        )
+        if index >= len(self.history) and self.kind.updates_trees:
+            raise _update_error()
+        return index
+
+    def _warn_if_minimised(self, model: Any) -> None:
+        """XGBoost guesses a metric's direction from its name, and guesses wrong for most of ours."""
+        score = model.attr("best_score")
+        watched_by_host = [*self.evals_log.values()][-1]
+        ours = {reading.choice.name for reading in mailbox.collect(self.evals_log)}
+        for metric in (ours | {self.history.metric}) & watched_by_host.keys():
+            values = [v[0] if isinstance(v, tuple) else v for v in watched_by_host[metric]]
+            if score is not None and float(score) == min(values) < max(values):
+                warnings.warn(
+                    f"XGBoost's own early stopping took the round with the lowest {metric} for the "
+                    "best. Remove its early_stopping_rounds and pass "
+                    "ThresholdLogger(early_stopping_rounds=...), or pass maximize=True.",
+                    stacklevel=3,
+                )
+
+
+class SetsRun(XGBoostRun):
+    """Under `xgb.train`, which the estimators call too."""
+
+    _best_copy: xgb.Booster | None = None
+
+    def _read(self, model: xgb.Booster, log: Log, readings: list[Reading]) -> None:
+        try:
+            matched = self.match(log, matching.deal(readings, log))
+        except MissingMetricError:
+            if not readings and kind_of(model).objective.startswith("rank:"):
+                raise _ranker_error() from None
+            raise
+        history, watched = self.history, matched[self.history.watched]
+        if not history:
+            self._begin(model, watched)
+            self._record = new_record(history.watched, categories=has_categories(model))
+            self._source = watched.source
+        is_estimator = not isinstance(watched.source(), xgb.DMatrix)
+        if is_estimator and shows_margins(watched, self.kind):
+            self.scale, self.on_margins = self.scale._replace(margin=True), True
+
+        self.add_round(matched)
+        marks = fingerprint(model, self.probe)
+        add_round(self._record, history.n_rounds, history.last, marks, history.met_limits[-1])
+        if self.keeps_best:
+            if self.is_at_best and not self.kind.can_be_sliced:
+                self._best_copy = model.copy()
+        elif is_estimator and self.kind.drops_trees and model.attr("best_iteration") is not None:
+            raise ValueError(
+                "XGBoost's early stopping makes a DART estimator predict with trees that later "
+                "rounds have changed, and no threshold fits those. Remove it, and pass "
+                "ThresholdLogger(early_stopping_rounds=...), which keeps a copy of the best round."
+            )
+
+    def _hand_over(self, grown: xgb.Booster, model: xgb.Booster, kept: int) -> xgb.Booster:
+        if self.keeps_best:
+            model = self._best_copy or first_rounds(grown, self.history.best_n_rounds)
+            self._mark_best(model)
+        elif model is not grown:
+            restore_categories(model, grown)
+        # Only one worker's model is returned, and that worker may have seen no validation row.
+        self._record |= _agree(self.scale, None)._asdict()
+        store(model, self._record)
+        rows = self._source()
+        if isinstance(rows, xgb.DMatrix):
+            self._check_counts(model, rows)
+        warn_if_binned(model, rows, self.kind, is_continued=self.history.rounds_before > 0)
+        return model
+
+    def _check_counts(self, model: xgb.Booster, rows: xgb.DMatrix) -> None:
+        model = model.copy()  # It has no cache of the training's scores.
+        n_rounds, marks = model.num_boosted_rounds(), fingerprint(model, self.probe)
+        try:
+            rule = find_rule(self._record, n_rounds, marks, FINGERPRINT_PRECISION)
+        except ValueError:  # Another callback has changed the model, and `predict` will refuse it.
+            return
+        scores = model.predict(rows, output_margin=rule.margin, validate_features=False)
+        counts = rule.recount(evaluation_of(rows, scores))
+        if cluster := current_cluster():
+            counts = cluster.combine(counts, "sum")
+        rule.warn_unless_counted(counts, "XGBoost scored them otherwise while it trained.")
+
+
+class FoldsRun(XGBoostRun):
+    """Under `xgb.cv`."""
+
+    def _read(self, model: Any, log: Log, readings: list[Reading]) -> None:
+        folds = model.cvfolds
+        by_fold = [[r for r in readings if r.source() is fold.dtest] for fold in folds]
+        reading = self.match_folds(_HELD_OUT, log.get(_HELD_OUT, ()), by_fold)
+        if not self.history:
+            self._begin(folds[-1].bst, reading)
+        held_out = [
+            evaluation_of(fold.dtest, fold.bst.predict(fold.dtest, output_margin=self.scale.margin))
+            for fold in folds
+        ]
+        self.add_pooled_round(held_out, reading)
+        if self.is_out_of_patience:  # xgb.cv cuts its table at this attribute.
+            self._mark_best(model)
+
+
+def _agree(scale: Scale, fault: Exception | None) -> Scale:
+    if cluster := current_cluster():
+        return Scale(*map(bool, cluster.raise_together(fault, *scale)))
+    if fault:
+        raise fault
+    return scale
+
+
+def _ranker_error() -> ValueError:
+    return ValueError(
+        "ThresholdLogger found no threshold metric for this ranking model. XGBRanker measures each "
+        "query group apart and logs the mean, so no one threshold stands behind it. Use "
+        "XGBClassifier, or xgb.train with custom_metric=mcc_eval."
+    )
+
+
+def _update_error() -> ValueError:
+    return ValueError(
+        'Under process_type="update", XGBoost\'s evaluation and its early stopping still count the '
+        "old model's rounds, so the logged thresholds do not fit the updated model. Update it "
+        "without them, then use attach(model, best_threshold(y_valid, scores))."
+    )
