@@ -4,6 +4,7 @@ from .._optional import require as _require
 
 _require("xgboost", "boostmetrics.xgboost", "xgboost")
 
+from ._bake import bake  # noqa: E402
 from ._logger import ThresholdLogger  # noqa: E402
 from ._metric import MCCMetric, ThresholdMetric, mcc_eval  # noqa: E402
 from ._model import attach, operating_point, predict  # noqa: E402
@@ -13,6 +14,7 @@ __all__ = [
     "ThresholdLogger",
     "ThresholdMetric",
     "attach",
+    "bake",
     "mcc_eval",
     "operating_point",
     "predict",

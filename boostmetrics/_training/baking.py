@@ -1,0 +1,99 @@
+"""Where a baked model's cut goes, for all hosts.
+
+A host flags the rows whose margin is above 0. Baking subtracts one number from every margin, so
+that 0 lies in the gap between the lowest row that the threshold flags and the highest that it does
+not. The number is taken off the leaves of the first tree, as every exporter copies those.
+"""
+
+import math
+import warnings
+
+import numpy as np
+
+from .rule import Rule
+
+_FLOAT32_STEP = float(np.finfo(np.float32).eps)
+
+
+def margin_at_cut(rule: Rule, n_trees: int, *, slope: float | None, dtype: type) -> float:
+    """The number to subtract from the model's margins.
+
+    The threshold is ``sigmoid(slope * margin)``, or the margin itself if `slope` is None. `dtype`
+    is the type in which the host adds up its trees.
+    """
+    if rule.offset:
+        raise refusal(
+            "its threshold was tuned on scores that included an offset for each row (base_margin, "
+            "init_score or baseline), which a model file does not hold"
+        )
+    point = rule.point
+    lowest_flagged = _margin(point.threshold, slope)
+    cut = _margin(point.safe_threshold, slope)
+    if not math.isfinite(cut):
+        raise ValueError(
+            f"This model cannot be baked: its threshold of {point.threshold} lies outside the "
+            "range that its scores can cross, so no shift of them makes the same decisions. "
+            "Loosen a limit, train for longer, or attach another point."
+        )
+
+    # Partial sums of the leaves are as large as the cut or a few units, and their rounding errors
+    # add up like a random walk. ONNX adds in float32, whatever the host does.
+    size = abs(cut) + 4
+    drift = _FLOAT32_STEP * size * math.sqrt(n_trees) / 2
+    step = float(np.finfo(dtype).eps)
+    if slope is not None:  # One rounded probability near 1 stands for a whole range of margins.
+        drift += step * math.exp(slope * cut) / slope / 2
+    room = lowest_flagged - cut
+    if room == 0:
+        if point.fn or point.tn:
+            warnings.warn(
+                "The model's point knows no gap below its threshold, so the baked cut lies just "
+                f"under it, and may also flag rows within {2 * drift:.0e} of it in margin. Points "
+                "from best_threshold and ThresholdLogger know their gap, if a float fits into it.",
+                stacklevel=3,
+            )
+        return cut - drift
+    if room < step * size / 4:
+        raise refusal(
+            f"the margins on the two sides of its threshold differ by only {2 * room:.0e}, which "
+            "is lost in rounding when they are shifted"
+        )
+    if room < drift:
+        warnings.warn(
+            f"The margins on the two sides of the threshold differ by only {2 * room:.0e}. Where "
+            "the baked model's trees are added in float32, as in XGBoost and ONNX, the rows next "
+            "to the cut may be decided otherwise.",
+            stacklevel=3,
+        )
+    return cut
+
+
+def onnx_lift(lowest_leaf: float) -> float:
+    """What to add to the margins of a baked model, given the lowest of all its leaves.
+
+    If no leaf is negative, ONNX Runtime cuts the margin at 0.5 and not at 0. Such a model flags
+    every possible row, so raising its margins changes no decision.
+    """
+    return 1.0 if lowest_leaf >= 0 else 0.0
+
+
+def refusal(reason: str) -> ValueError:
+    return ValueError(
+        f"This model cannot be baked: {reason}. Use boostmetrics' predict(model, X), or serve the "
+        "model's scores and compare them with operating_point(model).safe_threshold."
+    )
+
+
+def no_cut_error(objective: str, bakeable: str) -> ValueError:
+    return refusal(
+        f"its objective is {objective}, and only under {bakeable} does the host cut one "
+        "probability at 0.5"
+    )
+
+
+def _margin(score: float, slope: float | None) -> float:
+    if slope is None:
+        return float(score)
+    if not 0 < score < 1:
+        return math.inf if score >= 1 else -math.inf
+    return (math.log(score) - math.log1p(-score)) / slope

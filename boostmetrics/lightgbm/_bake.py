@@ -1,0 +1,86 @@
+"""A plain LightGBM model whose own cut makes our decisions."""
+
+import copy
+import re
+from typing import Any
+
+import lightgbm as lgb
+import numpy as np
+
+from .._training.baking import margin_at_cut, no_cut_error, onnx_lift, refusal
+from ._booster import kind_of
+from ._model import booster_of, rule_of
+
+
+def bake(model: Any) -> Any:
+    """A copy of `model` whose probabilities are above 0.5 where `predict` flags a row.
+
+    The copy needs no boostmetrics to load. Its raw scores are shifted by a constant, so its
+    probabilities are no longer calibrated. It holds only the rounds that `model` predicts with.
+
+    Parameters
+    ----------
+    model : Booster or fitted classifier
+        It must carry a threshold, and is left unchanged.
+
+    Returns
+    -------
+    Booster or classifier
+        Of the same type.
+
+    Raises
+    ------
+    ValueError
+        If no shift gives the same decisions: under an objective other than ``binary`` and
+        ``cross_entropy``, with an ``init_score``, or for a threshold that is infinite or has no
+        room below it.
+
+    Examples
+    --------
+    >>> from boostmetrics.lightgbm import ThresholdLogger, mcc_eval
+    >>> x = np.arange(400.0).reshape(-1, 1) % 20
+    >>> train, valid = (lgb.Dataset(part, part[:, 0] > 17) for part in (x[:300], x[300:]))
+    >>> model = lgb.train(
+    ...     {"objective": "binary", "verbose": -1}, train, 1, valid_sets=[valid],
+    ...     feval=mcc_eval, callbacks=[ThresholdLogger(period=0)],
+    ... )
+    >>> [(each.predict([[3], [19]]) > 0.5).tolist() for each in (model, bake(model))]
+    [[False, False], [False, True]]
+    """
+    booster = booster_of(model)
+    rule, kind = rule_of(booster), kind_of(booster)
+    if model is not booster and not isinstance(model, lgb.LGBMClassifier):
+        raise refusal(f"the predict of {type(model).__name__} has no cut to move")
+    objective, _, written_slope = kind.objective.partition(" sigmoid:")
+    if objective not in ("binary", "cross_entropy"):
+        raise no_cut_error(objective.partition(" ")[0] or "custom", "binary and cross_entropy")
+
+    text = booster.model_to_string()  # It ends at the best round.
+    n_trees = len(re.findall(r"^Tree=", text, re.MULTILINE))
+    slope = None if rule.margin else rule.sigmoid or float(written_slope or 1)
+    cut = margin_at_cut(rule, n_trees, slope=slope, dtype=np.float64)
+    # A random forest's probabilities come from the mean of its trees, its raw scores from the sum.
+    is_mean = kind.averages_trees and not rule.margin
+    text = _shift_first_tree(text, -cut * (n_trees if is_mean else 1))
+    leaves = " ".join(re.findall(r"^leaf_value=(.*)$", text, re.MULTILINE)).split()
+    if not kind.linear_trees:
+        text = _shift_first_tree(text, n_trees * onnx_lift(min(map(float, leaves))))
+    if model is booster:
+        return lgb.Booster(model_str=text)
+    baked: Any = copy.deepcopy(model)  # A deep copy of a booster drops its thresholds.
+    baked.booster_.model_from_string(text)
+    if baked.get_params().get("pred_early_stop"):  # It would stop at other trees than it did.
+        baked.set_params(pred_early_stop=False)
+    return baked
+
+
+def _shift_first_tree(text: str, shift: float) -> str:
+    """Edit the model's text, since `set_leaf_output` misses the intercepts of a linear tree."""
+
+    def shifted(line: re.Match[str]) -> str:
+        return line[1] + " ".join(repr(float(value) + shift) for value in line[2].split())
+
+    for field in "leaf_value", "leaf_const":
+        text = re.sub(rf"^({field}=)(.*)$", shifted, text, count=1, flags=re.MULTILINE)
+    # The trees' lengths in bytes only speed up the reading, and the first is now wrong.
+    return re.sub(r"^tree_sizes=.*\n", "", text, count=1, flags=re.MULTILINE)
