@@ -42,6 +42,9 @@ class Cuts(NamedTuple):
     def at(self, index: int) -> Cut:
         return Cut(*(float(column[index]) for column in self))
 
+    def take(self, indices: Array) -> "Cuts":
+        return Cuts(*(column[indices] for column in self))
+
     def flagged(self, goal: Goal) -> Array:
         """The share of the weight that each cut flags."""
         above = self.tp * goal.pos_scale + self.fp * goal.neg_scale

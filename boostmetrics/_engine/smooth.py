@@ -1,8 +1,8 @@
 """Choosing a cut from the whole neighbourhood of the best one, which does better on new data.
 
 The best cut is a spike of noise. So each point of an even grid over the logit of the flagged share
-votes for its own place, with a weight that falls off exponentially with its value's distance from
-the best. docs/choosing.md has the evidence.
+votes for its own place, the more strongly the nearer its value is to the peak. The cut is the one
+nearest to the mean vote. docs/choosing.md has the method and the evidence.
 """
 
 import math
@@ -15,14 +15,15 @@ from .cuts import Grid, TieGroups
 from .objective import Goal, value_and_error
 from .sizes import ClassSizes
 
-_STEP = 0.03  # Between grid points, in logits.
-_REACH = 6.0  # In temperatures. A vote fades to nothing this far below the best value.
-
-
-class Plan(NamedTuple):
-    grid: Grid
-    places: Array  # The logits of the grid's shares.
-    temperature: float
+# Half a step off 0, so that no share is a simple fraction that rounding could put on either side
+# of a cut. The ends flag and spare about one row in ten million.
+_PLACES = np.arange(-319.5, 320) / 20
+_SHARES = 1 / (1 + np.exp(-_PLACES))
+# Over the smaller class's size to the power 2/3, the rate at which the best cut's regret shrinks.
+_REACH = 8.0
+_MERIT_POINTS = 40  # Two logits of the grid.
+# Values and places this close count as equal, so that the rounding of weights decides nothing.
+_TOLERANCE = 1e-9
 
 
 class Candidates(NamedTuple):
@@ -36,6 +37,18 @@ class Candidates(NamedTuple):
     best: int  # The exact best cut's index.
 
 
+class Plan(NamedTuple):
+    grid: Grid
+
+
+class _Points(NamedTuple):
+    """Points of the grid, each with the index of the tie group that it falls in."""
+
+    places: Array
+    values: Array
+    groups: Array
+
+
 def candidates(groups: TieGroups, goal: Goal, best_threshold: float) -> Candidates:
     inside, outside = groups
     best = int(np.argmax(inside.thresholds == best_threshold))
@@ -44,32 +57,69 @@ def candidates(groups: TieGroups, goal: Goal, best_threshold: float) -> Candidat
 
 
 def plan_for(goal: Goal, sizes: ClassSizes) -> Plan:
-    temperature = 0.7 / max(min(sizes), 1) ** (2 / 3)
-    # Half a step off 0, so that no share is a simple fraction that rounding could put on either
-    # side of a cut. The grid ends where it would flag or spare less than one row.
-    n_steps = round(math.log(max(sum(sizes), 2)) / _STEP)
-    places = np.arange(0.5 - n_steps, n_steps) * _STEP
-    return Plan(Grid(1 / (1 + np.exp(-places)), _REACH * temperature), places, temperature)
+    return Plan(Grid(_SHARES, _REACH / max(min(sizes), 1) ** (2 / 3)))
 
 
 def choose(plan: Plan, found: Candidates) -> tuple[int, float]:
     """The index of the chosen cut, and a merit that compares one round with another.
 
-    A route may shortlist more groups than the grid asks for, and those must change nothing.
+    A route may shortlist more groups than the grid asks for, and those must change nothing. So
+    only the best cut and the grid's points within reach of it are ever looked at.
     """
-    shares, best = plan.grid.shares, found.groups.inside.at(found.best)
-    best_value = value_and_error(found.goal, *best[1:])[0]
-    group = found.flagged.searchsorted(shares).clip(max=len(found.flagged) - 1)
-    is_inside = (found.flagged_above[group] < shares) & (shares <= found.flagged[group])
-    values = found.groups.inside.judged(found.goal)[0]
-    votes = np.exp((values[group] - best_value).clip(max=0) / plan.temperature)
-    votes = (votes - math.exp(-_REACH)).clip(min=0) * (is_inside & ~found.is_out[group])
-    # The best cut votes too, since the grid may miss a narrow peak.
-    voters = np.append(found.best, group[votes > 0])
-    own_place = np.interp(found.flagged[found.best], shares, plan.places)
-    places, votes = np.append(own_place, plan.places[votes > 0]), np.append(1, votes[votes > 0])
-    merit = float(best_value + plan.temperature * math.log(votes.sum() * _STEP))
-    if best.fp == best.fn == 0:
+    reach, (_, tp, fp, fn, tn) = plan.grid.reach, found.groups.inside.at(found.best)
+    best_value = float(value_and_error(found.goal, tp, fp, fn, tn)[0])
+    points = _points_above(best_value - reach, found)
+    merit = _merit(points.values[~found.is_out[points.groups]], best_value, reach)
+
+    # The votes ignore the limits. Under a limit that binds, the votes of the allowed cuts alone
+    # would all lie on one side, and pull the cut away from the limit for no gain.
+    peak = float(points.values.max(initial=best_value))
+    chance = max(
+        value_and_error(found.goal, 0.0, 0.0, tp + fn, fp + tn)[0],
+        value_and_error(found.goal, tp + fn, fp + tn, 0.0, 0.0)[0],
+    )
+    # Noise fades as a value nears 1, so separated classes get the separating cut. And no cut
+    # votes that is worse than flagging all rows or none.
+    depth = min(reach * math.sqrt(max(1 - peak - _TOLERANCE, 0)), peak - chance)
+    if depth < _TOLERANCE:
         return found.best, merit
-    centre = places @ votes / votes.sum()
-    return int(voters[np.abs(places - centre).argmin()]), merit
+
+    options = np.append(found.best, points.groups)
+    shares = found.flagged[options].clip(_SHARES[0], _SHARES[-1])
+    places = np.log(shares / (1 - shares))
+    # The best cut votes too, since the grid may miss a narrow peak.
+    votes = np.maximum(np.append(best_value, points.values) - (peak - depth), 0) ** 2
+    centre = np.average(np.append(places[0], points.places), weights=votes)
+
+    # Between two peaks, the nearest cut may lie in a valley.
+    values = found.groups.inside.take(options).judged(found.goal)[0]
+    is_poor = values <= max(best_value - depth, chance) + _TOLERANCE
+    distances = np.abs(places - centre)
+    distances[1:][(is_poor | found.is_out[options])[1:]] = np.inf
+    return int(options[distances <= distances.min() + _TOLERANCE].min()), merit
+
+
+def _points_above(bar: float, found: Candidates) -> _Points:
+    """The grid's points whose values exceed `bar`.
+
+    A point inside a tie group flags the same part of the group's positives and of its negatives,
+    as breaking the tie at random would. With the value of the whole group's cut, a model with few
+    distinct scores would seem to have a broad peak.
+    """
+    groups = found.flagged[:-1].searchsorted(_SHARES)
+    start, end = found.flagged_above[groups], found.flagged[groups]
+    held = np.flatnonzero((start < _SHARES) & (end >= _SHARES))
+    groups, start = groups[held], start[held]
+    part = (_SHARES[held] - start) / (end[held] - start)
+    inside, outside = (np.array(cuts.take(groups)[1:]) for cuts in found.groups)
+    with np.errstate(under="ignore"):
+        values = value_and_error(found.goal, *(inside * part + outside * (1 - part)))[0]
+    near = values > bar
+    return _Points(_PLACES[held[near]], values[near], groups[near])
+
+
+def _merit(values: Array, best_value: float, reach: float) -> float:
+    """The mean of the grid's highest values, each taken to be at most `reach` below the best."""
+    highest = np.sort(values)[-_MERIT_POINTS:]
+    shortfall = np.maximum(best_value - highest, 0).sum() + reach * (_MERIT_POINTS - len(highest))
+    return best_value - float(shortfall) / _MERIT_POINTS
