@@ -78,7 +78,7 @@ def record_of(model):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2, which is newer.*Upgrade"),
+        ({"version": 99}, "version 99, which is newer.*Upgrade"),
         ({"version": "1"}, "damaged"),
         ({"format": "other"}, "damaged"),
         ({"margin": "yes"}, "damaged"),
@@ -101,7 +101,7 @@ def test_damaged_or_newer_records(host, change, message):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "newer"),
+        ('"version": 2', '"version": 99', "newer"),
         ("}", "", "damaged"),
         ('"tn"', '"nt"', "'tn' is missing"),
         ("0.5", "NaN", "damaged"),

@@ -117,8 +117,8 @@ def test_one_logger_in_concurrent_trainings(host):
 
 
 def test_each_round_is_searched_once_even_for_two_loggers(host, monkeypatch):
-    calls, search = [], shared_metric.best_point
-    monkeypatch.setattr(shared_metric, "best_point", lambda *a: calls.append(1) or search(*a))
+    calls, search = [], shared_metric.tune
+    monkeypatch.setattr(shared_metric, "tune", lambda *a: calls.append(1) or search(*a))
     first, second = logger(host, dataset="a"), logger(host)
     host.train(first, second, rounds=7, sets={"a": VALID, "b": OTHER})
     assert len(calls) == 14

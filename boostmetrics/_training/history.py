@@ -76,7 +76,8 @@ def history_from_fields(fields: dict[str, Any]) -> History:
         steps = list(range(1, len(watched) + 1))
         met_limits = [point.tp + point.fp > 0 for point in watched]
         fields = {**fields, "metric": "MCC", "steps": steps, "met_limits": met_limits}
-    history = History(**{name: fields[name] for name in vars(History())} | {"points": points})
+    fields = {**fields, "points": points}
+    history = History(**{name: fields[name] for name in vars(History())})
     _check(history)
     return history
 

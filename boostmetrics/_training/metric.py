@@ -85,8 +85,8 @@ class Metric:
             warnings.warn(
                 "The metric has a limit, and the positive class is the commoner one. Precision, "
                 "recall and the limits are all about the positive class: 1, or of two other labels "
-                'the one that sorts last ("ok" after "fraud"). If you mean the rare class, train on '
-                "labels such as y == 'fraud'.",
+                'the one that sorts last ("ok" after "fraud"). If you mean the rare class, train '
+                "on labels such as y == 'fraud'.",
                 stacklevel=4,
             )
 
@@ -96,10 +96,7 @@ class Metric:
     def __repr__(self) -> str:
         options = self._jobs_option() | self._choice.options()
         listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
-        return f"{self._public_name()}({listed})"
-
-    def _public_name(self) -> str:
-        return type(self).__name__
+        return f"{type(self).__name__}({listed})"
 
     def __getstate__(self) -> dict[str, Any]:
         return stamp("metric", {"options": self._jobs_option() | self._choice.to_fields()})
@@ -157,8 +154,8 @@ def read_evaluation(
     labels, predictions = np.asarray(labels), np.asarray(predictions)
     if labels.ndim > 0 and predictions.ndim > 0 and labels.size > len(predictions):
         raise ValueError(
-            f"A threshold needs one label a row, but got {labels.size} for {len(predictions)} rows. "
-            "For a multi-label problem, train one binary model for each label."
+            f"A threshold needs one label a row, but got {labels.size} for {len(predictions)} "
+            "rows. For a multi-label problem, train one binary model for each label."
         )
     scores = positive_scores(predictions)
     if scores.size == 0:  # An empty shard comes in several shapes.

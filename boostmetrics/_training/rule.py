@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Rule(NamedTuple):
         flags = OperatingPoint(self.cut(scores.dtype), 0, 0, 0, 0).predict(scores)
         return flags if classes is None else np.asarray(classes)[flags]
 
-    def cut(self, dtype: np.dtype[np.generic]) -> float:
+    def cut(self, dtype: np.dtype[Any]) -> float:
         """The threshold, lowered so that rounding cannot drop the rows that lie exactly on it."""
         point = self.point
         if not math.isfinite(point.threshold):
@@ -40,7 +40,7 @@ class Rule(NamedTuple):
         flags_all = point.fn + point.tn == 0 < point.tp + point.fp
         return lowered if flags_all else max(lowered, point.safe_threshold)
 
-    def rounding(self, dtype: np.dtype[np.generic]) -> float:
+    def rounding(self, dtype: np.dtype[Any]) -> float:
         """How far a score at the threshold may move if the trees are added in another order.
 
         Each addition rounds the margin, and those errors grow as a random walk does.
@@ -50,7 +50,7 @@ class Rule(NamedTuple):
             size = max(size, 1.0)
         else:  # A small probability is exp(margin), so the margin's error is its relative error.
             size *= max(abs(math.log(size)), 1.0)
-        return (4 + math.sqrt(self.n_rounds)) * float(np.finfo(dtype).eps) * size  # type: ignore[arg-type]
+        return (4 + math.sqrt(self.n_rounds)) * float(np.finfo(dtype).eps) * size
 
     def recount(self, validation: Evaluation) -> Array:
         """tp, fp, fn and tn of a model's own scores of the validation rows."""

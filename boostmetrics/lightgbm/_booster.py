@@ -89,7 +89,7 @@ def sum_of_leaves(
 
 
 def outline(booster: lgb.Booster) -> list[float]:
-    """A fingerprint of all the trees that needs no loop in Python, for a model that rescales them."""
+    """A fingerprint with no loop in Python, for a model that rescales its trees in each round."""
     return [booster.lower_bound(), booster.upper_bound(), booster.get_leaf_output(0, 0)]
 
 

@@ -32,6 +32,7 @@ class ThresholdLogger(Logger):
 
     Examples
     --------
+    >>> import numpy as np
     >>> from boostmetrics.lightgbm import mcc_eval
     >>> x = np.arange(400.0).reshape(-1, 1) % 20
     >>> train, valid = (lgb.Dataset(part, part[:, 0] > 17) for part in (x[:300], x[300:]))

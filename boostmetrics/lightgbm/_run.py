@@ -123,8 +123,10 @@ class LightGBMRun(Run):
         scores = self._scores_of(booster, rows)
         if readings := mailbox.collect(buffer_of(scores), self.seen):
             return readings
-        # A wrapper passed a copy of the scores. If it changed them too, the first round says so.
+        # A wrapper passed a copy of the scores. If it changed them too, that is refused later.
         recent, glimpse = mailbox.recent(self.seen), mailbox.glimpse_of(scores)
+        if readings := [r for r in recent if r.source() is rows or r.source() is rows.get_label()]:
+            return readings
         return [reading for reading in recent if np.array_equal(reading.glimpse, glimpse)] or recent
 
     def _scores_of(self, booster: lgb.Booster, rows: lgb.Dataset) -> Array:
@@ -170,8 +172,9 @@ class SetsRun(LightGBMRun):
         sets = {name: validation.get(name, booster.train_set) for name in log}
         readings = {name: self._readings(booster, rows) for name, rows in sets.items()}
         matched = self.match(log, readings, training)
+        self._require_unaltered(matched[history.watched], booster, sets[history.watched])
         if not history:
-            self._begin(env, sets[history.watched], matched[history.watched])
+            self._begin(env, sets[history.watched])
         self.add_round(matched)
 
         n_rounds = booster.current_iteration()
@@ -182,15 +185,14 @@ class SetsRun(LightGBMRun):
             marks = [self._known_sum[1]]
         add_round(self._record, n_rounds, history.last, marks, history.met_limits[-1])
 
-    def _begin(self, env: Any, rows: lgb.Dataset, first: Reading) -> None:
-        self._require_unaltered(first, env.model, rows)
+    def _begin(self, env: Any, rows: lgb.Dataset) -> None:
         self._rows = weakref.ref(rows)
         self.history.rounds_before = env.begin_iteration
         # When a model is continued, init_score holds that model's scores, which `predict` adds. A
         # forest's first round overwrites it.
         init_score = rows.get_init_score()
         is_used = env.begin_iteration == 0 and not self.kind.averages_trees
-        offset = is_used and init_score is not None and bool(np.any(init_score))
+        offset = is_used and init_score is not None and bool(np.asarray(init_score).any())
         if offset:
             self.kind.link()  # Raises now if `predict` could not apply it.
         if self.kind.linear_trees:
@@ -219,7 +221,7 @@ class SetsRun(LightGBMRun):
     def _check(self, booster: lgb.Booster, rule: Rule) -> None:
         """Compare the model's own predictions with the log, as far as the rows are still there."""
         rows = self._rows()
-        if rows is not None and getattr(rows.data, "shape", ())[:1] == (len(rows.get_label()),):
+        if rows is not None and getattr(rows.data, "shape", ())[:1] == (rows.num_data(),):
             predict = partial(booster.predict, rows.data)
             scores = scores_of(predict, self.kind, rule, rows.init_score)
             rule.warn_unless_counted(
@@ -262,7 +264,6 @@ class FoldsRun(LightGBMRun):
             if metric.startswith(f"{_HELD_OUT} ")
         ]
         reading = self.match_folds(_HELD_OUT, entries, [self._readings(*fold) for fold in folds])
-        if not self.history:
-            self._require_unaltered(reading, *folds[-1])
+        self._require_unaltered(reading, *folds[-1])
         held_out = [evaluation_of(rows, self._scores_of(booster, rows)) for booster, rows in folds]
         self.add_pooled_round(held_out, reading)

@@ -29,14 +29,15 @@ def warn_if_binned(booster: xgb.Booster, rows: Any, kind: Kind, *, is_continued:
     elif not isinstance(rows, xgb.DMatrix) and kind.tree_method in ("auto", "hist"):
         if is_continued or kind.updates_trees or not kind.updater.startswith(_GROWN_ON_BINS):
             cause = (
-                "the model has trees from another training or updater, which may split inside them"
+                "the model has trees from another training or updater, which split inside them "
+                "unless they were grown on the same bins of the same rows"
             )
         elif _ignores_a_last_level(booster):
             cause = _UNSEEN_LEVEL
     if cause:
         warnings.warn(
-            f"The validation set is a QuantileDMatrix, which XGBoost scores from bins, and {cause}. "
-            f"So predict may not reproduce the logged counts. {_WAYS_OUT}",
+            f"The validation set is a QuantileDMatrix, which XGBoost scores from bins, and "
+            f"{cause}. So predict may not reproduce the logged counts. {_WAYS_OUT}",
             stacklevel=5,
         )
 

@@ -53,6 +53,8 @@ def kind_of(booster: xgb.Booster) -> Kind:
 
 def has_categories(booster: xgb.Booster) -> bool:
     """Whether it re-codes a frame's categories to those of its training, as from XGBoost 3.1."""
+    if "c" not in (booster.feature_types or ()):  # A linear model would raise if it were asked.
+        return False
     return hasattr(booster, "get_categories") and not booster.get_categories().empty()
 
 

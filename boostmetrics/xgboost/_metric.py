@@ -44,7 +44,7 @@ class ThresholdMetric(Metric):
         if isinstance(second, xgb.DMatrix):
             address = second if log is None else log
             return self.__name__, self._measure(evaluation_of(second, first), second, address)
-        # An estimator passes new arrays each round, so only its log tells its rounds from other calls.
+        # An estimator passes new arrays each round, so only the log identifies its training.
         source, address = (np.asarray(first), self) if log is None else (log, log)
         return self._measure((first, second, sample_weight), source, address)
 
@@ -100,7 +100,7 @@ def _refuse_group_weights(evaluation: Evaluation) -> Evaluation:
 
 
 class _Rounds(threading.local):
-    """The rounds under way, innermost last: each training's log, and its size as the round began."""
+    """The rounds under way, innermost last: each one's log, and its size as the round began."""
 
     def __init__(self) -> None:
         self.begun: list[tuple[weakref.ref[Any], int]] = []

@@ -40,7 +40,7 @@ class XGBoostRun(Run):
         self._size_read = size_of(self.evals_log)
         log = {
             name: [
-                # A name that was logged twice has two values. Under `cv` each is a mean and a spread.
+                # A name that was logged twice has two values. `cv` logs (mean, spread).
                 Entry(metric, value[0] if isinstance(value, tuple) else value)
                 for metric, values in metrics.items()
                 for value in values[len(self.history) :]
@@ -95,7 +95,7 @@ class XGBoostRun(Run):
         return index
 
     def _warn_if_minimised(self, model: Any) -> None:
-        """XGBoost guesses a metric's direction from its name, and guesses wrong for most of ours."""
+        """XGBoost guesses a metric's direction from its name, wrongly for most of ours."""
         score = model.attr("best_score")
         watched_by_host = [*self.evals_log.values()][-1]
         ours = {reading.choice.name for reading in mailbox.collect(self.evals_log)}
