@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._confidence import tune_with_confidence
 from ._engine.cuts import Cut
 from ._engine.rows import BadRowsError, Combine, Rows
 from ._engine.search import find_cut
@@ -35,6 +36,7 @@ def best_threshold(
     min_recall: float | None = None,
     max_fpr: float | None = None,
     max_flagged: float | None = None,
+    limit_confidence: float | None = None,
 ) -> OperatingPoint:
     """The threshold with the highest MCC, or with the best value of another objective.
 
@@ -61,6 +63,10 @@ def best_threshold(
     min_precision, min_recall, max_fpr, max_flagged : float, optional
         Shares between 0 and 1. With any of them, a cut counts only if it meets them all and, except
         under `Cost`, scores higher than flagging nothing.
+    limit_confidence : float, optional
+        With this probability, such as 0.95, the cut meets all its limits on the population that the
+        rows came from. They must be independent, unweighted, and have had no part in training or
+        stopping. Needs SciPy.
 
     Returns
     -------
@@ -70,7 +76,8 @@ def best_threshold(
     Raises
     ------
     ValueError
-        If no cut meets the limits. The message says what is reachable.
+        If no cut meets the limits. The message says what is reachable, and with
+        `limit_confidence` about how many rows would do.
 
     Examples
     --------
@@ -84,15 +91,21 @@ def best_threshold(
         objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
     )
     check_n_jobs(n_jobs)
-    point = require_point(read_rows(y_true, y_score, sample_weight, pos_label), choice, n_jobs)
+    rows = read_rows(y_true, y_score, sample_weight, pos_label)
+    point = require_point(rows, choice, n_jobs, limit_confidence)
     warn_if_one_class(point)
     return point
 
 
-def require_point(rows: Rows, choice: Choice, n_jobs: int | None) -> OperatingPoint:
+def require_point(
+    rows: Rows, choice: Choice, n_jobs: int | None, confidence: float | None = None
+) -> OperatingPoint:
     """Like `tune`, but exact for wide integers, and raises if no cut meets the limits."""
     rows, originals = rank_wide_integers(rows)
-    point, _, met_limits = tune(rows, choice, n_jobs)
+    if confidence is None:
+        point, _, met_limits = tune(rows, choice, n_jobs)
+    else:
+        point, _, met_limits = tune_with_confidence(rows, choice, confidence)
     if not met_limits:
         raise unreachable_error(rows, choice)
     return point if originals is None else unranked(point, originals)
