@@ -3,6 +3,8 @@
 import importlib
 from typing import Any
 
+_INSTALLED_AS = {"sklearn": "scikit-learn"}
+
 
 def require(package: str, needed_by: str, extra: str) -> Any:
     try:
@@ -10,8 +12,9 @@ def require(package: str, needed_by: str, extra: str) -> Any:
     except ModuleNotFoundError as error:
         if error.name != package:
             raise
+        name = _INSTALLED_AS.get(package, package)
         raise ModuleNotFoundError(
-            f"{needed_by} needs {package}. Run `pip install {package}`, or install boostmetrics "
-            f'with its "{extra}" extra.',
+            f"{needed_by} needs {name}. Run `pip install {name}`, or install boostmetrics with its "
+            f'"{extra}" extra.',
             name=package,
         ) from error

@@ -1,0 +1,105 @@
+"""The folds, and their held-out rows pooled into one validation set."""
+
+import numbers
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+
+from .._inputs import check_values, read_rows
+from .._objectives import Choice, Cost
+from .._point import OperatingPoint
+from .._threshold import Tuned, require_point, tune
+from .._types import Array
+
+Split = tuple[Array, Array]  # The indices of the training rows, and of the held-out ones.
+
+
+def make_splits(cv: Any, X: Any, y: Array, groups: Any, random_state: Any) -> list[Split]:
+    if cv is None or isinstance(cv, numbers.Integral):
+        kind = StratifiedKFold if groups is None else StratifiedGroupKFold
+        n_splits = 5 if cv is None else cv
+        cv = kind(n_splits, shuffle=random_state is not None, random_state=random_state)
+    rows = np.arange(len(y))  # Indexing it turns a mask into indices.
+    splits = [(rows[train], rows[held]) for train, held in check_cv(cv).split(X, y, groups)]
+    if not splits:
+        raise ValueError("cv gave no splits. If it is a used-up generator, pass a list instead.")
+    for number, (train, _) in enumerate(splits, 1):
+        if len(np.unique(y[train])) < 2:
+            raise ValueError(
+                f"The training rows of split {number} have only one class. Use fewer or stratified "
+                "splits, or more rows of the rare class."
+            )
+    return splits
+
+
+def read_weights(sample_weight: Any, is_positive: Array) -> Array | None:
+    if sample_weight is None:
+        return None
+    rows = read_rows(is_positive, np.zeros(len(is_positive)), sample_weight)
+    check_values(rows)
+    weights = np.asarray(rows.weights, dtype=np.float64)
+    if not weights.any():
+        raise ValueError("sample_weight is zero for all rows. Give some row a positive weight.")
+    return weights
+
+
+class HeldOut:
+    """Each row that some fold holds out, once, with the mean of the scores that it got."""
+
+    def __init__(
+        self, folds: Sequence[Array], is_positive: Array, weights: Array | None, choice: Choice
+    ) -> None:
+        self._n_rows = len(is_positive)
+        self._rows, self._places, self._times = np.unique(
+            np.concatenate(folds), return_inverse=True, return_counts=True
+        )
+        self._is_positive = is_positive[self._rows]
+        self._weights = None if weights is None else weights[self._rows]
+        self.choice = self._with_own_amounts(choice)
+        if not np.bincount(self._is_positive, self._weights, minlength=2).all():
+            raise ValueError(
+                "The held-out rows have only one class that counts, so no threshold can be tuned. "
+                "Hold out rows of both classes, with weights above zero."
+            )
+
+    def _with_own_amounts(self, choice: Choice) -> Choice:
+        if not choice.has_amounts:
+            return choice
+        cost = choice.objective
+        return replace(choice, objective=Cost(self._own(cost.fp), self._own(cost.fn)))
+
+    def _own(self, amounts: Any) -> Any:
+        if np.ndim(amounts) == 0:
+            return amounts
+        if len(amounts) != self._n_rows:
+            raise ValueError(
+                f"Cost has {len(amounts)} amounts, but fit got {self._n_rows} rows. Pass one for "
+                "each row. A search or cross_val_score splits the rows but not the amounts, so "
+                "there, pass one number for each kind of error."
+            )
+        return np.asarray(amounts)[self._rows]
+
+    def pool(self, scores: Sequence[Array]) -> Array:
+        """One score for each held-out row, from one array for each fold."""
+        given = np.concatenate(scores)
+        one = np.empty(len(self._rows))
+        one[self._places] = given
+        if len(given) == len(one):
+            return one
+        # Summing differences keeps the mean of equal scores exact.
+        return np.asarray(one + np.bincount(self._places, given - one[self._places]) / self._times)
+
+    def spread(self, pooled: Array) -> Array:
+        """One score for each row of the data: NaN for a row that was never held out."""
+        scores = np.full(self._n_rows, np.nan)
+        scores[self._rows] = pooled
+        return scores
+
+    def tune(self, pooled: Array) -> Tuned:
+        return tune(read_rows(self._is_positive, pooled, self._weights), self.choice, None)
+
+    def require_point(self, pooled: Array) -> OperatingPoint:
+        return require_point(read_rows(self._is_positive, pooled, self._weights), self.choice, None)

@@ -1,0 +1,119 @@
+"""Following the rounds of a CatBoostClassifier."""
+
+from typing import Any
+
+import numpy as np
+from catboost import Pool
+
+from ..._training.logger import Logger
+from ..._types import Array
+from . import AfterRound, Held, towards_second_class
+
+# Each of these would stop the training, cut the model, or keep a round's scores from the relay.
+_REPLACED_PARAMS = (
+    "early_stopping_rounds",
+    "od_type",
+    "od_wait",
+    "od_pval",
+    "use_best_model",
+    "best_model_min_trees",
+    "metric_period",
+    "eval_metric",
+    "eval_fraction",
+)
+_FEATURE_KINDS = "cat_features", "text_features", "embedding_features"
+
+
+class _Relay:
+    """A metric and a callback in one: only the first sees scores, and only the second can stop."""
+
+    no_jit = True
+
+    def __init__(self, is_greater: Array | None, after_round: AfterRound) -> None:
+        """`is_greater` marks the held-out rows that have the greater label."""
+        self._is_greater, self._after_round = is_greater, after_round
+        self._scores: Array | None = None
+
+    def evaluate(self, approxes: Any, target: Any, weight: Any) -> tuple[float, float]:
+        # The training rows come first, so the held-out ones are noted last even if as many.
+        if self._is_greater is not None and len(target) == len(self._is_greater):
+            columns = np.column_stack(approxes)
+            scores = towards_second_class(columns if len(approxes) > 1 else columns[:, 0])
+            # `class_names`, or the keys of `class_weights`, can put the greater label first.
+            self._scores = scores if (target[0] > 0) == self._is_greater[0] else -scores
+        return 0.0, 1.0
+
+    def get_final_error(self, error: float, weight: float) -> float:
+        return error
+
+    def is_max_optimal(self) -> bool:
+        return True
+
+    def after_iteration(self, info: Any) -> bool:
+        return self._after_round(self._scores)
+
+    def __deepcopy__(self, memo: Any) -> "_Relay":
+        return self  # CatBoost copies its metric, but not its callbacks.
+
+
+def has_rounds(model: Any) -> bool:
+    return bool(model.get_params().get("task_type") != "GPU")  # It takes no callbacks there.
+
+
+def train(
+    model: Any,
+    X: Any,
+    y: Array,
+    params: dict[str, Any],
+    held: Held,
+    after_round: AfterRound,
+    like: Any,
+) -> Any:
+    # The folds would all write their logs to one folder, and print their rounds interleaved.
+    options = {"allow_writing_files": False} | _without_replaced(model.get_params())
+    options |= {"logging_level": "Silent", "verbose": None, "silent": None}
+    if like is not None:  # The automatic rate depends on the rows, and on having held-out ones.
+        options |= {"learning_rate": like.learning_rate_, "eta": None}
+    relay = _Relay(None if held is None else held[1] == np.unique(y)[1], after_round)
+    callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, Logger)]
+    params = _without_replaced(params) | {"callbacks": [*callbacks, relay]}
+    if held is None:
+        return type(model)(**options).fit(X, y, **params)
+    fitted = type(model)(**options, eval_metric=relay, use_best_model=False)
+    return _without_relay(fitted.fit(X, y, eval_set=_eval_set(held, options | params), **params))
+
+
+def _eval_set(held: tuple[Any, Array], params: dict[str, Any]) -> Any:
+    """A training with a baseline demands one here too. It is 0, since `predict` has none."""
+    if params.get("baseline") is None:
+        return held
+    kinds = {name: params.get(name) for name in _FEATURE_KINDS}
+    return Pool(
+        *held, baseline=np.zeros((len(held[1]), *np.shape(params["baseline"])[1:])), **kinds
+    )
+
+
+def _without_replaced(params: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name not in _REPLACED_PARAMS}
+
+
+def _without_relay(model: Any) -> Any:
+    """A fitted model refuses `set_params`, so the metric is taken out of its pickled state."""
+    state = model.__getstate__()
+    del state["eval_metric"]
+    plain = type(model)()
+    plain.__setstate__(state)
+    return plain
+
+
+def rounds_in(model: Any) -> int:
+    return int(model.tree_count_)
+
+
+def cut(model: Any, n_rounds: int) -> bool:
+    params = model.get_all_params()
+    rescales_trees = params["model_shrink_rate"] > 0
+    if rescales_trees or params["grow_policy"] != "SymmetricTree":
+        return False
+    model.shrink(n_rounds)
+    return True

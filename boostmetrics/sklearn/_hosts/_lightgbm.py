@@ -1,0 +1,77 @@
+"""Following the rounds of an LGBMClassifier."""
+
+import inspect
+from typing import Any
+
+import lightgbm as lgb
+import numpy as np
+from sklearn.base import clone
+
+from ..._types import Array
+from ...lightgbm import ThresholdLogger
+from . import AfterRound, Held, towards_second_class
+
+_STOPPING_PARAMS = (
+    "early_stopping_round",
+    "early_stopping_rounds",
+    "early_stopping",
+    "n_iter_no_change",
+)
+_BOOSTING_PARAMS = "boosting_type", "boosting", "boost"
+_STOPPERS = type(lgb.early_stopping(1, verbose=False)), ThresholdLogger
+
+
+class _Relay:
+    order = 100  # After the user's callbacks, so that they see the last round too.
+
+    def __init__(self, after_round: AfterRound) -> None:
+        self._after_round = after_round
+        self._scores: Array | None = None
+
+    def __call__(self, env: Any) -> None:
+        env.model.eval_valid(self._note_scores)
+        if not self._after_round(self._scores):
+            # -1 names no best round, which would go stale when the model is cut.
+            raise lgb.callback.EarlyStopException(-1, env.evaluation_result_list)
+
+    def _note_scores(self, scores: Array, _: lgb.Dataset) -> list[Any]:
+        self._scores = towards_second_class(scores)
+        return []
+
+
+def has_rounds(model: Any) -> bool:
+    return True
+
+
+def train(
+    model: Any,
+    X: Any,
+    y: Array,
+    params: dict[str, Any],
+    held: Held,
+    after_round: AfterRound,
+    like: Any,
+) -> Any:
+    model = clone(model)
+    model.set_params(**{name: 0 for name in _STOPPING_PARAMS if name in model.get_params()})
+    callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, _STOPPERS)]
+    params = params | {"callbacks": [*callbacks, _Relay(after_round)]}
+    if held is None:
+        return model.fit(X, y, **params)
+    # LightGBM takes a list of rows for training, but not for validation.
+    X_held, y_held = np.asarray(held[0]) if isinstance(held[0], list) else held[0], held[1]
+    if "eval_X" not in inspect.signature(model.fit).parameters:
+        return model.fit(X, y, eval_set=[(X_held, y_held)], **params)
+    # LightGBM 4.7 deprecates eval_set, and does not encode the labels of its successor.
+    return model.fit(X, y, eval_X=X_held, eval_y=np.searchsorted(np.unique(y), y_held), **params)
+
+
+def rounds_in(model: Any) -> int:
+    return int(model.booster_.current_iteration())
+
+
+def cut(model: Any, n_rounds: int) -> bool:
+    if "dart" in [str(model.get_params().get(name)).lower() for name in _BOOSTING_PARAMS]:
+        return False
+    model.booster_.model_from_string(model.booster_.model_to_string(num_iteration=n_rounds))
+    return True

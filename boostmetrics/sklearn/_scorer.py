@@ -1,0 +1,93 @@
+"""A scorer that judges a model at its best threshold."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
+from .._inputs import read_column, read_rows
+from .._objectives import Choice, Objective, read_choice
+from .._threshold import tune, warn_if_one_class
+from ._labels import classes_of, find_positive, require_scores, scores_of
+
+
+def threshold_scorer(
+    *,
+    pos_label: object = None,
+    objective: str | Objective = "mcc",
+    smooth: bool = False,
+    prevalence: float | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    max_fpr: float | None = None,
+    max_flagged: float | None = None,
+) -> "ThresholdScorer":
+    """A scorer for ``scoring=``: the objective's value at the cut tuned on the scored rows.
+
+    It is for ranking models. Since the cut is tuned on the rows that judge it, the value is higher
+    than new rows will give.
+
+    Parameters
+    ----------
+    pos_label : optional
+        The label of the positive class. By default the greater of the two.
+    objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+        As in `boostmetrics.best_threshold`. A model with no cut that meets the limits gets the
+        value of flagging nothing.
+
+    Returns
+    -------
+    callable
+        Takes ``(estimator, X, y, sample_weight=None)``. Higher is better.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.model_selection import cross_val_score
+    >>> X, y = [[0], [0], [0], [1]] * 2, ["no", "no", "no", "yes"] * 2
+    >>> cross_val_score(LogisticRegression(), X, y, cv=2, scoring=threshold_scorer()).tolist()
+    [1.0, 1.0]
+    """
+    choice = read_choice(
+        objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+    )
+    if choice.has_amounts:
+        raise ValueError(
+            "A scorer is not told which rows it gets, so it cannot use a Cost with one amount a "
+            "row. Pass one number for each kind of error."
+        )
+    return ThresholdScorer(pos_label, choice.options())
+
+
+class ThresholdScorer(BaseEstimator):  # type: ignore[misc]
+    """An estimator only to get `set_score_request`, which metadata routing asks of a scorer."""
+
+    def __init__(self, pos_label: object, options: dict[str, Any]) -> None:
+        self.pos_label = pos_label
+        self.options = options
+
+    def score(
+        self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        require_scores(estimator)
+        choice: Choice = read_choice(**self.options)
+        classes, labels = classes_of(estimator), read_column(y, "y")
+        unknown = set(labels.tolist()) - set(classes.tolist())
+        if unknown:
+            raise ValueError(
+                f"y has the label {unknown.pop()!r}, but the model was fitted on "
+                f"{classes.tolist()}. Spell the labels as in training."
+            )
+        classes = np.sort(classes)
+        label = classes[find_positive(classes, labels, self.pos_label, choice)]
+        rows = read_rows(labels == label, scores_of(estimator, X, label), sample_weight)
+        point = tune(rows, choice, n_jobs=1).point  # A search has its own workers.
+        warn_if_one_class(point)
+        return float(point.value)
+
+    __call__ = score
+
+    def _accept_sample_weight(self) -> bool:
+        """A search with weights asks this of each scorer in a dictionary."""
+        return True
