@@ -1,5 +1,6 @@
 """The call that users of the well-known Kaggle snippet already have."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ._curve import threshold_curve
@@ -36,6 +37,10 @@ def eval_mcc(
     from matplotlib import pyplot
 
     curve = threshold_curve(y_true, y_prob)
-    plot.mcc(curve)
+    ax = plot.mcc(curve)
     pyplot.show()
-    return curve.best.threshold, curve.best.mcc, curve.best.predict(y_prob)
+    if not pyplot.isinteractive():  # There, show returns while the user still looks at the window.
+        pyplot.close(ax.figure)  # type: ignore[arg-type]
+    # A NumPy number, as the snippet gave, since its users compare a list of scores with it.
+    threshold = np.array([curve.best.threshold])[0]
+    return threshold, curve.best.mcc, curve.best.predict(y_prob)

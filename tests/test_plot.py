@@ -1,4 +1,5 @@
 import io
+import re
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -8,14 +9,23 @@ import shapes
 from hosts import LGB, OTHER, VALID, logger
 from PIL import Image
 
-from boostmetrics import OperatingPoint, best_threshold, eval_mcc, plot, threshold_curve
+from boostmetrics import (
+    Cost,
+    FBeta,
+    OperatingPoint,
+    at_threshold,
+    best_threshold,
+    eval_mcc,
+    plot,
+    threshold_curve,
+)
 
 
 @pytest.fixture(autouse=True)
 def shown(monkeypatch):
     """The calls of `pyplot.show`. No test may change the global style."""
     calls, style = [], dict(mpl.rcParams)
-    monkeypatch.setattr(plt, "show", lambda: calls.append(1))
+    monkeypatch.setattr(plt, "show", lambda: calls.append(plt.gca().get_ylabel()))
     yield calls
     plt.close("all")
     assert dict(mpl.rcParams) == style
@@ -57,7 +67,8 @@ def test_roc_runs_from_corner_to_corner():
 
 
 def test_confusion_puts_each_count_under_its_labels():
-    ax = plot.confusion(OperatingPoint(0.5, tp=1, fp=2, fn=3, tn=4))
+    point = OperatingPoint(0.5, tp=1, fp=2, fn=3, tn=4)
+    ax = plot.confusion(point)
     columns = [label.get_text() for label in ax.get_xticklabels()]
     rows = [label.get_text() for label in ax.get_yticklabels()]
     cells = {
@@ -72,6 +83,7 @@ def test_confusion_puts_each_count_under_its_labels():
         ("positive", "not flagged"): "3",
         ("negative", "not flagged"): "4",
     }
+    assert re.split(" {2,}", str(point).splitlines()[1].strip()) == columns
 
 
 def test_scores_are_coloured_by_the_decision_and_keep_the_tails():
@@ -115,20 +127,140 @@ def test_the_animation_moves_and_saves(tmp_path):
     animation.save(tmp_path / "roc.gif", writer="pillow", dpi=40)
     with Image.open(tmp_path / "roc.gif") as gif:
         assert gif.n_frames == 5
-    assert texts(left) == ["TP 3", "FN 0", "FP 2", "TN 0"]
+    assert texts(left) == ["TP 3", "FN 0", "FP 2", "TN 0", "-∞", "+∞"]
     assert right.lines[-1].get_xydata().tolist() == [[1, 1]]
 
 
 def test_only_eval_mcc_shows_a_figure(shown):
     y, score = [0, 0, 1, 1], [0.1, 0.2, 0.3, 0.4]
-    plot.report(y, score)
+    figure = plot.report(y, score)
     assert not shown
     threshold, best, y_pred = eval_mcc(y, score, show=True)
-    assert (threshold, best, y_pred.tolist(), shown) == (0.3, 1, y, [1])
-    assert plt.gca().get_ylabel() == "MCC"
+    assert (threshold, best, y_pred.tolist(), shown) == (0.3, 1, y, ["MCC"])
+    assert (score >= threshold).tolist() == y
+    assert plt.get_fignums() == [figure.number]
 
 
 @pytest.mark.parametrize("name", ["mcc", "roc", "precision_recall", "confusion", "history"])
 def test_the_wrong_object_is_named(name):
     with pytest.raises(TypeError, match=r"cannot draw a list\. Pass"):
         getattr(plot, name)([0, 1])
+
+
+def probabilities(shift=0.0, spread=1.0, seed=0):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(400) < 0.2).astype(int)
+    return y, 1 / (1 + np.exp(-shift - spread * (2 * y - 1.5 + rng.normal(size=400))))
+
+
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def marks(figure):
+    return [
+        line.get_xydata().tolist()[0]
+        for ax in figure.axes[2:]
+        for line in ax.lines
+        if line.get_marker() == "o"
+    ]
+
+
+def test_a_report_shows_the_given_cut():
+    y, score = probabilities()
+    options = {"sample_weight": np.arange(400) % 3, "pos_label": "fraud"}
+    words = np.where(y, "fraud", "ok")
+    figure, point = (
+        plot.report(words, score, threshold=0.2, **options),
+        at_threshold(words, score, 0.2, **options),
+    )
+    assert marks(figure) == [
+        [0.2, point.mcc],
+        [point.fpr, point.recall],
+        [point.recall, point.precision],
+    ]
+    assert texts(figure.axes[0]) == texts(plot.scores(words, score, 0.2, **options))
+    assert texts(figure.axes[0])[0] == f"TP {point.tp:.0f}"
+    assert legend_of(figure.axes[2]) == [f"cut 0.2: MCC {point.mcc:.3f}"]
+    with pytest.raises(ValueError, match="not both"):
+        plot.report(y, score, threshold=0.2, max_fpr=0.1)
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        {"objective": FBeta(2), "smooth": True},
+        {"objective": "recall", "min_precision": 0.8},
+        {"objective": "balanced_accuracy", "prevalence": 0.01},
+        {"objective": Cost(3, np.arange(400) / 100)},
+    ],
+)
+def test_a_report_draws_any_objective(choice):
+    y, score = probabilities()
+    figure, point = plot.report(y, score, **choice), best_threshold(y, score, **choice)
+    ax = figure.axes[2]
+    assert marks(figure)[0] == [point.threshold, point.value]
+    assert dict(ax.lines[0].get_xydata())[point.threshold] == pytest.approx(point.value)
+    assert ax.get_ylabel() == point.objective.replace("_", " ")
+    assert figure.axes[1].get_title().endswith(f"{ax.get_ylabel()} {point.value:.3f}")
+
+
+def test_flagging_nothing_is_marked_beyond_the_scores():
+    y, score = probabilities()
+    ax = plot.mcc(threshold_curve(y, 1 - score, objective=Cost(5, 1)))
+    ((x, value),) = ax.lines[1].get_xydata()
+    assert (x > max(1 - score), value, texts(ax)) == (True, 0, ["+∞"])
+    assert -1 < ax.get_ylim()[0] < 0
+
+
+@pytest.mark.filterwarnings("error", "ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    ("shift", "spread", "ends", "scale"),
+    [
+        (0, 1, False, "linear"),
+        (-14, 4, False, "logit"),
+        (12, 3, False, "logit"),
+        (-30, 20, True, "logit"),
+    ],
+)
+def test_the_cut_has_room_on_both_sides(shift, spread, ends, scale):
+    y, score = probabilities(shift, spread)
+    if ends:
+        score[:2] = 0, 1
+    figure, cut = plot.report(y, score), best_threshold(y, score).threshold
+    render(figure)
+    for ax in figure.axes[0], figure.axes[2]:
+        to_page = ax.transData + ax.transAxes.inverted()
+        assert ax.get_xscale() == scale
+        assert 0.15 < to_page.transform((cut, 0))[0] < 0.85
+    dots = to_page.transform(figure.axes[0].collections[0].get_offsets())[:, 0]
+    assert 0 <= dots.min() < dots.max() <= 1
+
+
+def test_the_scale_can_be_chosen():
+    y, score = probabilities()
+    assert plot.scores(y, score, 0.5, scale="logit").get_xscale() == "logit"
+    assert (
+        plot.mcc(threshold_curve(*probabilities(-14, 4)), scale="linear").get_xscale() == "linear"
+    )
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        plot.scores(y, score * 2, 0.5, scale="logit")
+    with pytest.raises(ValueError, match="scale must be"):
+        plot.report(y, score, scale="log")
+
+
+@pytest.mark.parametrize("draw", [plot.mcc, plot.roc, plot.precision_recall])
+def test_models_on_one_axes_are_told_apart(draw):
+    y, score = probabilities()
+    curves = [threshold_curve(y, each) for each in (score, score**20, score.round(1))]
+    ax = draw(curves[0])
+    draw(curves[1], ax, label=r"_$\oops$")
+    draw(curves[2], ax)
+    render(ax.figure)
+    assert legend_of(ax)[:6:2] == ["model 1", r"_$\oops$", "model 3"]
+    assert legend_of(ax)[6:] == ([] if draw is plot.mcc else ["chance"])
+    colours = [line.get_color() for line in ax.lines if line.get_label() in legend_of(ax)[:6]]
+    assert colours[::2] == colours[1::2]
+    assert len(set(colours)) == 3
+    if draw is plot.roc:
+        assert ax.get_title() == f"ROC curve (AUC {', '.join(f'{c.roc_auc:.3f}' for c in curves)})"

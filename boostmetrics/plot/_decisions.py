@@ -6,11 +6,21 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
+from .._engine.rows import Rows
 from .._inputs import read_rows
 from .._point import OperatingPoint, flag, format_count
 from .._threshold import at_threshold
 from .._types import Array
-from ._canvas import BLUE, VERMILLION, ScoreAxis, add_legend, axes_or_new, require_type
+from ._canvas import (
+    BLUE,
+    VERMILLION,
+    add_legend,
+    axes_or_new,
+    require_type,
+    spell_threshold,
+    spell_value,
+)
+from ._score_axis import Scale, ScoreAxis
 
 _COLUMNS, _DOTS_PER_COLUMN = 150, 25
 
@@ -27,9 +37,9 @@ def confusion(point: OperatingPoint, ax: Axes | None = None) -> Axes:
     """
     require_type(point, OperatingPoint, "an OperatingPoint, such as best_threshold returns")
     ax = axes_or_new(ax)
-    # Laid out as in `scores`: positives on top, flagged rows on the right.
-    names = [["missed (FN)", "caught (TP)"], ["passed (TN)", "false alarm (FP)"]]
-    counts = [[point.fn, point.tp], [point.tn, point.fp]]
+    # Laid out as a point prints it.
+    names = [["caught (TP)", "missed (FN)"], ["false alarm (FP)", "passed (TN)"]]
+    counts = [[point.tp, point.fn], [point.fp, point.tn]]
     shares = [[count / (sum(row) or 1) for count in row] for row in counts]
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for row, label in enumerate(["positives", "negatives"]):
@@ -38,43 +48,68 @@ def confusion(point: OperatingPoint, ax: Axes | None = None) -> Axes:
             text += f"\n{share:.2%} of {label}"
             colour = "white" if share > 0.6 else "black"
             ax.text(column, row, text, ha="center", va="center", color=colour, linespacing=1.5)
-    ax.set_xticks([0, 1], ["not flagged", "flagged"])
+    ax.set_xticks([0, 1], ["flagged", "not flagged"])
     ax.set_yticks([0, 1], ["positive", "negative"], rotation=90, va="center")
-    title = f"At threshold {point.threshold:.4g}: MCC {point.mcc:.3f}"
+    title = f"At threshold {spell_threshold(point.threshold)}: {spell_value(point)}"
     ax.set(xlabel="Decision", ylabel="True class", title=title)
     return ax
 
 
-def scores(y_true: ArrayLike, y_score: ArrayLike, threshold: float, ax: Axes | None = None) -> Axes:
+def scores(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    threshold: float,
+    ax: Axes | None = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: object = None,
+    prevalence: float | None = None,
+    scale: Scale = "auto",
+) -> Axes:
     """Draw each true class's scores, coloured by the decision, and return the axes.
 
     Dots are thinned only where they are crowded, so the tails stay whole. The counts are of all
     rows.
+
+    Parameters
+    ----------
+    y_true, y_score, threshold, sample_weight, pos_label, prevalence
+        As in `boostmetrics.at_threshold`. Weights change the counts, not the dots.
+    ax, scale
+        As in `mcc`.
 
     Examples
     --------
     >>> scores([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8], 0.35).get_ylabel()
     'True class'
     """
-    point = at_threshold(y_true, y_score, threshold)
+    point = at_threshold(
+        y_true,
+        y_score,
+        threshold,
+        sample_weight=sample_weight,
+        pos_label=pos_label,
+        prevalence=prevalence,
+    )
+    rows = read_rows(y_true, y_score, pos_label=pos_label)
+    axis = ScoreAxis(rows.scores, point.threshold, scale, ax)
     ax = axes_or_new(ax, (6.4, 4.2))
-    Strips(ax, y_true, y_score, point.threshold).cut(point)
+    Strips(ax, rows, axis).cut(point)
     return ax
 
 
 class Strips:
     """A strip of dots for each class, whose colours follow a threshold."""
 
-    def __init__(self, ax: Axes, y_true: ArrayLike, y_score: ArrayLike, threshold: float) -> None:
-        values, labels, _ = read_rows(y_true, y_score)
-        self._axis = ScoreAxis(values, threshold)
+    def __init__(self, ax: Axes, rows: Rows, axis: ScoreAxis) -> None:
+        values, labels, self._axis = rows.scores, rows.labels, axis
         classes = [self._uncrowded(values[members]) for members in (labels <= 0, labels > 0)]
         self._scores = np.concatenate(classes)
         heights = np.repeat([0, 1], [len(members) for members in classes])
         heights = heights + np.random.default_rng(0).uniform(-0.27, 0.27, len(heights))
         size = 18 if len(heights) < 600 else 6
         self._dots = ax.scatter(self._axis.place(self._scores), heights, s=size, linewidths=0)
-        self._line = ax.axvline(float(self._axis.place(threshold)), color="black", linewidth=1.2)
+        self._line = ax.axvline(float(axis.place(axis.cut)), color="black", linewidth=1.2)
         self._counts = {
             name: ax.text(
                 0.98 if is_flagged else 0.02,
@@ -89,9 +124,7 @@ class Strips:
             for name, row, is_flagged in [("tp", 1, 1), ("fn", 1, 0), ("fp", 0, 1), ("tn", 0, 0)]
         }
         self._ax = ax
-        self._axis.label(
-            ax, "Score" if len(heights) == len(values) else "Score (crowded dots thinned)"
-        )
+        axis.finish(ax, "Score" if len(heights) == len(values) else "Score (crowded dots thinned)")
         ax.set_yticks([0, 1], ["negative", "positive"], rotation=90, va="center")
         ax.set(ylabel="True class", ylim=(-0.62, 1.52))
         keys = [
@@ -99,13 +132,13 @@ class Strips:
             Line2D([], [], color="black", linewidth=1.2, label="threshold"),
             Line2D([], [], marker="o", linestyle="", color=VERMILLION, label="flagged"),
         ]
-        add_legend(ax, handles=keys, loc="lower center", ncols=3, framealpha=1)
+        add_legend(ax, keys, loc="lower center", ncols=3, framealpha=1)
 
     def _uncrowded(self, values: Array) -> Array:
         ordered = np.sort(values)
         if len(ordered) <= _COLUMNS * _DOTS_PER_COLUMN // 4:
             return ordered
-        edges = np.linspace(self._axis.low, self._axis.high, _COLUMNS)[1:-1]
+        edges = self._axis.even_steps(_COLUMNS)[1:-1]
         columns = np.split(ordered, np.searchsorted(ordered, edges))
         return np.concatenate(
             [
@@ -123,4 +156,4 @@ class Strips:
         self._line.set_xdata(self._axis.place([point.threshold] * 2))
         for name, text in self._counts.items():
             text.set_text(f"{name.upper()} {format_count(getattr(point, name))}")
-        self._ax.set_title(f"Scores, cut at {point.threshold:.4g}")
+        self._ax.set_title(f"Scores, cut at {spell_threshold(point.threshold)}")

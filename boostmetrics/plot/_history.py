@@ -1,4 +1,4 @@
-"""A training's MCC and threshold by round."""
+"""A training's objective and threshold by round."""
 
 from itertools import cycle
 from typing import Any
@@ -8,11 +8,20 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._training.logger import Logger
-from ._canvas import GREY, SERIES, axes_or_new, require_type
+from ._canvas import (
+    GREY,
+    SERIES,
+    add_legend,
+    axes_or_new,
+    require_type,
+    spell_objective,
+    spell_threshold,
+    spell_value,
+)
 
 
 def history(log: Logger, ax: Axes | None = None) -> Axes:
-    """Draw each evaluation set's MCC and threshold by round, and return the MCC's axes.
+    """Draw each evaluation set's objective and threshold by round, and return the objective's axes.
 
     The thresholds are dashed, below, and on the right-hand axis. A round in which no cut met the
     limits leaves a gap in them.
@@ -20,7 +29,7 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     log : ThresholdLogger
-        Of either host, after a training.
+        Of any host, after a training.
 
     Examples
     --------
@@ -37,38 +46,33 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
     right = ax.twinx()
     x = rounds.rounds_before + 1 + np.arange(len(rounds))
     marker = "." if len(x) < 30 else ""
-    keys, texts = [], []
-    for (name, points), colour in zip(rounds.points.items(), cycle(SERIES)):
-        thresholds = np.array([point.threshold for point in points])
-        thresholds[np.isinf(thresholds)] = np.nan
-        keys += ax.plot(
-            x, [point.mcc for point in points], color=colour, marker=marker, linewidth=2
-        )
-        keys += right.plot(x, thresholds, "--", color=colour, marker=marker, linewidth=1, alpha=0.7)
-        texts += [f"{name}: MCC", f"{name}: threshold"]
-
     best, n_rounds = rounds.best, rounds.best_n_rounds
+    objective = spell_objective(best.objective)
+    keys = []
+    for (name, points), colour in zip(rounds.points.items(), cycle(SERIES)):
+        thresholds = np.array([point.threshold for point in points], dtype=np.float64)
+        thresholds[np.isinf(thresholds)] = np.nan
+        style: dict[str, Any] = {"color": colour, "marker": marker}
+        values = [point.value for point in points]
+        keys += ax.plot(x, values, linewidth=2, label=f"{name}: {objective}", **style)
+        style |= {"linestyle": "--", "linewidth": 1, "alpha": 0.7}
+        keys += right.plot(x, thresholds, label=f"{name}: threshold", **style)
+
     ax.axvline(n_rounds, color=GREY, linewidth=1, linestyle=":")
-    keys += ax.plot(
-        [n_rounds], [best.mcc], "o", color="black", markeredgecolor="white", markersize=9
+    style = {"color": "black", "markeredgecolor": "white", "markersize": 9}
+    keys += ax.plot([n_rounds], [best.value], "o", label=f"best round: {n_rounds}", **style)
+    threshold = spell_threshold(best.threshold)
+    ax.set(
+        xlabel="Round", title=f"Best round {n_rounds}: {spell_value(best)} at threshold {threshold}"
     )
-    texts.append(f"best round: {n_rounds}")
-    ax.set(xlabel="Round")
-    ax.set_title(f"Best round {n_rounds}: MCC {best.mcc:.3f} at threshold {best.threshold:.4g}")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    _confine(ax, "MCC", 0.45, 1.0)
+    _confine(ax, objective, 0.45, 1.0)
     _confine(right, "Threshold", 0.0, 0.4)
     ax.plot([0, 1], [0.425, 0.425], color="black", linewidth=0.8, transform=ax.transAxes)
 
-    # Below the axes, since two scales leave no corner free. The names go in afterwards: a legend
-    # would hide one that starts with "_", and read one with "$" as mathematics.
-    place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12)}
-    columns = min(3, len(rounds.points) + 1)
-    legend = ax.legend(
-        keys, ["name"] * len(keys), ncols=columns, frameon=False, fontsize="small", **place
-    )
-    for entry, text in zip(legend.get_texts(), texts, strict=True):
-        entry.set(text=text, parse_math=False, usetex=False)
+    # Below the axes, since two scales leave no corner free.
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12)}
+    add_legend(ax, keys, ncols=min(3, len(rounds.points) + 1), frameon=False, **place)
     return ax
 
 
