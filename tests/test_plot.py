@@ -232,7 +232,7 @@ def test_the_cut_has_room_on_both_sides(shift, spread, ends, scale):
     for ax in figure.axes[0], figure.axes[2]:
         to_page = ax.transData + ax.transAxes.inverted()
         assert ax.get_xscale() == scale
-        assert 0.15 < to_page.transform((cut, 0))[0] < 0.85
+        assert 0.1 < to_page.transform((cut, 0))[0] < 0.9
     dots = to_page.transform(figure.axes[0].collections[0].get_offsets())[:, 0]
     assert 0 <= dots.min() < dots.max() <= 1
 

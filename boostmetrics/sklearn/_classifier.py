@@ -16,11 +16,12 @@ from .._inputs import check_count, check_n_jobs, require_no_nan
 from .._objectives import Choice, Objective, read_choice
 from .._storage import reading, stamp
 from .._types import Array
+from ._batch import Batch
 from ._fitting import Folds, fit_model
 from ._held_out import HeldOut, make_splits, read_weights
 from ._hosts import host_name
-from ._labels import classes_of, find_positive, read_labels, require_scores, scores_of
-from ._pipeline import Batch, fresh, last_step, weight_params
+from ._labels import classes_of, find_positive, has_label, read_labels, require_scores, scores_of
+from ._pipeline import fresh, last_step, weight_params
 
 _EVALUATION_PARAMS = {"eval_set", "eval_X", "eval_y"}
 
@@ -147,7 +148,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         labels, classes = read_labels(y)
         X, labels, groups = utils.indexable(X, labels, groups)
         positive = find_positive(classes, labels, self.pos_label, choice)
-        is_positive = labels == classes[positive]
+        is_positive = has_label(labels, classes[positive])
         weights = read_weights(sample_weight, is_positive)
 
         label = classes[positive]  # As the models know it.
@@ -267,8 +268,9 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         return tags
 
     def _more_tags(self) -> dict[str, bool]:
-        """The tags for scikit-learn before 1.6, where the estimator is left to check its input."""
-        return {"binary_only": True, "allow_nan": True}
+        """The tags for scikit-learn before 1.6."""
+        inner = self.estimator._get_tags() if hasattr(self.estimator, "_get_tags") else {}
+        return {"binary_only": True, "allow_nan": inner.get("allow_nan", False)}
 
     def __getstate__(self) -> dict[str, Any]:
         return stamp("classifier", {"attributes": super().__getstate__()})

@@ -12,11 +12,12 @@ from sklearn.utils.parallel import Parallel, delayed
 from .._optional import require
 from .._training.stopping import Stopper
 from .._types import Array
+from ._batch import Batch
 from ._held_out import HeldOut, Split
 from ._hosts import Host, host_of
 from ._labels import scores_of
 from ._lockstep import parked, rounds_of
-from ._pipeline import Batch, fit_early_steps, fresh, last_step, with_last_step
+from ._pipeline import fit_early_steps, fresh, last_step, with_last_step
 
 
 class Fitted(NamedTuple):
@@ -62,7 +63,7 @@ def _train_rounds(
         n_trained += 1
         return n_trained != n_rounds
 
-    return host.train(booster, *batch, None, count, like), n_trained
+    return host.train(booster, batch, None, like, count), n_trained
 
 
 @dataclass
@@ -103,12 +104,9 @@ class Folds:
         # In threads, like the trainings: other processes would have to send the rows back.
         batches = (map(self.batch.take, split) for split in self.splits)
         folds = list(self._map(prepare, batches, prefer="threads"))
-        trains = [
-            partial(host.train, last_step(fold.model), *fold.batch, fold.held, like=None)
-            for fold in folds
-        ]
+        trains = [partial(host.train, last_step(f.model), f.batch, f.held, None) for f in folds]
         stopper = Stopper(held_out.choice.smooth)
-        with parked(trains) as trainings:
+        with host.side_by_side(), parked(trains) as trainings:
             for scores in self._shown(rounds_of(trainings, effective_n_jobs(self.n_jobs)), "round"):
                 stopper.add(held_out.tune(sign * held_out.pool(scores)))
                 if stopper.rounds_since_best >= patience:

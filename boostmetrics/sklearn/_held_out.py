@@ -11,7 +11,8 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check
 from .._inputs import check_values, read_rows
 from .._objectives import Choice, Cost
 from .._point import OperatingPoint
-from .._threshold import Tuned, require_point, tune
+from .._threshold import require_point, tune
+from .._tuned import Tuned
 from .._types import Array
 
 Split = tuple[Array, Array]  # The indices of the training rows, and of the held-out ones.
@@ -66,9 +67,9 @@ class HeldOut:
             )
 
     def _with_own_amounts(self, choice: Choice) -> Choice:
-        if not choice.has_amounts:
-            return choice
         cost = choice.objective
+        if not isinstance(cost, Cost):
+            return choice
         return replace(choice, objective=Cost(self._own(cost.fp), self._own(cost.fn)))
 
     def _own(self, amounts: Any) -> Any:

@@ -46,7 +46,7 @@ def find_positive(classes: Array, y: Array, pos_label: object, choice: Choice) -
     if pos_label is not None:
         if np.ndim(pos_label) != 0 or pos_label not in labels:  # type: ignore[arg-type]
             raise ValueError(f"pos_label={pos_label!r} is not among the labels, {labels}.")
-        return labels.index(pos_label)
+        return int(labels.index(pos_label))
     is_standard = set(labels) in ({0, 1}, {-1, 1})
     # With "fraud" and "ok", the default would quietly tune the recall of "ok".
     if not (is_standard or _treats_classes_alike(choice)) and np.mean(y == labels[1]) > 0.5:
@@ -55,6 +55,11 @@ def find_positive(classes: Array, y: Array, pos_label: object, choice: Choice) -
             f"is the more common one. Pass pos_label={labels[0]!r} or pos_label={labels[1]!r}."
         )
     return 1
+
+
+def has_label(y: Array, label: object) -> Array:
+    """1 for each row with this label, else 0."""
+    return np.asarray(y == label).astype(np.uint8)
 
 
 def _treats_classes_alike(choice: Choice) -> bool:

@@ -7,39 +7,14 @@ cannot arrange. A lone estimator counts as a pipeline of one step.
 import copy
 import inspect
 import warnings
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing
 
 from .._types import Array
+from ._batch import Batch
 from ._hosts import unfitted_copy
-
-
-class Batch(NamedTuple):
-    """The arguments of a `fit`."""
-
-    X: Any
-    y: Array
-    params: dict[str, Any]
-
-    def take(self, rows: Array) -> "Batch":
-        params = _take_params(self.params, len(self.y), rows)
-        return Batch(_safe_indexing(self.X, rows), self.y[rows], params)
-
-
-def _is_per_row(value: Any, n_rows: int) -> bool:
-    if isinstance(value, list | tuple):
-        return len(value) == n_rows
-    return bool(getattr(value, "shape", ())[:1] == (n_rows,))
-
-
-def _take_params(params: dict[str, Any], n_rows: int, rows: Array) -> dict[str, Any]:
-    return {
-        name: _safe_indexing(value, rows) if _is_per_row(value, n_rows) else value
-        for name, value in params.items()
-    }
 
 
 def last_step(model: Any) -> Any:
@@ -118,7 +93,7 @@ def _fit_transform(step: Any, batch: Batch, params: dict[str, Any]) -> Any:
 
 def _resample(sampler: Any, batch: Batch, params: dict[str, Any]) -> Batch:
     X, y = sampler.fit_resample(batch.X, batch.y, **params)
-    per_row = [name for name, value in batch.params.items() if _is_per_row(value, len(batch.y))]
+    per_row = batch.per_row_names()
     if not per_row:
         return Batch(X, np.asarray(y), batch.params)
     if not hasattr(sampler, "sample_indices_"):
@@ -127,5 +102,4 @@ def _resample(sampler: Any, batch: Batch, params: dict[str, Any]) -> Batch:
             "cannot follow them. Leave it out, or use a sampler that picks existing rows, such as "
             "RandomOverSampler."
         )
-    kept = _take_params(batch.params, len(batch.y), sampler.sample_indices_)
-    return Batch(X, np.asarray(y), kept)
+    return Batch(X, np.asarray(y), batch.params_of(sampler.sample_indices_))

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from .._inputs import read_column, read_rows
 from .._objectives import Choice, Objective, read_choice
 from .._threshold import tune, warn_if_one_class
-from ._labels import classes_of, find_positive, require_scores, scores_of
+from ._labels import classes_of, find_positive, has_label, require_scores, scores_of
 
 
 def threshold_scorer(
@@ -81,7 +81,7 @@ class ThresholdScorer(BaseEstimator):  # type: ignore[misc]
             )
         classes = np.sort(classes)
         label = classes[find_positive(classes, labels, self.pos_label, choice)]
-        rows = read_rows(labels == label, scores_of(estimator, X, label), sample_weight)
+        rows = read_rows(has_label(labels, label), scores_of(estimator, X, label), sample_weight)
         point = tune(rows, choice, n_jobs=1).point  # A search has its own workers.
         warn_if_one_class(point)
         return float(point.value)

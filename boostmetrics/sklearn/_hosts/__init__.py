@@ -2,11 +2,13 @@
 
 import importlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, Protocol, cast
 
 from sklearn.base import clone
 
 from ..._types import Array
+from .._batch import Batch
 
 # Takes the held-out rows' scores after a round, or None without such rows. True means go on.
 AfterRound = Callable[[Array | None], bool]
@@ -22,18 +24,14 @@ _HOSTS = {
 class Host(Protocol):
     """What each module of this package offers."""
 
+    def side_by_side(self) -> AbstractContextManager[object]:
+        """What the calling thread must hold while trainings overlap in other threads."""
+
     def has_rounds(self, model: Any) -> bool:
         """Whether this model trains in rounds that a callback can follow."""
 
     def train(
-        self,
-        model: Any,
-        X: Any,
-        y: Array,
-        params: dict[str, Any],
-        held: Held,
-        after_round: AfterRound,
-        like: Any,
+        self, model: Any, batch: Batch, held: Held, like: Any, after_round: AfterRound
     ) -> Any:
         """A fitted copy of `model` that holds nothing of ours, with the user's stopping removed.
 

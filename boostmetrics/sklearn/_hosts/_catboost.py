@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 from catboost import Pool
+from catboost.core import log_fixup
 
 from ..._training.logger import Logger
 from ..._types import Array
+from .._batch import Batch
 from . import AfterRound, Held, towards_second_class
 
 # Each of these would stop the training, cut the model, or keep a round's scores from the relay.
@@ -56,19 +58,16 @@ class _Relay:
         return self  # CatBoost copies its metric, but not its callbacks.
 
 
+# The first thread in CatBoost owns its log, and in 1.2.3 any other that outlasts it raises.
+side_by_side = log_fixup
+
+
 def has_rounds(model: Any) -> bool:
     return bool(model.get_params().get("task_type") != "GPU")  # It takes no callbacks there.
 
 
-def train(
-    model: Any,
-    X: Any,
-    y: Array,
-    params: dict[str, Any],
-    held: Held,
-    after_round: AfterRound,
-    like: Any,
-) -> Any:
+def train(model: Any, batch: Batch, held: Held, like: Any, after_round: AfterRound) -> Any:
+    X, y, params = batch
     # The folds would all write their logs to one folder, and print their rounds interleaved.
     options = {"allow_writing_files": False} | _without_replaced(model.get_params())
     options |= {"logging_level": "Silent", "verbose": None, "silent": None}

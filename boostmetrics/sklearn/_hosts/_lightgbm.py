@@ -1,6 +1,7 @@
 """Following the rounds of an LGBMClassifier."""
 
 import inspect
+from contextlib import nullcontext
 from typing import Any
 
 import lightgbm as lgb
@@ -9,6 +10,7 @@ from sklearn.base import clone
 
 from ..._types import Array
 from ...lightgbm import ThresholdLogger
+from .._batch import Batch
 from . import AfterRound, Held, towards_second_class
 
 _STOPPING_PARAMS = (
@@ -39,21 +41,17 @@ class _Relay:
         return []
 
 
+side_by_side = nullcontext
+
+
 def has_rounds(model: Any) -> bool:
     return True
 
 
-def train(
-    model: Any,
-    X: Any,
-    y: Array,
-    params: dict[str, Any],
-    held: Held,
-    after_round: AfterRound,
-    like: Any,
-) -> Any:
+def train(model: Any, batch: Batch, held: Held, like: Any, after_round: AfterRound) -> Any:
+    X, y, params = batch
     model = clone(model)
-    model.set_params(**{name: 0 for name in _STOPPING_PARAMS if name in model.get_params()})
+    model.set_params(**{name: None for name in _STOPPING_PARAMS if name in model.get_params()})
     callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, _STOPPERS)]
     params = params | {"callbacks": [*callbacks, _Relay(after_round)]}
     if held is None:

@@ -1,13 +1,14 @@
 """Following the rounds of an XGBClassifier."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import xgboost as xgb
 from sklearn.base import clone
 
-from ..._types import Array
 from ...xgboost import ThresholdLogger
 from ...xgboost._booster import first_rounds, kind_of
+from .._batch import Batch
 from . import AfterRound, Held, towards_second_class
 
 # These read an evaluation set's log, and the user has no such set here.
@@ -26,20 +27,16 @@ class _Relay(xgb.callback.TrainingCallback):
         return not self._after_round(towards_second_class(margins))
 
 
+side_by_side = nullcontext
+
+
 def has_rounds(model: Any) -> bool:
     # A random forest grows all its trees in one round, and refuses callbacks.
     return all(kind.__name__ != "XGBRFClassifier" for kind in type(model).__mro__)
 
 
-def train(
-    model: Any,
-    X: Any,
-    y: Array,
-    params: dict[str, Any],
-    held: Held,
-    after_round: AfterRound,
-    like: Any,
-) -> Any:
+def train(model: Any, batch: Batch, held: Held, like: Any, after_round: AfterRound) -> Any:
+    X, y, params = batch
     model = clone(model)
     callbacks = [each for each in model.callbacks or () if not isinstance(each, _STOPPERS)]
     relay = _Relay(held and _matrix_of(model, held[0]), after_round)
