@@ -39,6 +39,7 @@ class Metric:
         self._choice = read_choice(
             objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         )
+        self._limited_at: weakref.ref[Any] | None = None
         if self._choice.has_amounts:
             raise ValueError(
                 "In a training, Cost takes one number for fp and one for fn, since a metric is not "
@@ -57,7 +58,7 @@ class Metric:
     def _measure(self, evaluation: Evaluation, source: object, address: object) -> float:
         """The objective's value at the tuned cut. The whole reading is left for the logger."""
         tuned = self._tune(evaluation)
-        self._warn_of_classes(tuned.point, source)
+        self._warn_of_classes(tuned.point, source, address)
         glimpse = mailbox.glimpse_of(np.asarray(evaluation[1]))
         places = weakref.ref(source), weakref.ref(address)
         mailbox.post(
@@ -67,21 +68,16 @@ class Metric:
         )
         return float(tuned.point.value)
 
-    def _warn_of_classes(self, point: OperatingPoint, source: object) -> None:
+    def _warn_of_classes(self, point: OperatingPoint, source: object, address: object) -> None:
         """Once is enough, not once a round."""
-
-        def is_new(fault: Callable[[OperatingPoint], bool], here: Callable[[Any], bool]) -> bool:
-            return fault(point) and not any(
-                here(old) and fault(old.tuned.point) for old in reversed(mailbox.recent())
-            )
-
-        if is_new(has_one_class, lambda old: old.source() is source):
+        if has_one_class(point) and not _was_seen(source, has_one_class):
             warn_if_one_class(point, stacklevel=5)
+        if self._choice.limits is None or not _is_mostly_positive(point):
+            return
         # An address lives as long as its training, so this covers the training's other sets too.
-        if self._choice.limits is not None and is_new(
-            _is_mostly_positive,
-            lambda old: old.address() is not None and old.choice == self._choice,
-        ):
+        is_same_training = self._limited_at is not None and self._limited_at() is not None
+        self._limited_at = weakref.ref(address)
+        if not (is_same_training or _was_seen(source, _is_mostly_positive, with_limits=True)):
             warnings.warn(
                 "The metric has a limit, and the positive class is the commoner one. Precision, "
                 "recall and the limits are all about the positive class: 1, or of two other labels "
@@ -131,6 +127,16 @@ class MCCCase(Metric):
             max_fpr=max_fpr,
             max_flagged=max_flagged,
         )
+
+
+def _was_seen(
+    source: object, fault: Callable[[OperatingPoint], bool], *, with_limits: bool = False
+) -> bool:
+    """Whether a recent reading of the same evaluation set had this fault."""
+    return any(
+        old.source() is source and fault(old.tuned.point) and (old.choice.limits or not with_limits)
+        for old in reversed(mailbox.recent())
+    )
 
 
 def _is_mostly_positive(point: OperatingPoint) -> bool:

@@ -38,7 +38,10 @@ class Rule(NamedTuple):
             return point.threshold - self.tolerance * size
         lowered = point.threshold - self.rounding(dtype)
         flags_all = point.fn + point.tn == 0 < point.tp + point.fp
-        return lowered if flags_all else max(lowered, point.safe_threshold)
+        if flags_all:
+            return lowered
+        has_gap = point.safe_threshold < point.threshold
+        return max(lowered, point.safe_threshold) if has_gap else point.threshold
 
     def rounding(self, dtype: np.dtype[Any]) -> float:
         """How far a score at the threshold may move if the trees are added in another order.

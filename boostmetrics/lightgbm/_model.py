@@ -160,7 +160,8 @@ def _check_columns(booster: lgb.Booster, data: Any) -> None:
     )
     if set(given) & set(trained):
         raise ValueError(difference)
-    warnings.warn(f"The columns are taken by position: {difference}", stacklevel=3)
+    if given != [str(at) for at in range(len(given))]:  # A frame without names is like an array.
+        warnings.warn(f"The columns are taken by position: {difference}", stacklevel=3)
 
 
 def booster_of(model: Any) -> lgb.Booster:

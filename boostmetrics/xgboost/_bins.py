@@ -70,24 +70,31 @@ def _cause_in(booster: xgb.Booster, rows: xgb.QuantileDMatrix) -> str | None:
 
 
 def _ignores_a_last_level(booster: xgb.Booster) -> bool:
-    """Whether many splits sort a column's levels into groups, yet none names the last level."""
     if not has_categories(booster):
         return False
     forest = forest_of(model_of(booster))
-    named: dict[int, list[list[int]]] = {}
+    groups: dict[int, list[list[int]]] = {}
     for tree in forest["trees"]:
         splits = tree["categories_nodes"], tree["categories_segments"], tree["categories_sizes"]
         for node, start, size in zip(*splits, strict=True):
             group = tree["categories"][start : start + size]
-            named.setdefault(tree["split_indices"][node], []).append(group)
-    return any(
-        sum(len(group) > 1 for group in named.get(column, ())) >= _ENOUGH_SPLITS
-        and not any(n_levels - 1 in group for group in named[column])
-        for column, n_levels in _count_levels(booster, forest).items()
-    )
+            groups.setdefault(tree["split_indices"][node], []).append(group)
+    n_levels = _count_levels(booster, forest)
+    return any(_last_seems_unseen(groups[column], n_levels.get(column, 0)) for column in groups)
 
 
-_ENOUGH_SPLITS = 10
+def _last_seems_unseen(groups: list[list[int]], n_levels: int) -> bool:
+    """Judge by the levels that each of a column's splits sends to the right.
+
+    A split that names the last level, or all the others, proves that training saw it. Otherwise it
+    may just be rare, so the others must have been named often. A small model gives no verdict.
+    """
+    *others, last = np.bincount(np.concatenate(groups).astype(int), minlength=max(n_levels, 1))
+    largest = max(map(len, groups))
+    if n_levels < 4 or last or largest == n_levels - 1:
+        return False
+    # Splits that name one level each favour the common ones, so there the rarest must be named too.
+    return bool(np.median(others) >= 5 if largest > 1 else min(others) >= 2)
 
 
 def _count_levels(booster: xgb.Booster, forest: Any) -> dict[int, int]:

@@ -202,9 +202,8 @@ def rounds_in_use(model: Any) -> tuple[xgb.Booster, int]:
     best = booster.attr("best_iteration")
     if best is None or int(best) + 1 == booster.num_boosted_rounds():
         return booster, 0
-    return booster, 0 if _is_linear.get(booster, best, lambda: kind_of(booster).linear) else int(
-        best
-    ) + 1
+    is_linear = _is_linear.get(booster, best, lambda: kind_of(booster).linear)
+    return booster, 0 if is_linear else int(best) + 1
 
 
 def rule_of(booster: xgb.Booster, n_rounds: int) -> Rule:

@@ -1,0 +1,266 @@
+"""Random trainings. A draw takes a `random.Random` and returns a `Trial`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import lightgbm as lgb
+import numpy as np
+import pandas as pd
+import scipy.sparse
+import xgboost as xgb
+from hosts import LGB, XGB, Part, logistic_loss, native_loss
+
+from boostmetrics import Cost, FBeta
+
+
+class Trial(NamedTuple):
+    ours: object  # The adapter.
+    train: Callable  # Returns the model, which carries its threshold.
+    log: object
+    valid: Part  # The watched rows.
+    data: Callable  # Returns those rows anew, as `predict` takes them.
+    settings: list  # To show if the trial fails.
+
+
+def some(rng, chance, **options):
+    """Each option with this chance, set to one of its values."""
+    return {name: rng.choice(values) for name, values in options.items() if rng.random() < chance}
+
+
+def draw_metric(rng):
+    """The keywords of a `ThresholdMetric`."""
+    options = some(rng, 0.3, smooth=[True], objective=["f1", FBeta(2), Cost(1, 8)])
+    options |= some(rng, 0.1, objective=["balanced_accuracy"], prevalence=[0.02])
+    return options | some(rng, 0.1, max_flagged=[0.1], min_recall=[0.7], min_precision=[0.4])
+
+
+def draw_rows(rng, forms=("float64", "float32", "sparse", "frame", "categories")):
+    """Training rows, validation rows and other training rows, and what was drawn."""
+    drawn = {"form": rng.choice(forms)}
+    drawn |= some(rng, 0.3, decimals=[0, 1], missing=[0.1], weights=["quarters", "any"])
+    drawn |= some(rng, 0.15, offset=[True], far=[1e6, 1e-6])
+    if drawn["form"] == "categories":
+        drawn |= some(rng, 0.5, absent=["valid", "train"], level=[0, 3, 7])
+    numbers = np.random.default_rng(rng.getrandbits(32))
+    return (*(_part(numbers, role, **drawn) for role in ("train", "valid", "train")), drawn)
+
+
+def _part(numbers, role, form, decimals=None, missing=0, far=None, absent="", level=7, **more):
+    x = numbers.normal(size=(500, 4))
+    codes = numbers.choice([c for c in range(8) if c != level or role != absent], len(x))
+    y = (x[:, 0] + x[:, 1] * x[:, 2] + codes % 3 + numbers.normal(size=len(x)) > 2.7).astype(int)
+    weights = {
+        "quarters": numbers.integers(0, 9, len(x)) / 4,
+        "any": numbers.lognormal(size=len(x)).astype(np.float32),
+    }.get(more.get("weights"))
+    offset = (x[:, 3] / 2 - 1).astype(np.float32) if more.get("offset") else None
+    x = x if decimals is None else x.round(decimals)
+    x = x if far is None else x * far + (far > 1) * far * 1e3
+    x[numbers.random(x.shape) < missing] = np.nan
+    if form == "float32":
+        x = x.astype(np.float32)
+    elif form == "sparse":
+        x = scipy.sparse.csr_matrix(np.where(x > 0, x, 0))
+    elif form != "float64":
+        x = pd.DataFrame(x, columns=["a", "b c", "d", "e"])
+    if form == "categories":
+        levels = np.array(list("stuvwxyz"))
+        # XGBoost refuses a level that the training's dtype lacks. Before 3.1 it reads only codes.
+        shares_dtype = absent == "train" or not hasattr(xgb.Booster, "get_categories")
+        x["city"] = pd.Categorical(levels[codes], levels if shares_dtype else None)
+    return Part(x, y, weights, offset)
+
+
+def _logger(rng, ours):
+    options = some(rng, 0.6, early_stopping_rounds=[1, 4, 50]) | some(rng, 0.1, min_delta=[0.01])
+    return ours.ThresholdLogger(period=0, **options)
+
+
+def _xgboost_params(rng, has_categories):
+    params = some(rng, 0.35, max_depth=[1, 3, 8], eta=[1e-4, 0.05, 1], subsample=[0.5])
+    params |= some(rng, 0.15, gamma=[5, 1e3], alpha=[5, 1e3], min_child_weight=[0, 30])
+    params |= some(rng, 0.15, colsample_bynode=[0.4], max_delta_step=[0.1], max_bin=[4, 32])
+    params |= some(rng, 0.1, base_score=[0.01, 0.5], scale_pos_weight=[20], max_cat_to_onehot=[99])
+    params |= some(rng, 0.1, num_parallel_tree=[2], grow_policy=["lossguide"])
+    params |= some(rng, 0.3, tree_method=["approx", "hist", *["exact"] * (not has_categories)])
+    if params.get("tree_method") == "exact":
+        params = {k: v for k, v in params.items() if k not in ("colsample_bynode", "grow_policy")}
+    booster = rng.choice(["gbtree"] * 4 + ["dart"] + ["gblinear"] * (not has_categories))
+    if booster == "dart":
+        params |= {"booster": "dart", **some(rng, 0.6, rate_drop=[0.3], one_drop=[1])}
+        params |= some(rng, 0.3, skip_drop=[0.5], normalize_type=["forest"])
+    if booster == "gblinear":
+        params = {"booster": "gblinear", **some(rng, 0.3, alpha=[0.01], updater=["coord_descent"])}
+    others = "binary:logitraw", "binary:hinge", "reg:squarederror", "reg:logistic", "count:poisson"
+    objective = rng.choice(
+        ["binary:logistic"] * 5 + ["custom", "custom", "multi:softprob", *others]
+    )
+    params |= {"objective": objective, "seed": rng.randrange(99), "nthread": 1}
+    return params | ({"num_class": 2} if objective == "multi:softprob" else {})
+
+
+def draw_xgboost(rng):
+    train, valid, other, rows = draw_rows(rng)
+    params, choice = _xgboost_params(rng, rows["form"] == "categories"), draw_metric(rng)
+    if "num_class" in params:
+        train, valid, other = (part._replace(offset=None) for part in (train, valid, other))
+    way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
+    way |= some(rng, 0.2, start=["same rows", "other rows"], with_train=[True])
+    way |= some(rng, 0.25, stopper=["first", "last"], save_best=[True])
+    if way["interface"] == "train" and params.get("tree_method", "hist") == "hist":
+        way |= {} if "booster" in params else some(rng, 0.3, quantile=["ref", "no ref"])
+    if rows.get("absent") == "train" and rows.get("level", 7) == 7:
+        # Elsewhere a last level that training never saw can go unnoticed: see docs/xgboost.md.
+        way["interface"] = "train"
+        if not hasattr(xgb.Booster, "get_categories"):
+            way.pop("quantile", None)
+    if params.get("booster") == "gblinear" and rows["form"] == "frame":
+        way.pop("start", None)  # XGBoost raises as it asks the old model for its categories.
+    log, metric = _logger(rng, XGB.ours), XGB.ours.ThresholdMetric(**choice)
+    loss = native_loss if params["objective"] == "custom" else None
+    native = params | ({"objective": "binary:logistic"} if loss else {})
+
+    def matrix(part, kind=xgb.DMatrix, **options):
+        options |= {"weight": part.weights, "base_margin": part.offset}
+        return kind(part.x, part.y, enable_categorical=True, **options)
+
+    def run():
+        callbacks, start = [log], None
+        if "stopper" in way:
+            save_best = "save_best" in way and params.get("booster") != "gblinear"
+            name = metric.__name__
+            theirs = xgb.callback.EarlyStopping(
+                rounds=3, metric_name=name, maximize=True, save_best=save_best
+            )
+            callbacks.insert(way["stopper"] == "last", theirs)
+        if "start" in way:
+            earlier = train if way["start"] == "same rows" else other
+            start = xgb.train(native, matrix(earlier), 3, obj=loss)
+        return (by_train if way["interface"] == "train" else by_estimator)(callbacks, start)
+
+    def by_train(callbacks, start):
+        dtrain, dvalid = matrix(train), matrix(valid)
+        if "quantile" in way:
+            bins = {"max_bin": params.get("max_bin", 256)}
+            dtrain = matrix(train, xgb.QuantileDMatrix, **bins)
+            is_allowed = way["quantile"] == "no ref" and xgb.__version__ < "3"
+            dvalid = matrix(valid, xgb.QuantileDMatrix, ref=None if is_allowed else dtrain, **bins)
+        evals = [(dtrain, "train")] * ("with_train" in way) + [(dvalid, "valid")]
+        options = {"custom_metric": metric, "callbacks": callbacks, "verbose_eval": False}
+        return xgb.train(
+            native, dtrain, way["rounds"], evals=evals, obj=loss, xgb_model=start, **options
+        )
+
+    def by_estimator(callbacks, start):
+        model = xgb.XGBClassifier(
+            **params | ({"objective": logistic_loss} if loss else {}),
+            n_estimators=way["rounds"],
+            enable_categorical=rows["form"] == "categories",
+            eval_metric=metric,
+            callbacks=callbacks,
+        )
+        sets = [train] * ("with_train" in way) + [valid]
+        return model.fit(
+            train.x,
+            train.y,
+            sample_weight=None if loss else train.weights,
+            base_margin=train.offset,
+            eval_set=[part[:2] for part in sets],
+            sample_weight_eval_set=[part.weights for part in sets],
+            base_margin_eval_set=[part.offset for part in sets],
+            xgb_model=start,
+            verbose=False,
+        )
+
+    def data():
+        return valid.x if valid.offset is None else matrix(valid)
+
+    return Trial(XGB.ours, run, log, valid, data, [rows, params, choice, way])
+
+
+def _lightgbm_params(rng):
+    params = some(rng, 0.35, num_leaves=[2, 6], learning_rate=[1e-13, 1e-4, 0.3, 1])
+    params |= some(rng, 0.15, min_gain_to_split=[3, 15, 1e3], lambda_l1=[5, 30], max_bin=[4, 32])
+    params |= some(rng, 0.15, min_data_in_leaf=[1, 150], feature_fraction=[0.3], path_smooth=[5])
+    params |= some(rng, 0.1, sigmoid=[1 / 3, 2], is_unbalance=[True], boost_from_average=[False])
+    params |= some(rng, 0.1, zero_as_missing=[True], use_missing=[False], extra_trees=[True])
+    params |= some(rng, 0.07, linear_tree=[True], use_quantized_grad=[True], max_delta_step=[0.1])
+    params |= some(rng, 0.1, pred_early_stop=[True]) | {"pred_early_stop_margin": 0.5}
+    params |= {"min_data_per_group": 10, "boosting": rng.choice(["gbdt"] * 3 + ["dart", "rf"])}
+    if params["boosting"] == "rf" or rng.random() < 0.3:
+        params |= {"bagging_fraction": 0.5, "bagging_freq": 1}
+    elif rng.random() < 0.1:
+        params |= {"data_sample_strategy": "goss"}
+    if params["boosting"] == "dart":
+        params |= some(rng, 0.5, drop_rate=[0.5], skip_drop=[0], xgboost_dart_mode=[True])
+    others = "cross_entropy", "cross_entropy_lambda", "regression", "poisson", "multiclass"
+    objective = rng.choice(
+        ["binary"] * 6 + ["custom"] * 2 * (params["boosting"] != "rf") + [*others]
+    )
+    params |= {"objective": objective, "seed": rng.randrange(99), "num_threads": 1, "verbose": -1}
+    return params | ({"num_class": 2} if objective == "multiclass" else {})
+
+
+def draw_lightgbm(rng):
+    train, valid, other, rows = draw_rows(rng)
+    params, choice = _lightgbm_params(rng), draw_metric(rng)
+    way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
+    way |= some(rng, 0.2, start=["same rows", "other rows"], with_train=[True], stopper=[True])
+    way |= some(rng, 0.3, keeps_rows=[True], keeps_booster=[True])
+    if "num_class" in params:
+        train, valid, other = (part._replace(offset=None) for part in (train, valid, other))
+    if params["boosting"] == "rf":  # LightGBM refuses these.
+        train = train._replace(offset=None)
+        way.pop("start", None)
+    if rows["form"] == "categories":
+        params.pop("use_quantized_grad", None)  # LightGBM 4.0 aborts.
+    if "linear_tree" in params:
+        params.pop("zero_as_missing", None)
+    if params["objective"] == "cross_entropy_lambda":  # It refuses weights of 0.
+        train, valid, other = (part._replace(weights=None) for part in (train, valid, other))
+    log, metric = _logger(rng, LGB.ours), LGB.ours.ThresholdMetric(**choice)
+    is_custom = params["objective"] == "custom"
+    native = params | ({"objective": native_loss} if is_custom else {})
+
+    def dataset(part):
+        options = {"weight": part.weights, "free_raw_data": "keeps_rows" not in way}
+        return lgb.Dataset(part.x, part.y, init_score=part.offset, **options)
+
+    def run():
+        callbacks, start = [log, *[lgb.early_stopping(3, verbose=False)] * ("stopper" in way)], None
+        if "start" in way:
+            start = lgb.train(native, dataset(train if way["start"] == "same rows" else other), 3)
+        sets = [train] * ("with_train" in way) + [valid]
+        if way["interface"] == "train":
+            dtrain = dataset(train)
+            return lgb.train(
+                native,
+                dtrain,
+                way["rounds"],
+                valid_sets=[dtrain if part is train else dataset(part) for part in sets],
+                feval=metric,
+                callbacks=callbacks,
+                init_model=start,
+                keep_training_booster="keeps_booster" in way,
+            )
+        own = params | ({"objective": logistic_loss} if is_custom else {})
+        return lgb.LGBMClassifier(n_estimators=way["rounds"], **own).fit(
+            train.x,
+            train.y,
+            sample_weight=train.weights,
+            init_score=train.offset,
+            eval_set=[part[:2] for part in sets],
+            eval_sample_weight=[part.weights for part in sets],
+            eval_init_score=[part.offset for part in sets],
+            eval_metric=metric,
+            callbacks=callbacks,
+            init_model=start,
+        )
+
+    def data():
+        return valid.x if valid.offset is None else dataset(valid)
+
+    return Trial(LGB.ours, run, log, valid, data, [rows, params, choice, way])
+
+
+DRAWS = {"xgboost": draw_xgboost, "lightgbm": draw_lightgbm}

@@ -1,0 +1,79 @@
+"""Whatever the host's parameters, the promise holds, or the training is refused, or it warns.
+
+`BOOSTMETRICS_DRAWS=5000 pytest -s tests/test_random_trainings.py` is a long run, and
+`BOOSTMETRICS_DRAWS=70:71` repeats one seed.
+"""
+
+import os
+import random
+import re
+import warnings
+from collections import Counter
+
+import oracle
+import pytest
+from draws import DRAWS
+
+SEEDS = range(*map(int, os.environ.get("BOOSTMETRICS_DRAWS", "60").split(":")))
+
+# Any other error fails the test, and any other warning excuses nothing.
+REFUSALS = (
+    "DART estimator",
+    "DART found no split",
+    "DART and a custom objective",
+    "DART model that was cut back",
+    "the forest found no split",
+    "init_score cannot be applied",
+)
+WARNINGS = (
+    "QuantileDMatrix.*another training",
+    "QuantileDMatrix.*splits inside",
+    "QuantileDMatrix.*last level",
+    "Linear trees",
+    "differs from it only by rounding",
+    "do not give the logged counts",
+    "a slice forgets",
+)
+
+
+def first_in(text, phrases):
+    return next((phrase for phrase in phrases if re.search(phrase, text)), None)
+
+
+def outcome_of(trial):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            model = trial.train()
+            point, labels = (
+                trial.ours.operating_point(model),
+                trial.ours.predict(model, trial.data()),
+            )
+        except ValueError as error:
+            if refusal := first_in(str(error), REFUSALS):
+                return f"refused: {refusal}"
+            raise
+    assert point in [*trial.log.history.values()][-1]
+    tp, fp, fn, tn = oracle.confusion(trial.valid.y, labels, trial.valid.weights)
+    # Of the negatives only the share is compared, since `prevalence` scales them.
+    found = pytest.approx((tp, fn, fp / (fp + tn)), rel=1e-12, abs=0)
+    is_right = (point.tp, point.fn, point.fpr) == found
+    if warning := first_in(" ".join(str(each.message) for each in caught), WARNINGS):
+        return f"warned, {'though right' if is_right else 'and off'}: {warning}"
+    assert is_right, f"{point!r}, but predict gives {tp, fp, fn, tn}"
+    return "right"
+
+
+@pytest.mark.timeout(0 if "BOOSTMETRICS_DRAWS" in os.environ else 300)
+@pytest.mark.parametrize("host", DRAWS)
+def test_right_or_refused_or_warned(host):
+    outcomes, faults = Counter(), []
+    for seed in SEEDS:
+        trial = DRAWS[host](random.Random(seed))
+        try:
+            outcomes[outcome_of(trial)] += 1
+        except Exception as error:
+            faults.append(f"seed {seed}: {trial.settings} {trial.log}\n    {error!r:.300}")
+    print(f"\n{host}", *(f"{n:6} {outcome}" for outcome, n in outcomes.most_common()), sep="\n")
+    assert not faults, "\n".join(faults)
+    assert outcomes["right"] >= int(0.7 * len(SEEDS))  # Warning of everything would be no answer.
