@@ -4,11 +4,13 @@ import functools
 import math
 import pickle
 
+import catboost as cb
 import lightgbm as lgb
 import numpy as np
 import pandas as pd
 import pytest
 import xgboost as xgb
+from catboost_host import CAT
 from checks import run_python
 from hosts import LGB, TRAIN, VALID, XGB, fit, logger, logistic_loss, native_loss
 
@@ -31,6 +33,10 @@ def estimator(host, patience=4, **params):
     return fit(host, logger(host, patience), **rows, **{"n_estimators": 12} | params)
 
 
+def catboost(host, **params):
+    return host.attached(train=COARSE_TRAIN, sets=[COARSE], **params)
+
+
 def case(make, host, **params):
     name = "-".join([type(host).__name__, make.__name__, *params])
     return pytest.param(host, functools.partial(make, host, **params), id=name)
@@ -41,6 +47,7 @@ PLAIN = [
     case(estimator, XGB),
     case(booster, LGB),
     case(estimator, LGB),
+    case(catboost, CAT),
 ]
 EXPORTABLE = [
     *PLAIN,
@@ -54,6 +61,9 @@ EXPORTABLE = [
     case(booster, LGB, sigmoid=2 / 3),
     case(booster, LGB, boosting="dart", drop_rate=0.3),
     case(booster, LGB, **FOREST),
+    case(catboost, CAT, iterations=1),
+    case(catboost, CAT, boost_from_average=True),
+    case(catboost, CAT, patience=None, model_shrink_rate=0.1),
 ]
 OTHERS = [
     case(booster, XGB, num_parallel_tree=3, subsample=0.5),
@@ -62,6 +72,9 @@ OTHERS = [
     case(booster, LGB, objective="cross_entropy"),
     case(booster, LGB, linear_tree=True),
     case(estimator, LGB, pred_early_stop=True, pred_early_stop_freq=1, pred_early_stop_margin=0.5),
+    case(catboost, CAT, patience=None, grow_policy="Lossguide"),
+    case(catboost, CAT, loss_function="CrossEntropy"),
+    case(catboost, CAT, loss_function="Focal:focal_alpha=0.5;focal_gamma=2"),
 ]
 
 
@@ -77,6 +90,8 @@ def through_file(model, folder):
         getattr(model, "booster_", model).save_model(path)
         return lgb.Booster(model_file=path)
     model.save_model(path)
+    if isinstance(model, cb.CatBoost):
+        return cb.CatBoostClassifier().load_model(path)
     return xgb.Booster(model_file=path)
 
 
@@ -86,10 +101,13 @@ def onnx_labels(model, x, folder):
     from onnxmltools.convert.common.data_types import FloatTensorType
 
     path = str(folder / "model.onnx")
-    is_xgboost = isinstance(model, xgb.Booster | xgb.XGBModel)
-    convert = onnxmltools.convert_xgboost if is_xgboost else onnxmltools.convert_lightgbm
-    types = [("features", FloatTensorType([None, x.shape[1]]))]
-    onnxmltools.utils.save_model(convert(model, initial_types=types), path)
+    if isinstance(model, cb.CatBoost):
+        model.save_model(path, format="onnx")
+    else:
+        is_xgboost = isinstance(model, xgb.Booster | xgb.XGBModel)
+        convert = onnxmltools.convert_xgboost if is_xgboost else onnxmltools.convert_lightgbm
+        types = [("features", FloatTensorType([None, x.shape[1]]))]
+        onnxmltools.utils.save_model(convert(model, initial_types=types), path)
     return onnxruntime.InferenceSession(path).run(["label"], {"features": x})[0]
 
 
@@ -119,7 +137,7 @@ def test_onnx_makes_our_decisions(host, make, tmp_path):
 @pytest.mark.tools
 @pytest.mark.parametrize(("host", "make"), [PLAIN[1], *PLAIN[3:]])
 def test_onnx_flags_every_row_if_the_threshold_does(host, make, tmp_path):
-    model = make(n_estimators=1)
+    model = make(**{"iterations" if host is CAT else "n_estimators": 1})
     lowest = float(model.predict_proba(COARSE.x)[:, 1].min())
     baked = host.ours.bake(host.ours.attach(model, OperatingPoint(lowest, 10, 90, 0, 0)))
     assert baked.predict(COARSE.x).all()
@@ -138,7 +156,7 @@ def test_margins_move_by_a_constant_that_puts_the_cut_in_mid_gap(host, make):
 
 @pytest.mark.tools
 def test_pickles_load_without_boostmetrics(tmp_path):
-    models = {host: make() for host, make in (PLAIN[index].values for index in (1, 3))}
+    models = {host: make() for host, make in (PLAIN[index].values for index in (1, 3, 4))}
     baked = [host.ours.bake(model) for host, model in models.items()]
     (tmp_path / "all.pickle").write_bytes(pickle.dumps((baked, COARSE.x)))
     server = """
@@ -162,7 +180,7 @@ def test_rounds_after_the_best_one_are_left_out(tmp_path):
         assert (own_labels(loaded, VALID.x) == host.ours.predict(model, VALID.x)).all()
 
 
-@pytest.mark.parametrize("host", [XGB, LGB], ids=lambda host: type(host).__name__)
+@pytest.mark.parametrize("host", [XGB, LGB, CAT], ids=lambda host: type(host).__name__)
 def test_categories_column_names_and_labels_are_kept(host):
     def as_frame(part):
         city = np.array(list("abcde"))[np.digitize(part.x[:, 0], [-1, 0, 1, 1.5])]
@@ -170,11 +188,24 @@ def test_categories_column_names_and_labels_are_kept(host):
         return part._replace(x=frame, y=part.y if host is XGB else np.array(["no", "yes"])[part.y])
 
     train, valid = as_frame(TRAIN), as_frame(VALID)
-    options = {"enable_categorical": True} if host is XGB else {}
-    model = fit(host, logger(host, 3), train=train, valid=valid, **options)
+    if host is CAT:
+        model = CAT.attached(train=train, sets=[valid])
+    else:
+        options = {"enable_categorical": True} if host is XGB else {}
+        model = fit(host, logger(host, 3), train=train, valid=valid, **options)
     ours = host.ours.predict(model, valid.x)
     assert set(ours) == set(valid.y)
     np.testing.assert_array_equal(host.ours.bake(model).predict(valid.x), ours)
+
+
+def test_catboosts_own_threshold_and_scale_do_not_get_in_the_way():
+    model = CAT.fit()
+    model.set_probability_threshold(0.9)
+    model.set_scale_and_bias(0.5, 1.0)
+    point = best_threshold(VALID.y, model.predict_proba(VALID.x)[:, 1])
+    assert (
+        CAT.ours.bake(CAT.ours.attach(model, point)).predict(VALID.x).sum() == point.tp + point.fp
+    )
 
 
 @pytest.mark.parametrize(
@@ -193,6 +224,13 @@ def test_an_objective_without_a_logistic_cut_is_refused(host, make):
         host.ours.bake(make())
 
 
+def test_a_catboost_loss_without_a_logistic_cut_is_refused():
+    model = CAT.fit(loss_function="MultiClass", eval_metric=None)
+    CAT.ours.attach(model, best_threshold(VALID.y, model.predict_proba(VALID.x)[:, 1]))
+    with pytest.raises(ValueError, match="cannot be baked: its objective is MultiClass"):
+        CAT.ours.bake(model)
+
+
 @pytest.mark.parametrize(("host", "regressor"), [(XGB, xgb.XGBRegressor), (LGB, lgb.LGBMRegressor)])
 def test_a_regressor_is_refused(host, regressor):
     model = regressor(n_estimators=2, n_jobs=1).fit(TRAIN.x, TRAIN.y)
@@ -201,10 +239,13 @@ def test_a_regressor_is_refused(host, regressor):
         host.ours.bake(model)
 
 
-@pytest.mark.parametrize("host", [XGB, LGB], ids=lambda host: type(host).__name__)
+@pytest.mark.parametrize("host", [XGB, LGB, CAT], ids=lambda host: type(host).__name__)
 def test_an_offset_is_refused(host):
     train, valid = (p._replace(offset=np.nan_to_num(p.x[:, 3]) / 2) for p in (TRAIN, VALID))
-    model = host.train(logger(host), train=train, sets={"valid": valid}, rounds=3)
+    if host is CAT:
+        model = CAT.attached(train=train, sets=[valid])
+    else:
+        model = host.train(logger(host), train=train, sets={"valid": valid}, rounds=3)
     with pytest.raises(ValueError, match=r"cannot be baked.*offset for each row"):
         host.ours.bake(model)
 
@@ -231,6 +272,6 @@ def test_thresholds_with_little_or_no_room(host, make):
 
 
 def test_a_model_without_a_threshold_is_refused():
-    for host, model in (XGB, XGB.train(rounds=1)), (LGB, LGB.train(rounds=1)):
+    for host, model in (XGB, XGB.train(rounds=1)), (LGB, LGB.train(rounds=1)), (CAT, CAT.fit()):
         with pytest.raises(ValueError, match="carries no threshold"):
             host.ours.bake(model)

@@ -66,5 +66,11 @@ def collect(address: object, after: int = -1) -> list[Reading]:
     return _later(_mailbox.by_address.get(id(address), deque()), after)
 
 
+def latest() -> list[Reading]:
+    """The last reading at each of this thread's addresses, newest first."""
+    last = [readings[-1] for readings in list(_mailbox.by_address.values())]
+    return sorted(last, key=lambda reading: -reading.serial)
+
+
 def _later(readings: deque[Reading], after: int) -> list[Reading]:
     return [*itertools.takewhile(lambda reading: reading.serial > after, reversed(readings))][::-1]

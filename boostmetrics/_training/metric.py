@@ -52,6 +52,13 @@ class Metric:
         """What it is logged as. XGBoost's estimators read this attribute."""
         return self._choice.name
 
+    def is_max_optimal(self) -> bool:
+        """CatBoost asks this of whatever it is given as a metric. Its own adapter answers."""
+        raise TypeError(
+            "This metric is XGBoost's or LightGBM's, but CatBoost is training. Import it from "
+            "boostmetrics.catboost."
+        )
+
     def _tune(self, evaluation: Evaluation) -> Tuned:
         return tune(read_evaluation(*evaluation), self._choice, self._n_jobs)
 

@@ -114,7 +114,7 @@ def _leaves(tree: dict[str, Any]) -> list[int]:
     return [node for node, child in enumerate(tree["left_children"]) if child == -1]
 
 
-def _plain_parameters(model: XGBClassifier) -> dict[str, Any]:
+def _plain_parameters(model: Any) -> dict[str, Any]:
     """Without what only a training needs: even a user's own function may refer to ours."""
     training_only = "objective", "eval_metric", "callbacks", "early_stopping_rounds"
     return {name: value for name, value in model.get_params().items() if name not in training_only}

@@ -1,0 +1,75 @@
+"""A plain CatBoost model whose own cut makes our decisions."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._training.baking import margin_at_cut, no_cut_error, onnx_lift
+from ._booster import RECORD_KEY, loss_of, n_leaves, set_leaves
+from ._model import rule_of
+from ._run import LOGISTIC_LOSSES
+
+
+def bake(model: Any) -> Any:
+    """A copy of `model` whose probabilities are above 0.5 where `predict` flags a row.
+
+    The copy needs no boostmetrics to load. Its raw scores are shifted by a constant, so its
+    probabilities are no longer calibrated.
+
+    Parameters
+    ----------
+    model : fitted CatBoost model
+        It must carry a threshold, and is left unchanged.
+
+    Returns
+    -------
+    CatBoost model
+        Of the same type.
+
+    Raises
+    ------
+    ValueError
+        If no shift gives the same decisions: under a loss other than ``Logloss``,
+        ``CrossEntropy`` and ``Focal``, with a baseline, or for a threshold that is infinite or has
+        no room below it.
+
+    Examples
+    --------
+    >>> from catboost import CatBoostClassifier
+    >>> from boostmetrics import best_threshold
+    >>> from boostmetrics.catboost import attach
+    >>> x, y = [[i % 20] for i in range(400)], [int(i % 20 > 17) for i in range(400)]
+    >>> options = {"boost_from_average": True, "verbose": False, "allow_writing_files": False}
+    >>> model = CatBoostClassifier(5, learning_rate=0.01, **options).fit(x, y)
+    >>> model = attach(model, best_threshold(y, model.predict_proba(x)[:, 1]))
+    >>> model.predict([[3], [19]]).tolist(), bake(model).predict([[3], [19]]).tolist()
+    ([0, 0], [0, 1])
+    """
+    rule = rule_of(model)
+    if loss_of(model) not in LOGISTIC_LOSSES:
+        raise no_cut_error(loss_of(model), "Logloss, CrossEntropy and Focal")
+    slope = None if rule.margin else 1.0
+    cut = margin_at_cut(rule, model.tree_count_, slope=slope, dtype=np.float64)
+
+    baked = _without_parameters(model)
+    # ONNX export misapplies the scale and the bias, so both go into the leaves.
+    scale, bias = baked.get_scale_and_bias()
+    leaves, first_tree = baked.get_leaf_values() * scale, slice(n_leaves(baked, 1))
+    leaves[first_tree] += bias - cut
+    leaves[first_tree] += onnx_lift(leaves.min())
+    set_leaves(baked, leaves, 1.0, 0.0)
+    metadata = baked.get_metadata()
+    for key in list(metadata):  # A continued model has its predecessor's keys too, with a prefix.
+        if key.endswith((RECORD_KEY, "binclass_probability_threshold")):
+            del metadata[key]
+    return baked
+
+
+def _without_parameters(model: Any) -> Any:
+    """A copy through a file. Any other copy keeps the metric, and with it boostmetrics."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = str(Path(folder, "model.cbm"))
+        model.save_model(path)
+        return type(model)().load_model(path)

@@ -1,0 +1,86 @@
+"""What can be learnt about a CatBoost model, and changed in it, through its public interface."""
+
+import json
+from typing import Any
+
+import catboost as cb
+import numpy as np
+
+from .._types import Array
+from ._run import LOGISTIC_LOSSES
+
+RECORD_KEY = "boostmetrics"
+FINGERPRINT_PRECISION = 1e-9  # CatBoost's JSON files round the leaves.
+
+
+def require_fitted(model: Any) -> None:
+    if not isinstance(model, cb.CatBoost):
+        raise TypeError(
+            f"model must be a fitted CatBoost model, but got {type(model).__name__}. From a "
+            "search, pass best_estimator_, and from a pipeline its last step."
+        )
+    if not model.is_fitted():
+        raise ValueError("The model is not fitted. Call its fit first.")
+
+
+def loss_of(model: Any) -> str:
+    return str(model.get_all_params().get("loss_function", "")).partition(":")[0]
+
+
+def gives_probabilities(model: Any) -> bool:
+    return isinstance(model, cb.CatBoostClassifier) or loss_of(model) in LOGISTIC_LOSSES
+
+
+def n_outputs(model: Any) -> int:
+    return int(np.size(model.get_scale_and_bias()[1]))
+
+
+def was_merged(model: Any) -> bool:
+    """With its `init_model`. On the same rows, CatBoost may resume that training instead."""
+    return any(key.startswith("initModel:") for key in model.get_metadata())
+
+
+def rounds_added(model: Any, metric: str) -> int:
+    """How many trees its latest training left in it. `metric` is the name of its `eval_metric`."""
+    params = model.get_all_params()
+    if params["use_best_model"] and model.get_best_iteration() >= params["best_model_min_trees"]:
+        return int(model.get_best_iteration() + 1)
+    # Unlike `evals_result_`, this log has an entry for each round that `metric_period` skipped.
+    log = json.loads(model.get_metadata()["training"])["metrics"]
+    allowed = {
+        n_rounds: sets[-1][metric]
+        for n_rounds, sets in enumerate(log["test_metrics_history"], 1)
+        if params["use_best_model"] and sets and n_rounds >= params["best_model_min_trees"]
+    }
+    return max(allowed, key=allowed.__getitem__, default=len(log["learn_metrics_history"]))
+
+
+def rescales_trees(model: Any) -> bool:
+    """Then each round changes all earlier trees, so the model cannot be cut back."""
+    return bool(model.get_all_params().get("model_shrink_rate", 0) > 0)
+
+
+def fingerprint(model: Any) -> list[float]:
+    leaves, (scale, bias) = model.get_leaf_values(), model.get_scale_and_bias()
+    return [float(leaves.sum()), float(abs(leaves).sum()), float(scale), float(np.sum(bias))]
+
+
+def n_leaves(model: Any, n_rounds: int) -> int:
+    return int(model.get_tree_leaf_counts()[:n_rounds].sum())
+
+
+def set_leaves(model: Any, leaves: Array, scale: float, bias: float) -> None:
+    model.set_leaf_values(leaves)
+    model.set_scale_and_bias(scale, bias)  # Only this makes `predict` drop its old leaves.
+
+
+def cut(model: Any, n_rounds: int) -> None:
+    """Make the model predict as it did after `n_rounds` rounds."""
+    if n_rounds == model.tree_count_:
+        return
+    if model.get_all_params()["grow_policy"] == "SymmetricTree":
+        model.shrink(n_rounds)
+    else:  # CatBoost cannot remove other trees, so they stay and add nothing.
+        leaves = model.get_leaf_values().copy()
+        leaves[n_leaves(model, n_rounds) :] = 0
+        set_leaves(model, leaves, *model.get_scale_and_bias())

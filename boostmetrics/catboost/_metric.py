@@ -1,0 +1,148 @@
+"""CatBoost's way of calling a metric."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .._training.metric import MCCCase, Metric, multiclass_error, refuse_use_as_scorer
+from .._types import Array
+
+_MOST_FIRST_SCORES = 256
+
+CLASS_WEIGHTS_FIX = (
+    "To tune on the rows as they are, leave those parameters out, and weigh only the training "
+    "rows, as in fit(X, y, sample_weight=np.where(y == 1, 10, 1))."
+)
+
+
+@dataclass(eq=False)
+class EvaluationSet:
+    """Stands for a set of rows, which CatBoost shows a metric only as bare arrays."""
+
+    # Some of its distinct scores, during its first round. They tell `attach` of a baseline.
+    first_scores: list[float]
+
+
+class ThresholdMetric(Metric):
+    """An objective's value at its tuned threshold. Higher is better, and CatBoost knows that.
+
+    Pass it as ``eval_metric=`` of a model, or in the parameters of `catboost.train` and
+    `catboost.cv`. It uses the evaluation set's weights. CatBoost multiplies those by any class
+    weights, and then the metric or `attach` warns.
+
+    Parameters
+    ----------
+    objective : str, FBeta or Cost
+        It gives the logged name: ``MCC``, ``F1``, ``F2``, ``balanced_accuracy``, ``recall``,
+        ``precision`` or ``savings``. A `Cost` takes two numbers here.
+    n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+        As in `boostmetrics.best_threshold`. A round in which no cut meets the limits scores what
+        flagging nothing does.
+
+    Examples
+    --------
+    >>> margins, labels = np.array([-2.0, -1.0, 1.0, 2.0]), np.array([0, 1, 0, 1])
+    >>> ThresholdMetric("f1").evaluate([margins], labels, None)
+    (0.8, 1.0)
+    """
+
+    no_jit = True  # Otherwise CatBoost tries to compile `evaluate` with numba, and warns.
+
+    def evaluate(
+        self, approxes: Sequence[Array], target: Array, weight: Array | None
+    ) -> tuple[float, float]:
+        """Take a whole set's margins, labels and weights. Return the value, and a weight of 1."""
+        if len(approxes) > 1:
+            raise _several_outputs_error(len(approxes), target)
+        margins, labels = np.asarray(approxes[0]), np.asarray(target)
+        place = labels.ctypes.data, len(labels)  # A set's labels stay where they are in memory.
+        if place in self._sets:
+            self._sets[place].first_scores = []
+        else:
+            # The first set is the training set, where weights by class are the recommended ones.
+            if self._sets and weight is not None and self._choice.prevalence is None:
+                _warn_of_class_weights(labels, np.asarray(weight))
+            distinct = np.unique(margins)
+            step = len(distinct) // (_MOST_FIRST_SCORES + 1) + 1
+            self._sets[place] = EvaluationSet(distinct[::step].tolist())
+        # Each training has its own copy of the metric, so that can be the readings' address.
+        return self._measure((labels, margins, weight), self._sets[place], self), 1.0
+
+    def get_final_error(self, error: float, weight: float) -> float:
+        return error
+
+    def is_max_optimal(self) -> bool:
+        return True
+
+    def __call__(self, first: Any, second: Any, third: Any = None) -> NoReturn:
+        refuse_use_as_scorer(first)
+        raise TypeError(
+            "This metric is CatBoost's, but it was called as a function, as XGBoost and LightGBM "
+            "do. Import it from boostmetrics.xgboost or boostmetrics.lightgbm, whichever is "
+            "training."
+        )
+
+    @cached_property
+    def _sets(self) -> dict[tuple[int, int], EvaluationSet]:
+        return {}
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """CatBoost logs a metric under ``metric.__class__.__name__``."""
+        original: type = type(self)
+        return _renamed(original, self.__name__)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The default would store `__class__`, which cannot be imported.
+        return object.__new__, (type(self),), self.__getstate__()
+
+
+class MCCMetric(MCCCase, ThresholdMetric):
+    """The `ThresholdMetric` of MCC, logged as ``MCC``.
+
+    Parameters
+    ----------
+    n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+        As in `ThresholdMetric`.
+
+    Examples
+    --------
+    >>> margins, labels = np.array([-2.0, -1.0, 1.0, 2.0]), np.array([0, 0, 1, 1])
+    >>> MCCMetric(max_fpr=0.1).evaluate([margins], labels, None)
+    (1.0, 1.0)
+    """
+
+
+mcc_eval = MCCMetric()
+
+
+@cache
+def _renamed(original: type, name: str) -> type:
+    return type(name, (original,), {})
+
+
+def _several_outputs_error(n_outputs: int, target: Any) -> ValueError:
+    if n_outputs > 2 and np.ndim(target) == 1:
+        return multiclass_error(n_outputs)
+    return ValueError(
+        f"A threshold needs one score a row, but this model gives {n_outputs}, as under a "
+        'multiclass or multi-label loss. Train on one label, with loss_function="Logloss".'
+    )
+
+
+def _warn_of_class_weights(labels: Array, weights: Array) -> None:
+    """A metric cannot see the parameters, but one weight for each class gives them away."""
+    negative, positive = (np.unique(weights[side]) for side in (labels <= 0, labels > 0))
+    if len(negative) == len(positive) == 1 and negative[0] != positive[0]:
+        warnings.warn(
+            f"An evaluation set's negative rows all weigh {negative[0]:g} and its positive rows "
+            f"{positive[0]:g}, so the metric and its threshold are those of reweighted classes. "
+            "CatBoost applies class_weights, auto_class_weights and scale_pos_weight to evaluation "
+            f"sets too. {CLASS_WEIGHTS_FIX} If you mean to reweigh the classes, say so with the "
+            "metric's prevalence=.",
+            stacklevel=3,
+        )

@@ -1,0 +1,170 @@
+"""Reading and using the threshold that a CatBoost model carries."""
+
+import json
+from typing import Any, TypeVar
+
+import catboost as cb
+import numpy as np
+
+from .._point import OperatingPoint
+from .._training.metric import multiclass_error, positive_scores
+from .._training.record import Record, attached_record, find_rule, is_on_margins
+from .._training.rule import Rule
+from .._types import Array
+from ._booster import (
+    FINGERPRINT_PRECISION,
+    RECORD_KEY,
+    fingerprint,
+    gives_probabilities,
+    n_outputs,
+    require_fitted,
+)
+from ._logged import cut_to_logged_round
+from ._logger import ThresholdLogger
+
+Model = TypeVar("Model")
+
+
+class _CatBoostRule(Rule):
+    def rounding(self, dtype: np.dtype[Any]) -> float:
+        """`predict` also adds the bias and the baseline last, and rescales the trees only once."""
+        return 64 * super().rounding(dtype)
+
+
+def operating_point(model: Any) -> OperatingPoint:
+    """The threshold, and its validation counts, that `attach` put on `model`.
+
+    Parameters
+    ----------
+    model : fitted CatBoost model
+        It may have been saved as cbm or JSON, or pickled.
+
+    Raises
+    ------
+    ValueError
+        If the model carries no threshold, or its trees have changed since.
+
+    Examples
+    --------
+    >>> x, y = [[i % 20] for i in range(400)], [int(i % 20 > 17) for i in range(400)]
+    >>> model = cb.CatBoostClassifier(5, verbose=False, allow_writing_files=False).fit(x, y)
+    >>> operating_point(attach(model, OperatingPoint(0.25, tp=8, fp=4, fn=2, tn=86))).tp
+    8
+    """
+    return rule_of(model).point
+
+
+def predict(model: Any, data: Any) -> Array:
+    """Labels for `data`, cut at `operating_point(model)`.
+
+    Parameters
+    ----------
+    model : fitted CatBoost model
+    data : Pool, or anything that the model's ``predict`` takes
+        If the validation set had a baseline, a `Pool` that has one too.
+
+    Returns
+    -------
+    numpy.ndarray
+        The model's own class label for each row, or 0 or 1 if it has none.
+
+    Examples
+    --------
+    >>> from boostmetrics import best_threshold
+    >>> x, y = [[i % 20] for i in range(400)], ["ny"[i % 20 > 17] for i in range(400)]
+    >>> model = cb.CatBoostClassifier(5, verbose=False, allow_writing_files=False).fit(x, y)
+    >>> point = best_threshold(y, model.predict_proba(x)[:, 1], pos_label="y")
+    >>> predict(attach(model, point), [[3], [19]]).tolist()
+    ['n', 'y']
+    """
+    rule = rule_of(model)
+    if rule.offset and not (isinstance(data, cb.Pool) and np.size(data.get_baseline())):
+        raise ValueError(
+            "The threshold was tuned on scores that included a baseline, and data has none. Pass "
+            "Pool(X, baseline=...). If there was no baseline, the scores were changed on their way "
+            "to the metric, or the model was changed before attach."
+        )
+    if rule.margin:
+        scores = cb.CatBoost.predict(model, data, prediction_type="RawFormulaVal")
+    elif rule.sigmoid:  # A lone row's probabilities come as one dimension.
+        scores = np.atleast_2d(cb.CatBoost.predict(model, data, prediction_type="Probability"))
+    else:
+        scores = model.predict(data)
+    classes = model.classes_ if len(model.classes_) == 2 else None
+    return rule.labels(positive_scores(np.atleast_1d(scores)), classes)
+
+
+def attach(
+    model: Model, point: OperatingPoint | ThresholdLogger, *, margin: bool | None = None
+) -> Model:
+    """Put a threshold on `model`, in place of any that it carries.
+
+    Parameters
+    ----------
+    model : fitted CatBoost model
+    point : ThresholdLogger or OperatingPoint
+        The logger of the model's own training. If it has `early_stopping_rounds`, the model is cut
+        to its best round. Where CatBoost has removed or rescaled that round's trees, the model gets
+        the threshold of the round that it ends on, with a warning.
+
+        Or a point for the model as it is now, such as the `best_threshold` of its scores.
+    margin : bool, optional
+        Whether a point's threshold is a raw score. By default it is on the scale of a classifier's
+        ``predict_proba`` or a regressor's ``predict``, unless it comes from a training on raw
+        scores, or its counts show that it cannot be a probability.
+
+    Returns
+    -------
+    The same model.
+
+    Examples
+    --------
+    >>> from boostmetrics.catboost import mcc_eval
+    >>> x, y = [[i % 20] for i in range(400)], [int(i % 20 > 17) for i in range(400)]
+    >>> log = ThresholdLogger(early_stopping_rounds=3, period=0)
+    >>> model = cb.CatBoostClassifier(
+    ...     eval_metric=mcc_eval, use_best_model=False, verbose=False, allow_writing_files=False
+    ... ).fit(x[:300], y[:300], eval_set=(x[300:], y[300:]), callbacks=[log])
+    >>> attach(model, log).tree_count_ == log.best_n_rounds
+    True
+    >>> predict(model, [[3], [19]]).tolist()
+    [0, 1]
+    """
+    fitted: Any = model
+    require_fitted(fitted)
+    if not isinstance(point, ThresholdLogger):
+        record = _record_of(fitted, point, margin)
+    elif margin is None:
+        record = cut_to_logged_round(fitted, point)
+    else:
+        raise TypeError("A logger knows the scale of its thresholds. Leave out margin=.")
+    fitted.get_metadata()[RECORD_KEY] = json.dumps(record, separators=(",", ":"))
+    return model
+
+
+def _record_of(model: Any, point: OperatingPoint, margin: bool | None) -> Record:
+    if n_outputs(model) > 2:
+        raise multiclass_error(n_outputs(model))
+    is_logistic = gives_probabilities(model)
+    on_margins = is_on_margins(point, margin, gives_probabilities=is_logistic)
+    is_probability = is_logistic and not on_margins
+    could_be_either = margin is None and is_probability and point.threshold <= 1
+    if could_be_either and not isinstance(model, cb.CatBoostClassifier):
+        raise ValueError(
+            f"The threshold {point.threshold} could be a probability or a raw score, which is what "
+            "this model's predict gives by default. Pass margin=False or margin=True."
+        )
+    scale = {"margin": on_margins, "sigmoid": 1.0 if is_probability else None}
+    return attached_record(point, model.tree_count_, fingerprint(model), **scale)
+
+
+def rule_of(model: Any) -> Rule:
+    require_fitted(model)
+    stored = model.get_metadata().get(RECORD_KEY)
+    if stored is None:
+        raise ValueError(
+            "The model carries no threshold. CatBoost shows a callback no model, so train with "
+            "mcc_eval and a ThresholdLogger, and then call attach(model, log)."
+        )
+    rule = find_rule(stored, model.tree_count_, fingerprint(model), FINGERPRINT_PRECISION)
+    return _CatBoostRule(*rule)

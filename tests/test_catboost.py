@@ -1,0 +1,392 @@
+"""CatBoost's metric, logger and `attach`, in real trainings."""
+
+import copy
+import logging
+import math
+import pickle
+
+import catboost as cb
+import numpy as np
+import oracle
+import pandas as pd
+import pytest
+from catboost_host import CAT
+from checks import counts
+from hosts import LGB, OTHER, TRAIN, VALID, WEIGHTED, XGB, both_hosts, fit
+
+from boostmetrics import Cost, FBeta, OperatingPoint, best_threshold
+from boostmetrics.catboost import (
+    MCCMetric,
+    ThresholdLogger,
+    ThresholdMetric,
+    attach,
+    mcc_eval,
+    operating_point,
+    predict,
+)
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def assert_promise(model, part=VALID, positive=1):
+    point, flagged = operating_point(model), predict(model, CAT.dataset(part)) == positive
+    assert oracle.confusion(part.y == positive, flagged, part.weights) == counts(point)
+    assert point.mcc > 0
+    return point
+
+
+def with_cities(part):
+    frame = pd.DataFrame(part.x[:, 1:], columns=list("abcde"))
+    frame["city"] = np.nan_to_num(part.x[:, 0] * 5).astype(int).astype(str)
+    return part._replace(x=frame, y=np.array(["fine", "fraud"])[part.y])
+
+
+def with_baseline(part):
+    return part._replace(offset=np.nan_to_num(part.x[:, 0]) / 2)
+
+
+class StopAt:
+    def __init__(self, iteration):
+        self.iteration = iteration
+
+    def after_iteration(self, info):
+        return info.iteration < self.iteration
+
+
+# The metric
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("MCC", {}),
+        ("MCC", {"smooth": True}),
+        ("MCC", {"max_flagged": 0.05, "prevalence": 0.02}),
+        ("F1", {"objective": "f1"}),
+        ("F0.5", {"objective": FBeta(0.5)}),
+        ("balanced_accuracy", {"objective": "balanced_accuracy"}),
+        ("recall", {"objective": "recall", "max_fpr": 0.05}),
+        ("precision", {"objective": "precision", "min_recall": 0.3}),
+        ("savings", {"objective": Cost(1, 8)}),
+    ],
+)
+def test_the_metric_alone_is_logged_and_maximised(name, options, capfd):
+    metric = ThresholdMetric(**options)
+    whole = CAT.fit(sets=[WEIGHTED], eval_metric=metric, iterations=8, use_best_model=False)
+    stages = whole.staged_predict(VALID.x, prediction_type="RawFormulaVal")
+    weights = WEIGHTED.weights
+    expected = [best_threshold(VALID.y, s, sample_weight=weights, **options).value for s in stages]
+    assert whole.evals_result_["validation"][name] == pytest.approx(expected, abs=1e-12)
+    assert whole.best_iteration_ == np.argmax(expected)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_the_metric_in_cv_and_beside_catboosts_own_metrics():
+    params = CAT.estimator(iterations=4, loss_function="Logloss").get_params() | {"verbose": None}
+    table = cb.cv(CAT.dataset(TRAIN), params, fold_count=2, logging_level="Silent")
+    assert (table["test-MCC-mean"] > 0.2).all()
+    assert_promise(CAT.attached(custom_metric=["MCC", "AUC", "F1"]))
+
+
+def test_a_metric_survives_copies():
+    for metric in mcc_eval, ThresholdMetric("f1", max_fpr=0.1):
+        for copied in pickle.loads(pickle.dumps(metric)), copy.deepcopy(metric):
+            assert (type(copied), repr(copied)) == (type(metric), repr(metric))
+    assert repr(mcc_eval) == "MCCMetric()"
+
+
+@both_hosts
+def test_another_hosts_metric_names_the_right_import(host):
+    with pytest.raises(cb.CatBoostError, match=r"Import it from boostmetrics\.catboost"):
+        CAT.fit(eval_metric=host.ours.mcc_eval)
+    with pytest.raises(TypeError, match=host.ours.__name__):
+        host.train(metric=mcc_eval)
+
+
+def test_the_metric_in_another_hosts_estimator_names_the_right_import():
+    model, arguments = LGB.estimator()
+    with pytest.raises(TypeError, match=r"boostmetrics\.lightgbm"):
+        model.fit(TRAIN.x, TRAIN.y, **arguments(VALID) | {"eval_metric": mcc_eval})
+    model = fit(XGB, n_estimators=1).set_params(eval_metric=mcc_eval)
+    with pytest.raises(TypeError, match=r"boostmetrics\.xgboost"):
+        model.fit(TRAIN.x, TRAIN.y, eval_set=[(VALID.x, VALID.y)])
+
+
+def test_several_outputs_are_refused():
+    three = TRAIN._replace(y=np.arange(len(TRAIN.y)) % 3)
+    with pytest.raises(cb.CatBoostError, match="has 3 classes"):
+        CAT.fit(train=three, sets=[three], loss_function="MultiClass")
+    with pytest.raises(cb.CatBoostError, match="one score a row"):
+        CAT.fit(loss_function="MultiClass")
+
+
+@pytest.mark.parametrize(
+    "params",
+    [{"class_weights": [1, 5]}, {"scale_pos_weight": 5}, {"auto_class_weights": "Balanced"}],
+)
+def test_class_weights_are_warned_of(params):
+    with pytest.warns(UserWarning, match="sample_weight=") as seen:
+        CAT.fit(iterations=3, **params)
+    assert len(seen) == 1
+    log = CAT.logger()
+    model = CAT.fit(log, sets=[WEIGHTED], iterations=3, **params)  # The metric cannot tell.
+    with pytest.warns(UserWarning, match="class weights .* sample_weight="):
+        attach(model, log)
+
+
+def test_the_fix_for_class_weights_trains_the_same_model_and_counts_plain_rows():
+    model = CAT.attached(None, train=TRAIN._replace(weights=np.where(TRAIN.y == 1, 5, 1)))
+    assert_promise(model)
+    weighted = CAT.fit(class_weights=[1, 5], eval_metric=None, use_best_model=False)
+    np.testing.assert_allclose(model.predict_proba(VALID.x), weighted.predict_proba(VALID.x))
+
+
+# The logger
+
+
+def test_each_rounds_threshold_is_that_of_predict_proba():
+    log = CAT.logger()
+    model = CAT.fit(log, sets=[OTHER, VALID], iterations=6, use_best_model=False)
+    assert list(log.history) == ["learn", "validation_0", "validation_1"]
+    for name, part in ("validation_0", OTHER), ("validation_1", VALID):
+        for n_trees, point in enumerate(log.history[name], 1):
+            expected = best_threshold(part.y, model.predict_proba(part.x, ntree_end=n_trees)[:, 1])
+            assert point == expected
+            assert point.safe_threshold == pytest.approx(expected.safe_threshold, rel=1e-12)
+
+
+def test_it_stops_prints_and_cuts(capsys, caplog):
+    log = ThresholdLogger(early_stopping_rounds=3)
+    model = CAT.fit(log, iterations=200, use_best_model=False)
+    values = [point.mcc for point in log.history["validation"]]
+    best = int(np.argmax(values)) + 1
+    assert model.tree_count_ == len(values) == best + 3
+    assert attach(model, log) is model
+    assert (model.tree_count_, log.best_n_rounds, assert_promise(model)) == (best, best, log.best)
+    lines = capsys.readouterr().out.splitlines()
+    assert len(lines) == best + 4
+    assert lines[-1].startswith(f"kept round {best} of {best + 3}  validation: MCC")
+
+    with caplog.at_level(logging.INFO):
+        CAT.fit(ThresholdLogger(logger=logging.getLogger("job")), iterations=2)
+    assert len(caplog.records) == 2
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"use_best_model": True},
+        {"use_best_model": True, "best_model_min_trees": 20},
+        {"early_stopping_rounds": 2},
+        {"early_stopping_rounds": 4, "metric_period": 5, "use_best_model": True},
+        {"metric_period": 3},
+        {"metric_period": 3, "use_best_model": True},
+        {"boost_from_average": True},
+        {"boosting_type": "Ordered"},
+        {"grow_policy": "Lossguide"},
+        {"grow_policy": "Depthwise"},
+        {"loss_function": "CrossEntropy"},
+        {"eval_metric": MCCMetric(smooth=True)},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("patience", [None, 4])
+def test_the_promise(params, patience):
+    log = CAT.logger(patience)
+    model = CAT.fit(log, sets=[OTHER, WEIGHTED], **{"use_best_model": False} | params)
+    n_trees = model.tree_count_
+    point = assert_promise(attach(model, log), WEIGHTED)
+    if patience is None:
+        assert model.tree_count_ == n_trees
+    else:
+        assert point == log.best
+        assert model.tree_count_ == (n_trees if "grow_policy" in params else log.best_n_rounds)
+    assert assert_promise(attach(model, log), WEIGHTED) == point
+
+
+@pytest.mark.parametrize("earlier_rows", [TRAIN, OTHER], ids=["resumed", "merged"])
+@pytest.mark.parametrize("least", [None, 1, 20, 40])
+def test_a_continued_model_counts_its_earlier_rounds(earlier_rows, least):
+    log, start = CAT.logger(), CAT.fit(train=earlier_rows, iterations=3, use_best_model=False)
+    params = {"best_model_min_trees": least, "use_best_model": least is not None}
+    model = CAT.fit(log, start=start, learning_rate=1, **params)
+    assert_promise(attach(model, log))
+    assert log.to_frame()["round"][0] == 4
+
+
+def test_categories_and_text_labels():
+    train, valid = with_cities(TRAIN), with_cities(VALID)
+    model = CAT.attached(train=train, sets=[valid])
+    assert_promise(model, valid, "fraud")
+    labels = predict(model, valid.x)
+    np.testing.assert_array_equal(predict(model, valid.x.iloc[0]), labels[:1])
+    np.testing.assert_array_equal(predict(model, valid.x[[*"edcba", "city"]]), labels)
+    rows = {"train": train, "sets": [valid], "iterations": 3}
+    resumed = CAT.attached(start=CAT.fit(use_best_model=False, **rows), **rows)
+    assert_promise(resumed, valid, "fraud")
+    swapped = CAT.attached(train=train, sets=[valid], class_names=["fraud", "fine"])
+    assert_promise(swapped, valid, "fine")
+
+
+def test_categories_that_the_metric_saw_otherwise_are_refused():
+    rows = {"train": with_cities(TRAIN), "sets": [with_cities(VALID)], "iterations": 3}
+    with pytest.raises(ValueError, match=r"init_model.*best_threshold"):
+        CAT.attached(start=CAT.fit(**rows | {"train": with_cities(OTHER)}), **rows)
+    with pytest.raises(ValueError, match="ctr_leaf_count_limit"):
+        CAT.attached(ctr_leaf_count_limit=3, **rows)
+    log = CAT.logger(dataset="learn")
+    with pytest.raises(ValueError, match="training rows' categories"):
+        attach(CAT.fit(log, **rows), log)
+
+
+def test_a_baseline_is_needed_again_even_after_pickling_the_logger():
+    valid, log = VALID._replace(offset=np.eye(1, 1000, 7)[0]), CAT.logger(3)  # In one row only.
+    model = CAT.fit(log, train=with_baseline(TRAIN), sets=[valid])
+    assert_promise(attach(model, pickle.loads(pickle.dumps(log))), valid)
+    for data in VALID.x, CAT.dataset(VALID):
+        with pytest.raises(ValueError, match=r"Pool\(X, baseline="):
+            predict(model, data)
+
+
+def test_a_round_whose_trees_catboost_removed():
+    log = CAT.logger(30)
+    model = CAT.fit(log, eval_metric=MCCMetric(smooth=True), iterations=20, learning_rate=1)
+    n_trees = model.tree_count_
+    assert n_trees < log.best_n_rounds
+    with pytest.warns(UserWarning, match=f"use_best_model=False.*keeps round {n_trees},"):
+        attach(model, log)
+    assert assert_promise(model) == log.history["validation"][n_trees - 1]
+
+
+def test_a_round_whose_trees_were_rescaled():
+    with pytest.warns(UserWarning, match="rescaled its trees"):
+        assert_promise(CAT.attached(2, model_shrink_rate=0.1))
+    assert_promise(CAT.attached(2, model_shrink_rate=0.1, use_best_model=True))
+
+
+@pytest.mark.parametrize(("period", "last_logged"), [(1, 5), (4, 5)])
+@pytest.mark.parametrize("n_before", [0, 2])
+def test_a_last_round_that_the_logger_missed(period, last_logged, n_before):
+    log, start = CAT.logger(), CAT.fit(iterations=2, use_best_model=False) if n_before else None
+    model = CAT.fit(StopAt(6), log, start=start, metric_period=period, use_best_model=False)
+    with pytest.warns(UserWarning, match=f"cut to round {n_before + last_logged}"):
+        assert_promise(attach(model, log))
+
+
+def test_a_missed_round_of_a_model_that_cannot_be_cut_is_refused():
+    log = CAT.logger()
+    model = CAT.fit(StopAt(6), log, model_shrink_rate=0.1, use_best_model=False)
+    with pytest.raises(ValueError, match="no threshold for that round"):
+        attach(model, log)
+
+
+def test_another_set_can_be_watched():
+    log = CAT.logger(3, dataset="validation_0")
+    model = CAT.fit(log, sets=[VALID, *[OTHER] * 11], use_best_model=False)
+    assert assert_promise(attach(model, log)) == log.best
+
+
+def test_a_training_resumed_from_a_snapshot(tmp_path):
+    files = {"allow_writing_files": True, "train_dir": str(tmp_path), "save_snapshot": True}
+    CAT.fit(iterations=4, use_best_model=False, **files)
+    log = CAT.logger()
+    assert_promise(attach(CAT.fit(log, iterations=9, use_best_model=False, **files), log))
+    assert list(log.to_frame()["round"].unique()) == [5, 6, 7, 8, 9]
+
+
+def test_unmet_limits_flag_nothing():
+    metric = MCCMetric(min_precision=0.99, min_recall=0.99)
+    with pytest.warns(UserWarning, match="no threshold met the limits"):
+        model = CAT.attached(eval_metric=metric)
+    with pytest.warns(UserWarning, match="no threshold met the limits"):
+        assert not predict(model, VALID.x).any()
+
+
+def test_margins_whose_probabilities_are_all_one_stay_margins():
+    train, valid = (p._replace(offset=np.nan_to_num(p.x[:, 0]) + 60) for p in (TRAIN, VALID))
+    model = CAT.attached(train=train, sets=[valid], learning_rate=1e-3, iterations=2)
+    assert assert_promise(model, valid).on_margins
+
+
+@pytest.mark.parametrize("loss", ["RMSE", "Poisson"])
+def test_a_regressor(loss):
+    log, metric = CAT.logger(3), ThresholdMetric("balanced_accuracy")  # CatBoost refuses "MCC".
+    model = cb.CatBoostRegressor(
+        **CAT.estimator(loss_function=loss, eval_metric=metric).get_params()
+    )
+    model.fit(TRAIN.x, TRAIN.y, eval_set=(VALID.x, VALID.y), callbacks=[log])
+    assert assert_promise(attach(model, log)).on_margins
+    assert_promise(attach(model, best_threshold(VALID.y, model.predict(VALID.x))))
+
+
+def test_a_training_inside_a_callback():
+    class Inner:
+        def after_iteration(self, info):
+            if info.iteration == 2:
+                CAT.fit(log, sets=[OTHER], iterations=140, depth=1)
+            return True
+
+    log = CAT.logger()
+    assert_promise(attach(CAT.fit(Inner(), log, iterations=5), log))
+
+
+def test_mistakes_name_their_fix():
+    with pytest.raises(cb.CatBoostError, match="eval_metric=mcc_eval"):
+        CAT.fit(CAT.logger(), eval_metric="MCC")
+    with pytest.raises(cb.CatBoostError, match="no validation set"):
+        CAT.fit(CAT.logger(), sets=[])
+    log = CAT.logger()
+    with pytest.raises(ValueError, match="seen no round"):
+        attach(CAT.fit(iterations=2), log)
+    first, second = CAT.fit(log, iterations=3), CAT.fit(log, iterations=3, depth=2)
+    with pytest.raises(ValueError, match="not the one that made this model"):
+        attach(first, log)
+    with pytest.raises(ValueError, match=r"attach\(model, log\)"):
+        predict(second, VALID.x)
+    with pytest.raises(TypeError, match="Leave out margin"):
+        attach(second, log, margin=True)
+    with pytest.raises(ValueError, match="not fitted"):
+        attach(CAT.estimator(), log)
+    with pytest.raises(TypeError, match="CatBoost model"):
+        operating_point("model.cbm")
+
+
+# The model
+
+
+@pytest.mark.parametrize("policy", ["SymmetricTree", "Lossguide"])
+def test_the_threshold_survives_files_and_pickle(policy, tmp_path):
+    valid = with_cities(VALID)
+    model = CAT.attached(train=with_cities(TRAIN), sets=[valid], grow_policy=policy)
+    copies = [pickle.loads(pickle.dumps(model)), copy.deepcopy(model)]
+    for kind in "cbm", "json":
+        model.save_model(str(tmp_path / kind), format=kind)
+        copies.append(cb.CatBoostClassifier().load_model(str(tmp_path / kind), format=kind))
+    for loaded in copies:
+        assert assert_promise(loaded, valid, "fraud") == operating_point(model)
+
+
+def test_a_changed_model_has_no_threshold():
+    shorter, rescaled = CAT.attached(None), CAT.attached(None)
+    longer = CAT.fit(start=shorter, iterations=2)
+    shorter.shrink(3)
+    rescaled.set_scale_and_bias(1.0, 0.5)
+    for model in shorter, rescaled, longer, CAT.attached().fit(CAT.dataset(OTHER), eval_set=None):
+        with pytest.raises(ValueError, match="threshold"):
+            predict(model, VALID.x)
+
+
+def test_a_point_is_attached_on_its_own_scale():
+    model = CAT.fit()
+    raw = model.predict(VALID.x, prediction_type="RawFormulaVal")
+    assert_promise(attach(model, best_threshold(VALID.y, model.predict_proba(VALID.x)[:, 1])))
+    assert_promise(attach(model, best_threshold(VALID.y, raw)))  # It is negative.
+    between = OperatingPoint(0.5, 1, 1, 1, 1)
+    assert (predict(attach(model, between, margin=True), VALID.x) == (raw >= 0.5)).all()
+    assert not predict(attach(model, OperatingPoint(math.inf, 0, 0, 1, 1)), VALID.x).any()
+
+    plain = cb.train(CAT.dataset(TRAIN), CAT.estimator(loss_function="Logloss").get_params())
+    with pytest.raises(ValueError, match="margin=False or margin=True"):
+        attach(plain, between)
+    labels = predict(attach(plain, between, margin=False), VALID.x)
+    np.testing.assert_array_equal(labels, plain.predict(VALID.x) >= 0)
