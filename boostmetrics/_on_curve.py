@@ -53,7 +53,7 @@ def tune_on_curve(
             flagged = cuts.flagged(goal)
             groups = TieGroups(valued_cuts, valued.cuts_at(cuts.thresholds, "right"))
             index, merit = smooth.choose(
-                smooth.plan_for(goal, sizes or class_sizes(valued_rows, None)),
+                smooth.grid_for(sizes or class_sizes(valued_rows, None)),
                 smooth.Candidates(
                     np.append(0, flagged[:-1]), flagged, groups, formula, is_out, index
                 ),

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._confidence import tune_with_confidence
-from ._engine.cuts import Cut
+from ._engine.cuts import NO_GRID, Cut
 from ._engine.rows import BadRowsError, Combine, Rows
 from ._engine.search import find_cut
 from ._engine.sizes import ClassSizes, class_sizes
-from ._engine.smooth import plan_for
+from ._engine.smooth import grid_for
 from ._inputs import check_n_jobs, check_values, is_real, rank_wide_integers, read_rows
 from ._objectives import Choice, Objective, read_choice, read_measure
 from ._on_curve import priced, tune_on_curve
@@ -140,8 +140,8 @@ def search(
     sizes: ClassSizes | None = None,
 ) -> Tuned:
     """Like `tune`, but also for one worker's rows, and a bad value raises `BadRowsError`."""
-    plan = plan_for(choice.goal, sizes or class_sizes(rows, combine)) if choice.smooth else None
-    return tuned_from(find_cut(rows, choice.goal, plan, n_jobs, combine), rows, choice, combine)
+    grid = grid_for(sizes or class_sizes(rows, combine)) if choice.smooth else NO_GRID
+    return tuned_from(find_cut(rows, choice.goal, grid, n_jobs, combine), rows, choice, combine)
 
 
 def flags_nothing(point: OperatingPoint) -> bool:

@@ -77,13 +77,13 @@ def test_a_cluster_and_the_whole_curve_give_the_sorted_cut(shape, seed, n_rows, 
 def test_the_groups_that_pruning_drops_change_nothing(options):
     rows = read_rows(*shapes.normal(np.random.default_rng(0), 250_000, 0.02), None, None)
     goal = read_choice(**options).goal
-    plan = smooth.plan_for(goal, class_sizes(rows, None))
-    routes = levels.prune(rows, goal, plan.grid, 1, None), search.sort(rows)
-    few, many = (search._conclude(route, goal, plan) for route in routes)
+    grid = smooth.grid_for(class_sizes(rows, None))
+    routes = levels.prune(rows, goal, grid, 1, None), search.sort(rows)
+    few, many = (search._conclude(route, goal, grid) for route in routes)
     assert few.cut == many.cut
     assert few.merit == pytest.approx(many.merit, abs=1e-9)
     fitted = goal.fitted(routes[0].pos, routes[0].neg)
-    kept, offered = (len(r.shortlist(fitted, plan.grid, few.cut).inside.tp) for r in routes)
+    kept, offered = (len(r.shortlist(fitted, grid, few.cut).inside.tp) for r in routes)
     assert kept < offered
 
 

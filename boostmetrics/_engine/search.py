@@ -48,23 +48,22 @@ _ledger = _Ledger()
 
 
 def find_cut(
-    rows: Rows, goal: Goal, plan: smooth.Plan | None, n_jobs: int | None, combine: Combine | None
+    rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine | None
 ) -> Found:
-    """The highest of the cuts with the best value, or with a `plan` the smoothed cut.
+    """The highest of the cuts with the best value, or on a `grid` the smoothed cut.
 
     With `combine`, `rows` is one worker's part, possibly empty. All workers then make the same
     calls to `combine`, and return the same cut or raise the same `BadRowsError`.
     """
-    grid = plan.grid if plan else NO_GRID
     if combine:
-        return _conclude(_pruned().prune(rows, goal, grid, n_jobs, combine), goal, plan)
+        return _conclude(_pruned().prune(rows, goal, grid, n_jobs, combine), goal, grid)
     if len(rows.scores) < (
         MIN_ROWS_TO_PRUNE if rows.weights is None else MIN_WEIGHTED_ROWS_TO_PRUNE
     ):
-        return _conclude(sort(rows), goal, plan)
+        return _conclude(sort(rows), goal, grid)
 
     def by_pruning() -> Found:
-        return _conclude(_pruned().prune(rows, goal, grid, n_jobs, None) or sort(rows), goal, plan)
+        return _conclude(_pruned().prune(rows, goal, grid, n_jobs, None) or sort(rows), goal, grid)
 
     types = tuple(None if column is None else column.dtype for column in rows)
     if _ledger.seconds >= COMPILE_SECONDS:
@@ -76,7 +75,7 @@ def find_cut(
     start = time.thread_time()
     ordered = sort(rows)
     _ledger.seconds += time.thread_time() - start
-    return _conclude(ordered, goal, plan)
+    return _conclude(ordered, goal, grid)
 
 
 def warm_up() -> None:
@@ -130,15 +129,15 @@ def _if_compiled(search: Callable[[], Found]) -> Found | None:
         may_compile.reset(token)
 
 
-def _conclude(searched: Searched, goal: Goal, plan: smooth.Plan | None) -> Found:
+def _conclude(searched: Searched, goal: Goal, grid: Grid) -> Found:
     if not 0 < searched.pos + searched.neg < math.inf:
         return Found(flag_nothing(searched.pos, searched.neg))
     goal = goal.fitted(searched.pos, searched.neg)
     cut, merit = searched.best_cut(goal), None
     if cut.flags_nothing:
         return Found(cut)
-    if plan and searched.pos and searched.neg:
-        groups = searched.shortlist(goal, plan.grid, cut)
-        index, merit = smooth.choose(plan, smooth.candidates(groups, goal, cut.threshold))
+    if grid is not NO_GRID and searched.pos and searched.neg:
+        groups = searched.shortlist(goal, grid, cut)
+        index, merit = smooth.choose(grid, smooth.candidates(groups, goal, cut.threshold))
         cut = groups.inside.at(index)
     return Found(cut, searched.score_below(cut.threshold), merit)

@@ -19,7 +19,8 @@ from .sizes import ClassSizes
 # of a cut. The ends flag and spare about one row in ten million.
 _PLACES = np.arange(-319.5, 320) / 20
 _SHARES = 1 / (1 + np.exp(-_PLACES))
-# Over the smaller class's size to the power 2/3, the rate at which the best cut's regret shrinks.
+# How far below the best a value still counts, before dividing by the smaller class's size to the
+# power 2/3. What the exact cut loses on new data shrinks at that rate.
 _REACH = 8.0
 _MERIT_POINTS = 40  # Two logits of the grid.
 # Values and places this close count as equal, so that the rounding of weights decides nothing.
@@ -37,10 +38,6 @@ class Candidates(NamedTuple):
     best: int  # The exact best cut's index.
 
 
-class Plan(NamedTuple):
-    grid: Grid
-
-
 class _Points(NamedTuple):
     """Points of the grid, each with the index of the tie group that it falls in."""
 
@@ -56,17 +53,17 @@ def candidates(groups: TieGroups, goal: Goal, best_threshold: float) -> Candidat
     return Candidates(outside.flagged(goal), inside.flagged(goal), groups, goal, is_out, best)
 
 
-def plan_for(goal: Goal, sizes: ClassSizes) -> Plan:
-    return Plan(Grid(_SHARES, _REACH / max(min(sizes), 1) ** (2 / 3)))
+def grid_for(sizes: ClassSizes) -> Grid:
+    return Grid(_SHARES, _REACH / max(min(sizes), 1) ** (2 / 3))
 
 
-def choose(plan: Plan, found: Candidates) -> tuple[int, float]:
+def choose(grid: Grid, found: Candidates) -> tuple[int, float]:
     """The index of the chosen cut, and a merit that compares one round with another.
 
     A route may shortlist more groups than the grid asks for, and those must change nothing. So
     only the best cut and the grid's points within reach of it are ever looked at.
     """
-    reach, (_, tp, fp, fn, tn) = plan.grid.reach, found.groups.inside.at(found.best)
+    reach, (_, tp, fp, fn, tn) = grid.reach, found.groups.inside.at(found.best)
     best_value = float(value_and_error(found.goal, tp, fp, fn, tn)[0])
     points = _points_above(best_value - reach, found)
     merit = _merit(points.values[~found.is_out[points.groups]], best_value, reach)
