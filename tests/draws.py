@@ -212,8 +212,8 @@ def draw_lightgbm(rng):
     if params["boosting"] == "rf":  # LightGBM refuses these.
         train = train._replace(offset=None)
         way.pop("start", None)
-    if rows["form"] == "categories":
-        params.pop("use_quantized_grad", None)  # LightGBM 4.0 aborts.
+    if lgb.__version__.startswith("4.0."):
+        params.pop("use_quantized_grad", None)  # It crashes on categories and custom objectives.
     if "linear_tree" in params:
         params.pop("zero_as_missing", None)
     if params["objective"] == "cross_entropy_lambda":  # It refuses weights of 0.
