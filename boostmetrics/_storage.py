@@ -15,6 +15,7 @@ VERSIONS = {
     "metric": 2,
     "logger": 2,
     "classifier": 1,
+    "scorer": 1,
 }
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _LONGEST_QUOTE = 200

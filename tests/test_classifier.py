@@ -1,6 +1,8 @@
 """ThresholdClassifier and threshold_scorer as scikit-learn's users meet them."""
 
+import importlib
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -23,7 +25,7 @@ from sklearn.model_selection import (
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, TargetEncoder
+from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -244,6 +246,29 @@ def test_the_state_has_a_version():
         loaded.__setstate__(clf.__getstate__() | {"version": 2})
     with pytest.raises(ValueError, match="damaged"):
         loaded.__setstate__(clf.__getstate__() | {"attributes": 3})
+    scorer = threshold_scorer()
+    with pytest.raises(ValueError, match="Upgrade boostmetrics"):
+        scorer.__setstate__(scorer.__getstate__() | {"version": 2})
+
+
+def test_the_missing_package_is_named_as_pip_knows_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    monkeypatch.delitem(sys.modules, "boostmetrics.sklearn")
+    with pytest.raises(ImportError, match="pip install scikit-learn"):
+        importlib.import_module("boostmetrics.sklearn")
+
+
+@pytest.mark.parametrize("make_frame", [pd.DataFrame, pl.DataFrame])
+def test_reordered_columns_never_reach_lightgbm(make_frame):
+    columns = dict(zip(["a b", "c", "d", "e"], X.T, strict=True))
+    frame, reordered = make_frame(columns), make_frame(dict(reversed(columns.items())))
+    clf = classifier(make_pipeline(FunctionTransformer(np.asarray), lightgbm(5))).fit(frame, Y)
+    assert np.array_equal(clf.predict_proba(reordered), clf.predict_proba(frame))
+    prefit = classifier(lightgbm(5).fit(pd.DataFrame(columns), Y), cv="prefit").fit(frame, Y)
+    with pytest.raises(ValueError, match="in the same order"):
+        prefit.predict(reordered)
+    with pytest.raises(ValueError, match="in the same order"):
+        prefit.fit(reordered, Y)
 
 
 @pytest.mark.parametrize(

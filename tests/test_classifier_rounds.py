@@ -1,6 +1,8 @@
 """How ThresholdClassifier chooses a booster's rounds."""
 
+import importlib
 import pickle
+import re
 import threading
 
 import joblib
@@ -65,6 +67,26 @@ def test_the_round_is_the_one_that_plain_trainings_of_each_length_give(booster, 
     assert np.argmax([point.value for point in points]) + 1 == clf.n_rounds_
     assert clf.point_ == points[clf.n_rounds_ - 1]
     assert [rounds_in(model) for model in clf.estimators_] == [clf.n_rounds_] * 3
+
+
+def test_the_patience_starts_once_the_limits_are_met():
+    limits = {"min_precision": 0.45, "min_recall": 0.4}
+    slow = {"learning_rate": 0.05, "num_leaves": 4}
+    with pytest.raises(ValueError, match="No threshold meets") as whole:
+        classifier(lightgbm(10, **slow), early_stopping_rounds=None, **limits).fit(X, Y)
+    with pytest.raises(ValueError, match=re.escape(str(whole.value))):
+        classifier(lightgbm(10, **slow), **limits).fit(X, Y)
+    point = classifier(lightgbm(**slow), **limits).fit(X, Y).point_
+    assert (point.precision >= 0.45, point.recall >= 0.4) == (True, True)
+
+
+def test_on_one_split_the_smooth_round_and_cut_are_the_loggers():
+    train, held = SPLITS[0]
+    clf = classifier(xgboost(), cv=SPLITS[:1], smooth=True).fit(X, Y)
+    log = our_xgboost.ThresholdLogger(early_stopping_rounds=PATIENCE, period=0)
+    model = xgboost(eval_metric=our_xgboost.MCCMetric(smooth=True), callbacks=[log])
+    model.fit(X[train], Y[train], eval_set=[(X[held], Y[held])], verbose=False)
+    assert (clf.n_rounds_, clf.point_) == (log.best_n_rounds, log.best)
 
 
 class RoundsSeen(xgb.callback.TrainingCallback):
@@ -185,6 +207,15 @@ def test_the_refit_has_the_chosen_rounds(booster):
     assert np.array_equal(model.predict_proba(X), booster(clf.n_rounds_).fit(X, Y).predict_proba(X))
 
 
+@each_booster
+def test_the_refit_can_be_baked(booster):
+    clf = classifier(booster(), ensemble=False).fit(X, Y)
+    ours = importlib.import_module(f"boostmetrics.{booster.__name__}")
+    baked = ours.bake(ours.attach(clf.estimators_[0], clf.point_))
+    assert np.array_equal(baked.predict(X), clf.predict(X))
+    assert not np.array_equal(baked.predict(X), clf.estimators_[0].predict(X))
+
+
 def test_the_refit_keeps_catboosts_automatic_rate():
     folds, refit = (
         classifier(catboost(learning_rate=None), ensemble=ensemble).fit(X, Y)
@@ -267,11 +298,12 @@ def test_sparse_rows_nested_pipelines_and_parallel_folds_change_nothing(booster)
 
 
 @each_booster
-def test_the_models_hold_nothing_of_ours_and_the_users_is_untouched(booster):
+def test_the_models_hold_nothing_of_ours_and_the_users_is_untouched(booster, capfd):
     estimator = booster()
     before = pickle.dumps(estimator)
     clf = classifier(estimator).fit(X, Y)
     assert pickle.dumps(estimator) == before
+    assert capfd.readouterr() == ("", "")
     assert b"boostmetrics" not in pickle.dumps(clf.estimators_)
     assert np.array_equal(pickle.loads(pickle.dumps(clf)).predict_proba(X), clf.predict_proba(X))
     assert len(clf.estimators_[0].feature_importances_) == 4

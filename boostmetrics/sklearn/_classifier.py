@@ -8,25 +8,25 @@ from numpy.typing import ArrayLike
 from sklearn import utils
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._inputs import check_count, check_n_jobs, require_no_nan
 from .._objectives import Choice, Objective, read_choice
-from .._storage import reading, stamp
 from .._types import Array
 from ._batch import Batch
+from ._columns import column_names, in_fitted_order, require_trained_order
 from ._fitting import Folds, fit_model
 from ._held_out import HeldOut, make_splits, read_weights
 from ._hosts import host_name
 from ._labels import classes_of, find_positive, has_label, read_labels, require_scores, scores_of
 from ._pipeline import fresh, last_step, weight_params
+from ._versioned import Versioned
 
 _EVALUATION_PARAMS = {"eval_set", "eval_X", "eval_y"}
 
 
-class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # type: ignore[misc]
     """A classifier that tunes its threshold, and a booster's rounds, by cross-validation.
 
     One threshold is tuned on the pooled out-of-fold scores, and `predict` uses it.
@@ -80,6 +80,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
     >>> clf.predict([[1], [10]]).tolist(), clf.point_.mcc
     (['ok', 'fraud'], 1.0)
     """
+
+    _FORMAT = "classifier"
 
     def __init__(
         self,
@@ -154,6 +156,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         label = classes[positive]  # As the models know it.
         if self._is_prefit():
             _require_fitted_on(self.estimator, classes)
+            require_trained_order(X, self.estimator)
             held_out = HeldOut([np.arange(len(labels))], is_positive, weights, choice)
             models, n_rounds, scores = [self.estimator], None, [scores_of(self.estimator, X, label)]
         else:
@@ -174,7 +177,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         self.point_, self.threshold_ = point, point.threshold
         self.estimators_, self.n_rounds_ = models, n_rounds
         self.oof_scores_, self.classes_ = held_out.spread(pooled), classes
-        self._positive, self._model_label, self._columns = positive, label, _column_names(X)
+        self._positive, self._model_label, self._columns = positive, label, column_names(X)
         return self
 
     def _read_options(self, params: dict[str, Any]) -> Choice:
@@ -221,24 +224,12 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
 
     def _scores(self, X: Any) -> Array:
         check_is_fitted(self)
-        X = self._in_fitted_order(X)
+        X = in_fitted_order(X, self._columns, self.estimator)
         scores = np.array([scores_of(model, X, self._model_label) for model in self.estimators_])
         # Rounding must not move the mean of equal scores, which may be the threshold itself.
         mean = np.asarray(scores.mean(axis=0).clip(scores.min(axis=0), scores.max(axis=0)))
         require_no_nan(mean)
         return mean
-
-    def _in_fitted_order(self, X: Any) -> Any:
-        """LightGBM takes columns by position, whatever their names."""
-        columns = _column_names(X)
-        if not (columns and self._columns) or columns == self._columns:
-            return X
-        if isinstance(self.estimator, Pipeline):  # It may pick by name, and then need only some.
-            return X[self._columns] if set(columns) == set(self._columns) else X
-        raise ValueError(
-            "The feature names should match those that were passed during fit, in the same order. "
-            "Pass X[clf.feature_names_in_]."
-        )
 
     @property
     def n_features_in_(self) -> int:
@@ -271,18 +262,6 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  
         """The tags for scikit-learn before 1.6."""
         inner = self.estimator._get_tags() if hasattr(self.estimator, "_get_tags") else {}
         return {"binary_only": True, "allow_nan": inner.get("allow_nan", False)}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return stamp("classifier", {"attributes": super().__getstate__()})
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        with reading("classifier", state) as fields:
-            super().__setstate__(dict(fields["attributes"]))
-
-
-def _column_names(X: Any) -> list[str]:
-    names = list(getattr(X, "columns", ()))
-    return names if all(isinstance(name, str) for name in names) else []
 
 
 def _require_fitted_on(model: Any, classes: Array) -> None:

@@ -11,6 +11,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from .._optional import require
 from .._training.stopping import Stopper
+from .._tuned import Tuned
 from .._types import Array
 from ._batch import Batch
 from ._held_out import HeldOut, Split
@@ -66,6 +67,21 @@ def _train_rounds(
     return host.train(booster, batch, None, like, count), n_trained
 
 
+def _best_n_rounds(rounds: Iterable[Tuned], smooth: bool, patience: int) -> int:
+    """The patience starts once a round meets the limits, since `fit` fails without such a round.
+
+    If none does, all are kept, so that the error tells what the whole training reaches.
+    """
+    stopper, has_met_limits, n_rounds = Stopper(smooth), False, 1
+    for n_seen, tuned in enumerate(rounds, 1):
+        stopper.add(tuned)
+        has_met_limits |= tuned.met_limits
+        n_rounds = stopper.best_index + 1 if has_met_limits else n_seen
+        if n_seen - n_rounds >= patience:
+            break
+    return n_rounds
+
+
 @dataclass
 class Folds:
     estimator: Any
@@ -105,15 +121,13 @@ class Folds:
         batches = (map(self.batch.take, split) for split in self.splits)
         folds = list(self._map(prepare, batches, prefer="threads"))
         trains = [partial(host.train, last_step(f.model), f.batch, f.held, None) for f in folds]
-        stopper = Stopper(held_out.choice.smooth)
         with host.side_by_side(), parked(trains) as trainings:
-            for scores in self._shown(rounds_of(trainings, effective_n_jobs(self.n_jobs)), "round"):
-                stopper.add(held_out.tune(sign * held_out.pool(scores)))
-                if stopper.rounds_since_best >= patience:
-                    break
+            rounds = self._shown(rounds_of(trainings, effective_n_jobs(self.n_jobs)), "round")
+            tuned = (held_out.tune(sign * held_out.pool(scores)) for scores in rounds)
+            n_rounds = _best_n_rounds(tuned, held_out.choice.smooth, patience)
             boosters = [training.finish() for training in trainings]
 
-        n_rounds, models = stopper.best_index + 1, []
+        models = []
         for fold, booster, training in zip(folds, boosters, trainings, strict=True):
             # They differ after a round that adds no tree, and for a continued model.
             is_in_step = host.rounds_in(booster) == training.n_rounds

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 
 from .._inputs import read_column, read_rows
 from .._objectives import Choice, Objective, read_choice
 from .._threshold import tune, warn_if_one_class
 from ._labels import classes_of, find_positive, has_label, require_scores, scores_of
+from ._versioned import Versioned
 
 
 def threshold_scorer(
@@ -60,8 +60,10 @@ def threshold_scorer(
     return ThresholdScorer(pos_label, choice.options())
 
 
-class ThresholdScorer(BaseEstimator):  # type: ignore[misc]
+class ThresholdScorer(Versioned):
     """An estimator only to get `set_score_request`, which metadata routing asks of a scorer."""
+
+    _FORMAT = "scorer"
 
     def __init__(self, pos_label: object, options: dict[str, Any]) -> None:
         self.pos_label = pos_label

@@ -8,6 +8,7 @@ from catboost.core import log_fixup
 
 from ..._training.logger import Logger
 from ..._types import Array
+from ...catboost._booster import rescales_trees
 from .._batch import Batch
 from . import AfterRound, Held, towards_second_class
 
@@ -110,9 +111,7 @@ def rounds_in(model: Any) -> int:
 
 
 def cut(model: Any, n_rounds: int) -> bool:
-    params = model.get_all_params()
-    rescales_trees = params["model_shrink_rate"] > 0
-    if rescales_trees or params["grow_policy"] != "SymmetricTree":
+    if rescales_trees(model) or model.get_all_params()["grow_policy"] != "SymmetricTree":
         return False
     model.shrink(n_rounds)
     return True

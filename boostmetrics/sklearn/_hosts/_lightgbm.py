@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from ..._types import Array
 from ...lightgbm import ThresholdLogger
+from ...lightgbm._booster import kind_of
 from .._batch import Batch
 from . import AfterRound, Held, towards_second_class
 
@@ -19,7 +20,6 @@ _STOPPING_PARAMS = (
     "early_stopping",
     "n_iter_no_change",
 )
-_BOOSTING_PARAMS = "boosting_type", "boosting", "boost"
 _STOPPERS = type(lgb.early_stopping(1, verbose=False)), ThresholdLogger
 
 
@@ -69,7 +69,7 @@ def rounds_in(model: Any) -> int:
 
 
 def cut(model: Any, n_rounds: int) -> bool:
-    if "dart" in [str(model.get_params().get(name)).lower() for name in _BOOSTING_PARAMS]:
+    if kind_of(model.booster_).drops_trees:
         return False
     model.booster_.model_from_string(model.booster_.model_to_string(num_iteration=n_rounds))
     return True
