@@ -121,14 +121,26 @@ def test_history_shows_names_as_text():
     assert [[log.best_n_rounds, log.best.mcc]] in [line.get_xydata().tolist() for line in ax.lines]
 
 
+def test_history_follows_the_logged_objective():
+    log = logger(LGB, 3)
+    LGB.train(log, metric=LGB.ours.ThresholdMetric(Cost(fp=1, fn=4)))
+    ax = plot.history(log)
+    (points,) = log.history.values()
+    assert list(ax.lines[0].get_ydata()) == [point.value for point in points]
+    assert (ax.get_ylabel(), f"savings {log.best.value:.3f}" in ax.get_title()) == ("savings", True)
+
+
 def test_the_animation_moves_and_saves(tmp_path):
-    animation = plot.animate_roc([0, 1, 0, 1, 1], [-np.inf, 1, 2, 3, np.inf])
+    animation = plot.animate_roc(
+        list("babaa"), [-np.inf, 1, 2, 3, np.inf], pos_label="a", objective="f1"
+    )
     left, right = plt.gcf().axes
     animation.save(tmp_path / "roc.gif", writer="pillow", dpi=40)
     with Image.open(tmp_path / "roc.gif") as gif:
         assert gif.n_frames == 5
     assert texts(left) == ["TP 3", "FN 0", "FP 2", "TN 0", "-∞", "+∞"]
     assert right.lines[-1].get_xydata().tolist() == [[1, 1]]
+    assert texts(right) == ["recall 1.000\nFPR 1.000\nF1 0.750"]
 
 
 def test_only_eval_mcc_shows_a_figure(shown):

@@ -14,7 +14,7 @@ from .._inputs import read_rows
 from .._objectives import Objective
 from .._point import OperatingPoint
 from .._threshold import at_threshold, best_threshold
-from ._canvas import VERMILLION, add_legend
+from ._canvas import VERMILLION, add_legend, spell_value
 from ._curves import distance_along, draw_precision_recall, draw_roc, draw_value
 from ._decisions import Strips, confusion
 from ._score_axis import Scale, ScoreAxis
@@ -79,21 +79,37 @@ def report(
     return figure
 
 
-def animate_roc(y_true: ArrayLike, y_score: ArrayLike, *, scale: Scale = "auto") -> FuncAnimation:
+def animate_roc(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: object = None,
+    scale: Scale = "auto",
+    objective: Objective = "mcc",
+    prevalence: float | None = None,
+) -> FuncAnimation:
     """Slide the threshold down through the scores, and move its point along the ROC curve.
 
     In a notebook, show ``IPython.display.HTML(animation.to_jshtml())``. For a file, call
-    ``animation.save("roc.gif", writer="pillow")``. `scale` is as in `mcc`.
+    ``animation.save("roc.gif", writer="pillow")``. The keywords are those of `report`.
 
     Examples
     --------
     >>> "<script" in animate_roc([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8]).to_jshtml()
     True
     """
-    curve = threshold_curve(y_true, y_score)
+    curve = threshold_curve(
+        y_true,
+        y_score,
+        sample_weight=sample_weight,
+        pos_label=pos_label,
+        objective=objective,
+        prevalence=prevalence,
+    )
     axis = ScoreAxis(curve.thresholds, curve.best.threshold, scale)
     figure, (left, right) = pyplot.subplots(1, 2, figsize=(9.6, 4.2), layout="constrained")
-    strips = Strips(left, read_rows(y_true, y_score), axis)
+    strips = Strips(left, read_rows(y_true, y_score, pos_label=pos_label), axis)
     _, chance, dot = draw_roc(curve, curve.best, right).get_lines()
     dot.set(color=VERMILLION, markersize=10, label="this threshold")
     add_legend(right, [chance, dot], loc="lower right")
@@ -102,7 +118,7 @@ def animate_roc(y_true: ArrayLike, y_score: ArrayLike, *, scale: Scale = "auto")
     def draw(point: OperatingPoint) -> list[Artist]:
         strips.cut(point)
         dot.set_data([point.fpr], [point.recall])
-        caption.set_text(f"recall {point.recall:.3f}\nFPR {point.fpr:.3f}\nMCC {point.mcc:.3f}")
+        caption.set_text(f"recall {point.recall:.3f}\nFPR {point.fpr:.3f}\n{spell_value(point)}")
         return [dot, caption]
 
     # Laid out once, or the panels would shake as their texts change.
@@ -118,6 +134,10 @@ def _stops(curve: ThresholdCurve, axis: ScoreAxis) -> list[OperatingPoint]:
     stops = np.searchsorted(distance, np.linspace(0, distance[-1], _FRAMES))
     columns = curve.thresholds, curve.tp, curve.fp, curve.fn, curve.tn
     return [
-        OperatingPoint(*(column[stop].item() for column in columns))
+        OperatingPoint(
+            *(column[stop].item() for column in columns),
+            objective=curve.objective,
+            value=curve.value[stop].item(),
+        )
         for stop in np.unique(stops.clip(0, len(curve) - 1))
     ]
