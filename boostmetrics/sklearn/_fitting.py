@@ -140,7 +140,9 @@ class Folds:
     def _map(
         self, function: Callable[..., Any], arguments: Iterable[Any], prefer: str | None = None
     ) -> Iterable[Any]:
-        parallel = Parallel(self.n_jobs, return_as="generator", prefer=prefer)
+        # Only the bar needs the results one by one, which not every backend can give.
+        return_as = "generator" if self.progress else "list"
+        parallel = Parallel(self.n_jobs, return_as=return_as, prefer=prefer)
         return cast(Iterable[Any], parallel(delayed(function)(*each) for each in arguments))
 
     def _shown(self, steps: Iterable[Any], unit: str, total: int | None = None) -> Iterable[Any]:
