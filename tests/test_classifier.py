@@ -52,20 +52,14 @@ def mean_score(clf, rows):
     return np.mean([model.predict_proba(rows)[:, 1] for model in clf.estimators_], axis=0)
 
 
-# These hold for no classifier that cross-validates, or that moves its threshold.
-CANNOT_APPLY = {
-    "check_classifiers_train": "it wants predict to cut the probability at 0.5",
-    "check_sample_weight_equivalence": "repeating a row puts it in several folds",
-    "check_sample_weights_invariance": "the same check, before scikit-learn 1.6",
-}
-
-
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks([ThresholdClassifier(LogisticRegression(), cv=2)])
 def test_scikit_learns_checks(estimator, check, request):
-    for name, reason in CANNOT_APPLY.items():
-        if name in request.node.name:
-            pytest.skip(reason)
+    if "check_sample_weights_invariance(kind=zeros)" in request.node.name:
+        pytest.skip("before scikit-learn 1.6 it drops rows, which changes the folds")
+    if "check_classifiers_train" in request.node.name:
+        # It wants probabilities cut at 0.5, so the rest of it runs on a model that gives none.
+        estimator = ThresholdClassifier(RidgeClassifier(), cv=2)
     check(estimator)
 
 
