@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import catboost as cb
 import lightgbm as lgb
 import numpy as np
 import pandas as pd
 import scipy.sparse
 import xgboost as xgb
+from catboost_host import CAT
 from hosts import LGB, XGB, Part, logistic_loss, native_loss
 
 from boostmetrics import Cost, FBeta
@@ -20,6 +22,7 @@ class Trial(NamedTuple):
     valid: Part  # The watched rows.
     data: Callable  # Returns those rows anew, as `predict` takes them.
     settings: list  # To show if the trial fails.
+    positive: object = 1  # The label that `predict` gives a flagged row.
 
 
 def some(rng, chance, **options):
@@ -263,4 +266,57 @@ def draw_lightgbm(rng):
     return Trial(LGB.ours, run, log, valid, data, [rows, params, choice, way])
 
 
-DRAWS = {"xgboost": draw_xgboost, "lightgbm": draw_lightgbm}
+def _catboost_params(rng):
+    params = some(rng, 0.35, depth=[1, 6], learning_rate=[1e-4, 0.1, 1], border_count=[2, 64])
+    params |= some(rng, 0.15, bootstrap_type=["No", "Bayesian"], rsm=[0.4], nan_mode=["Max"])
+    params |= some(rng, 0.15, one_hot_max_size=[99], counter_calc_method=["Full"], has_time=[True])
+    params |= some(rng, 0.07, ctr_leaf_count_limit=[3], scale_pos_weight=[20], langevin=[True])
+    params |= some(rng, 0.1, model_shrink_rate=[0.1], boost_from_average=[True])
+    params |= some(rng, 0.25, metric_period=[2, 7], early_stopping_rounds=[3])
+    params |= some(rng, 0.15, best_model_min_trees=[4, 30], custom_metric=[["MCC", "AUC"]])
+    growth = some(rng, 0.3, grow_policy=["Depthwise", "Lossguide"])
+    params |= growth or some(rng, 0.2, boosting_type=["Ordered"])
+    if "scale_pos_weight" not in params:
+        losses = ["CrossEntropy", "Focal:focal_alpha=0.5;focal_gamma=2"]
+        params |= some(rng, 0.25, loss_function=losses[: 2 - ("boost_from_average" in params)])
+    return params | {"use_best_model": rng.random() < 0.5, "random_seed": rng.randrange(99)}
+
+
+def draw_catboost(rng):
+    train, valid, other, rows = draw_rows(rng)
+    params, choice = _catboost_params(rng), draw_metric(rng)
+    way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
+    way |= some(rng, 0.25, start=["same rows", "other rows"], more_sets=[1, 2], text_labels=[True])
+    if "offset" in rows:  # CatBoost refuses these.
+        way.pop("start", None)
+    if "start" in way or "offset" in rows:
+        params.pop("boost_from_average", None)
+    if "loss_function" in params:
+        way.pop("text_labels", None)
+    log, metric = _logger(rng, CAT.ours), CAT.ours.ThresholdMetric(**choice)
+
+    def pool(part):
+        labels = np.array(["fine", "fraud"])[part.y] if "text_labels" in way else part.y
+        return CAT.dataset(part._replace(y=labels))
+
+    def estimator(**more):
+        model = CAT.estimator(**{"loss_function": "Logloss"} | params | more)
+        return cb.CatBoost(model.get_params()) if way["interface"] == "train" else model
+
+    def run():
+        start, sets = None, [pool(part) for part in [other] * way.get("more_sets", 0) + [valid]]
+        if "start" in way:
+            earlier = pool(train if way["start"] == "same rows" else other)
+            start = estimator(iterations=3, use_best_model=False).fit(earlier, eval_set=sets)
+        model = estimator(iterations=way["rounds"], eval_metric=metric)
+        model.fit(pool(train), eval_set=sets, callbacks=[log], init_model=start)
+        return CAT.ours.attach(model, log)
+
+    def data():
+        return valid.x if valid.offset is None else pool(valid)
+
+    positive = "fraud" if "text_labels" in way else 1
+    return Trial(CAT.ours, run, log, valid, data, [rows, params, choice, way], positive)
+
+
+DRAWS = {"xgboost": draw_xgboost, "lightgbm": draw_lightgbm, "catboost": draw_catboost}

@@ -214,6 +214,15 @@ def test_a_continued_model_counts_its_earlier_rounds(earlier_rows, least):
     assert log.to_frame()["round"][0] == 4
 
 
+def test_resuming_a_training_that_rescaled_its_trees_is_refused():
+    def earlier():
+        return CAT.fit(iterations=3, model_shrink_rate=0.1, use_best_model=False)
+
+    with pytest.raises(ValueError, match=r"init_model=earlier\.copy\(\)"):
+        CAT.attached(start=earlier())
+    assert_promise(CAT.attached(start=earlier().copy()))
+
+
 def test_categories_and_text_labels():
     train, valid = with_cities(TRAIN), with_cities(VALID)
     model = CAT.attached(train=train, sets=[valid])
@@ -221,9 +230,6 @@ def test_categories_and_text_labels():
     labels = predict(model, valid.x)
     np.testing.assert_array_equal(predict(model, valid.x.iloc[0]), labels[:1])
     np.testing.assert_array_equal(predict(model, valid.x[[*"edcba", "city"]]), labels)
-    rows = {"train": train, "sets": [valid], "iterations": 3}
-    resumed = CAT.attached(start=CAT.fit(use_best_model=False, **rows), **rows)
-    assert_promise(resumed, valid, "fraud")
     swapped = CAT.attached(train=train, sets=[valid], class_names=["fraud", "fine"])
     assert_promise(swapped, valid, "fine")
 
@@ -262,6 +268,16 @@ def test_a_round_whose_trees_were_rescaled():
     with pytest.warns(UserWarning, match="rescaled its trees"):
         assert_promise(CAT.attached(2, model_shrink_rate=0.1))
     assert_promise(CAT.attached(2, model_shrink_rate=0.1, use_best_model=True))
+
+
+def test_a_rescaled_model_that_was_cut_back_inexactly_is_refused():
+    with pytest.raises(ValueError, match="cut back after model_shrink_rate"):
+        CAT.attached(2, model_shrink_rate=0.1, use_best_model=True, boost_from_average=True)
+    log = CAT.logger()
+    model = CAT.fit(log, model_shrink_rate=0.1, use_best_model=False)
+    model.shrink(5)
+    with pytest.raises(ValueError, match="cut back after model_shrink_rate"):
+        attach(model, log)
 
 
 @pytest.mark.parametrize(("period", "last_logged"), [(1, 5), (4, 5)])

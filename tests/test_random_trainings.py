@@ -24,6 +24,10 @@ REFUSALS = (
     "DART model that was cut back",
     "the forest found no split",
     "init_score cannot be applied",
+    "category statistics",
+    "cut back after model_shrink_rate",
+    "resumed the training.*model_shrink_rate",
+    "no threshold for that round",
 )
 WARNINGS = (
     "QuantileDMatrix.*another training",
@@ -33,6 +37,7 @@ WARNINGS = (
     "differs from it only by rounding",
     "do not give the logged counts",
     "a slice forgets",
+    "applied the class weights",
 )
 
 
@@ -54,7 +59,8 @@ def outcome_of(trial):
                 return f"refused: {refusal}"
             raise
     assert point in [*trial.log.history.values()][-1]
-    tp, fp, fn, tn = oracle.confusion(trial.valid.y, labels, trial.valid.weights)
+    flagged = labels == trial.positive
+    tp, fp, fn, tn = oracle.confusion(trial.valid.y, flagged, trial.valid.weights)
     # Of the negatives only the share is compared, since `prevalence` scales them.
     found = pytest.approx((tp, fn, fp / (fp + tn)), rel=1e-12, abs=0)
     is_right = (point.tp, point.fn, point.fpr) == found

@@ -45,14 +45,22 @@ def rounds_added(model: Any, metric: str) -> int:
     params = model.get_all_params()
     if params["use_best_model"] and model.get_best_iteration() >= params["best_model_min_trees"]:
         return int(model.get_best_iteration() + 1)
-    # Unlike `evals_result_`, this log has an entry for each round that `metric_period` skipped.
-    log = json.loads(model.get_metadata()["training"])["metrics"]
     allowed = {
         n_rounds: sets[-1][metric]
-        for n_rounds, sets in enumerate(log["test_metrics_history"], 1)
+        for n_rounds, sets in enumerate(_log_of(model)["test_metrics_history"], 1)
         if params["use_best_model"] and sets and n_rounds >= params["best_model_min_trees"]
     }
-    return max(allowed, key=allowed.__getitem__, default=len(log["learn_metrics_history"]))
+    return max(allowed, key=allowed.__getitem__, default=rounds_run(model))
+
+
+def rounds_run(model: Any) -> int:
+    """In its latest training, whether or not they were kept."""
+    return len(_log_of(model)["learn_metrics_history"])
+
+
+def _log_of(model: Any) -> Any:
+    """Unlike `evals_result_`, it has an entry for each round that `metric_period` skipped."""
+    return json.loads(model.get_metadata()["training"])["metrics"]
 
 
 def rescales_trees(model: Any) -> bool:

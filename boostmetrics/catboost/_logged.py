@@ -1,5 +1,6 @@
 """Bringing a finished model together with the logger of its training."""
 
+import math
 import warnings
 from bisect import bisect_right
 from typing import Any
@@ -9,9 +10,17 @@ import numpy as np
 from .._training.history import History
 from .._training.record import Record, add_round, new_record
 from .._training.rule import RETUNE, warn_of_unmet_limits
-from ._booster import cut, fingerprint, n_leaves, rescales_trees, rounds_added, was_merged
+from ._booster import (
+    cut,
+    fingerprint,
+    n_leaves,
+    rescales_trees,
+    rounds_added,
+    rounds_run,
+    was_merged,
+)
 from ._logger import ThresholdLogger
-from ._metric import CLASS_WEIGHTS_FIX
+from ._metric import CLASS_WEIGHTS_FIX, FirstScores
 from ._run import TRAINING_SET
 
 _NO_CTR_LIMIT = 2**64 - 1
@@ -21,17 +30,22 @@ def cut_to_logged_round(model: Any, log: ThresholdLogger) -> Record:
     """Cut the model to the round that it is to predict with, and return that round's record."""
     history = log._require_rounds()
     _refuse_other_training(model, history)
-    _refuse_other_scores(model, history)
     history.rounds_before = history.rounds_before or _rounds_before(model, history)
+    _refuse_other_scores(model, history)
+    if rescales_trees(model):
+        _refuse_faulty_cut(model, history)
+    if history.rounds_before and not was_merged(model) and TRAINING_SET in log._first_scores:
+        _refuse_faulty_resumption(model, history, log._first_scores[TRAINING_SET])
     kept = _choose_round(model, history, wants_best=log.early_stopping_rounds is not None)
     _warn_of_class_weights(model)
     cut(model, history.rounds[kept])
 
     point = history.points[history.watched][kept]
+    first_scores = log._first_scores.get(history.watched)
     record = new_record(
         history.watched,
         margin=point.on_margins,
-        offset=not history.rounds_before and _had_baseline(model, log._first_scores),
+        offset=not history.rounds_before and _had_baseline(model, first_scores),
         sigmoid=None if point.on_margins else 1.0,
     )
     add_round(record, model.tree_count_, point, fingerprint(model), history.met_limits[kept])
@@ -60,8 +74,8 @@ def _refuse_other_scores(model: Any, history: History) -> None:
     """With categories, CatBoost can give a metric other scores than the model will predict."""
     if not model.get_cat_feature_indices():
         return
-    if was_merged(model):
-        cause = "it merged the category statistics of init_model with its own"
+    if history.rounds_before:
+        cause = "CatBoost merges the category statistics of init_model with the new ones"
     elif model.get_all_params().get("ctr_leaf_count_limit", _NO_CTR_LIMIT) < _NO_CTR_LIMIT:
         cause = "ctr_leaf_count_limit dropped some of its category statistics"
     elif history.watched == TRAINING_SET:
@@ -82,6 +96,33 @@ def _rounds_before(model: Any, history: History) -> int:
             "cannot be told. Call attach before shrink."
         )
     return max(n_rounds, 0)
+
+
+def _refuse_faulty_cut(model: Any, history: History) -> None:
+    """`shrink` does not undo the later rounds' rescaling. `use_best_model` does, but for a bias."""
+    has_bias = model.get_scale_and_bias()[1] != 0
+    if model.tree_count_ < (rounds_run(model) if has_bias else rounds_added(model, history.metric)):
+        raise ValueError(
+            "The logged thresholds do not fit this model's predictions, because it was cut back "
+            "after model_shrink_rate had rescaled it. Do not call shrink, and with "
+            f"boost_from_average, train with use_best_model=False. {RETUNE}"
+        )
+
+
+def _refuse_faulty_resumption(model: Any, history: History, first_scores: FirstScores) -> None:
+    """When it resumes a training that rescaled its trees, CatBoost rescales them once more.
+
+    Each tree knows the weight of the training rows in its leaves, so their mean score shows that.
+    """
+    end, (scale, bias) = n_leaves(model, history.rounds_before + 1), model.get_scale_and_bias()
+    leaves, weights = model.get_leaf_values()[:end], model.get_leaf_weights()[:end]
+    mean = scale * (leaves @ weights) / weights[: n_leaves(model, 1)].sum() + bias
+    if not math.isclose(mean, first_scores.mean, rel_tol=1e-9, abs_tol=1e-9):
+        raise ValueError(
+            "The logged thresholds do not fit this model's predictions, because CatBoost resumed "
+            "the training of an init_model that had a baseline or a model_shrink_rate. For the "
+            f"latter, pass init_model=earlier.copy(). {RETUNE}"
+        )
 
 
 def _choose_round(model: Any, history: History, wants_best: bool) -> int:
@@ -128,10 +169,12 @@ def _warn_of_class_weights(model: Any) -> None:
         )
 
 
-def _had_baseline(model: Any, first_scores: tuple[float, ...]) -> bool:
+def _had_baseline(model: Any, first_scores: FirstScores | None) -> bool:
     """Nothing records a baseline. But without one, each first score is a leaf of the first tree."""
-    if rescales_trees(model):  # CatBoost never rescales with a baseline.
+    if first_scores is None or rescales_trees(model):  # CatBoost never rescales with a baseline.
         return False
     scale, bias = model.get_scale_and_bias()
     possible = model.get_leaf_values()[: n_leaves(model, 1)] * scale + bias
-    return not all(np.isclose(score, possible, rtol=0, atol=1e-9).any() for score in first_scores)
+    return not all(
+        np.isclose(score, possible, rtol=0, atol=1e-9).any() for score in first_scores.distinct
+    )

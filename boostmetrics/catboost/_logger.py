@@ -1,9 +1,11 @@
 """The logger as a CatBoost callback."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from .._storage import read_number, reading
 from .._training.logger import Logger
+from ._metric import FirstScores
 from ._run import CatBoostRun, measuring_metric
 
 
@@ -46,7 +48,7 @@ class ThresholdLogger(Logger):
     _HOW_TO_PASS_SETS = "Pass eval_set=(X_valid, y_valid) to fit."
     _HOW_TO_PASS_METRIC = "Give the model eval_metric=mcc_eval, from boostmetrics.catboost."
 
-    _first_scores: tuple[float, ...] = ()  # Those of the latest training's watched set.
+    _first_scores: Mapping[str, FirstScores] = {}  # By set, for the latest training.
 
     def after_iteration(self, info: Any) -> bool:
         """Return whether the training is to go on."""
@@ -60,9 +62,13 @@ class ThresholdLogger(Logger):
         return not run.is_out_of_patience
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "first_scores": list(self._first_scores)}
+        first_scores = {name: each._asdict() for name, each in self._first_scores.items()}
+        return {**super().__getstate__(), "first_scores": first_scores}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         with reading("logger", state) as fields:
-            self._first_scores = tuple(map(read_number, fields["first_scores"]))
+            self._first_scores = {
+                name: FirstScores(read_number(each["mean"]), [*map(read_number, each["distinct"])])
+                for name, each in fields["first_scores"].items()
+            }

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -19,12 +19,18 @@ CLASS_WEIGHTS_FIX = (
 )
 
 
+class FirstScores(NamedTuple):
+    """A set's scores in a training's first round, which `attach` compares with the model."""
+
+    mean: float
+    distinct: list[float]  # Evenly thinned, if there are many.
+
+
 @dataclass(eq=False)
 class EvaluationSet:
     """Stands for a set of rows, which CatBoost shows a metric only as bare arrays."""
 
-    # Some of its distinct scores, during its first round. They tell `attach` of a baseline.
-    first_scores: list[float]
+    first_scores: FirstScores | None  # None once the first round is over.
 
 
 class ThresholdMetric(Metric):
@@ -61,14 +67,12 @@ class ThresholdMetric(Metric):
         margins, labels = np.asarray(approxes[0]), np.asarray(target)
         place = labels.ctypes.data, len(labels)  # A set's labels stay where they are in memory.
         if place in self._sets:
-            self._sets[place].first_scores = []
+            self._sets[place].first_scores = None
         else:
             # The first set is the training set, where weights by class are the recommended ones.
             if self._sets and weight is not None and self._choice.prevalence is None:
                 _warn_of_class_weights(labels, np.asarray(weight))
-            distinct = np.unique(margins)
-            step = len(distinct) // (_MOST_FIRST_SCORES + 1) + 1
-            self._sets[place] = EvaluationSet(distinct[::step].tolist())
+            self._sets[place] = EvaluationSet(_summarise(margins, weight))
         # Each training has its own copy of the metric, so that can be the readings' address.
         return self._measure((labels, margins, weight), self._sets[place], self), 1.0
 
@@ -123,6 +127,14 @@ mcc_eval = MCCMetric()
 @cache
 def _renamed(original: type, name: str) -> type:
     return type(name, (original,), {})
+
+
+def _summarise(margins: Array, weights: Array | None) -> FirstScores:
+    distinct = np.unique(margins)
+    step = len(distinct) // (_MOST_FIRST_SCORES + 1) + 1
+    if weights is not None and not np.any(weights):  # The search will raise a clearer error.
+        weights = None
+    return FirstScores(float(np.average(margins, weights=weights)), distinct[::step].tolist())
 
 
 def _several_outputs_error(n_outputs: int, target: Any) -> ValueError:

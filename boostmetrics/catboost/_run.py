@@ -9,7 +9,7 @@ from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.matching import Entry
 from .._training.run import Run
-from ._metric import EvaluationSet
+from ._metric import EvaluationSet, FirstScores
 
 TRAINING_SET = "learn"
 LOGISTIC_LOSSES = ("Logloss", "CrossEntropy", "Focal")
@@ -28,7 +28,7 @@ def measuring_metric(metrics: Metrics) -> object:
 class CatBoostRun(Run):
     def __init__(self, logger: Logger) -> None:
         super().__init__(logger)
-        self.first_scores: tuple[float, ...] = ()
+        self.first_scores: dict[str, FirstScores] = {}
         self._n_logged: dict[tuple[str, str], int] = {}
 
     def follow(self, info: Any, metric: object) -> None:
@@ -42,13 +42,12 @@ class CatBoostRun(Run):
             history.points = {name: row for name, row in history.points.items() if name in log}
             log = {name: log[name] for name in history.points}
         readings = self.match(log, dealt, training=[TRAINING_SET])
-        source = readings[history.watched].source()
-        if info.iteration == 1 and isinstance(source, EvaluationSet):
-            self.first_scores = tuple(source.first_scores)
-
         logged = info.metrics[history.watched]
         is_logistic = any(name.partition(":")[0] in LOGISTIC_LOSSES for name in logged)
         for name, reading in readings.items():
+            source = reading.source()
+            if info.iteration == 1 and isinstance(source, EvaluationSet) and source.first_scores:
+                self.first_scores[name] = source.first_scores
             point = altered(reading.tuned.point, on_margins=True)
             tuned = reading.tuned._replace(point=_as_probability(point) if is_logistic else point)
             readings[name] = reading._replace(tuned=tuned)
