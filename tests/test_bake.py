@@ -155,18 +155,29 @@ def test_margins_move_by_a_constant_that_puts_the_cut_in_mid_gap(host, make):
 
 
 @pytest.mark.tools
-def test_pickles_load_without_boostmetrics(tmp_path):
+def test_pickles_and_files_load_without_boostmetrics(tmp_path):
     models = {host: make() for host, make in (PLAIN[index].values for index in (1, 3, 4))}
     baked = [host.ours.bake(model) for host, model in models.items()]
     (tmp_path / "all.pickle").write_bytes(pickle.dumps((baked, COARSE.x)))
+    baked[0].save_model(tmp_path / "model.ubj")
+    baked[1].booster_.save_model(tmp_path / "model.txt")
+    baked[2].save_model(str(tmp_path / "model.cbm"))
     server = """
 import pickle, sys
 sys.modules["boostmetrics"] = None
 models, x = pickle.load(open("all.pickle", "rb"))
 print([model.predict(x).tolist() for model in models])
+
+import catboost, lightgbm, xgboost
+scores = (
+    xgboost.Booster(model_file="model.ubj").predict(xgboost.DMatrix(x)),
+    lightgbm.Booster(model_file="model.txt").predict(x),
+    catboost.CatBoostClassifier().load_model("model.cbm").predict_proba(x)[:, 1],
+)
+print([(each > 0.5).astype(int).tolist() for each in scores])
 """
     expected = [host.ours.predict(model, COARSE.x).tolist() for host, model in models.items()]
-    assert run_python("-c", server, cwd=tmp_path).strip() == str(expected)
+    assert run_python("-c", server, cwd=tmp_path).splitlines() == [str(expected)] * 2
 
 
 def test_rounds_after_the_best_one_are_left_out(tmp_path):

@@ -14,7 +14,7 @@ EXAMPLES = {
     "quickstart.py": ("test MCC at 0.5", []),
     "roc_walkthrough.py": ("AUC 0.787", ["roc.gif", "roc_curve.png", "roc_cuts.png"]),
     "training_report.py": ("kept round", ["history.png", "report.png"]),
-    "cross_validate_and_deploy.py": ("A new process flags", ["model.ubj", "threshold.json"]),
+    "cross_validate_and_deploy.py": ("A new process flags", ["model.ubj"]),
     "alert_budget.py": ("expected MCC", []),
     "dask_cluster.py": ("The same as on one machine: True", []),
 }
@@ -22,7 +22,9 @@ EXAMPLES = {
 
 def marked(path):
     needs_cluster = path.stem in ("dask_cluster", "distributed")
-    return pytest.param(path, id=path.name, marks=[pytest.mark.cluster] * needs_cluster)
+    needs_tools = path.stem in ("deploying", "tuning")
+    marks = [pytest.mark.cluster] * needs_cluster + [pytest.mark.tools] * needs_tools
+    return pytest.param(path, id=path.name, marks=marks)
 
 
 def blocks(page, language):
