@@ -34,7 +34,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     Parameters
     ----------
     estimator : classifier or pipeline
-        With `predict_proba`, or else `decision_function`. It is copied, never changed.
+        With `predict_proba`, or else `decision_function`. It is never changed.
     cv : int, splitter, iterable of splits, or "prefit"
         A number means stratified folds, which keep the `groups` of `fit` whole. With "prefit",
         `estimator` is already fitted, and `fit` only tunes the threshold on the rows it gets.
