@@ -80,7 +80,7 @@ class XGBoost:
             **more,
         )
 
-    def cv(self, *callbacks, folds, rounds=30, train=TRAIN, params=None, **more):
+    def cv(self, *callbacks, folds, rounds=30, train=TRAIN, params=None, name="MCC", **more):
         params, objective = self.params(params)
         table = xgb.cv(
             params,
@@ -92,12 +92,12 @@ class XGBoost:
             callbacks=list(callbacks),
             **more,
         )
-        return list(table["test-MCC-mean"])
+        return name and list(table[f"test-{name}-mean"])
 
-    def estimator(self, *callbacks, **params):
+    def estimator(self, *callbacks, metric=ours.mcc_eval, **params):
         """An unfitted classifier, and a function that gives its `fit` arguments for some rows."""
         params = {"n_estimators": 40, "max_depth": 4, "n_jobs": 1, **params}
-        model = xgb.XGBClassifier(eval_metric=self.ours.mcc_eval, callbacks=[*callbacks], **params)
+        model = xgb.XGBClassifier(eval_metric=metric, callbacks=[*callbacks], **params)
         return model, lambda part: {
             "eval_set": [(part.x, part.y)],
             "sample_weight_eval_set": None if part.weights is None else [part.weights],
@@ -156,7 +156,7 @@ class LightGBM:
             **more,
         )
 
-    def cv(self, *callbacks, folds, rounds=30, train=TRAIN, params=None, **more):
+    def cv(self, *callbacks, folds, rounds=30, train=TRAIN, params=None, name="MCC", **more):
         table = lgb.cv(
             self.params(params),
             self.dataset(train),
@@ -166,16 +166,16 @@ class LightGBM:
             callbacks=list(callbacks),
             **more,
         )
-        return table["valid MCC-mean"]
+        return name and table[f"valid {name}-mean"]
 
-    def estimator(self, *callbacks, **params):
+    def estimator(self, *callbacks, metric=ours.mcc_eval, **params):
         """An unfitted classifier, and a function that gives its `fit` arguments for some rows."""
         defaults = {"n_estimators": 40, "num_leaves": 12, "learning_rate": 0.3, "n_jobs": 1}
         return lgb.LGBMClassifier(**{**defaults, "verbose": -1, **params}), lambda part: {
             "eval_set": [(part.x, part.y)],
             "eval_sample_weight": None if part.weights is None else [part.weights],
             "eval_init_score": None if part.offset is None else [part.offset],
-            "eval_metric": self.ours.mcc_eval,
+            "eval_metric": metric,
             "callbacks": list(callbacks),
         }
 

@@ -2,8 +2,10 @@
 
 import copy
 import json
+import logging
 import math
 import pickle
+import re
 from pathlib import Path
 
 import joblib
@@ -13,7 +15,7 @@ import pytest
 import xgboost as xgb
 from hosts import LGB, VALID, XGB, assert_promise, both_hosts, fit, logger, native_loss
 
-from boostmetrics import OperatingPoint
+from boostmetrics import Cost, OperatingPoint
 
 STORED = Path(__file__).parent / "stored" / "v1"
 
@@ -82,6 +84,8 @@ def record_of(model):
         ({"version": "1"}, "damaged"),
         ({"format": "other"}, "damaged"),
         ({"margin": "yes"}, "damaged"),
+        ({"sigmoid": 0}, "sigmoid, 0, is not positive and finite"),
+        ({"sigmoid": "inf"}, "not positive and finite"),
         ({"rounds": []}, "damaged"),
         ({"rounds": [{"n_rounds": 2}]}, "damaged: 'fingerprint' is missing"),
         ({"rounds": 5}, "damaged"),
@@ -89,11 +93,7 @@ def record_of(model):
 )
 def test_damaged_or_newer_records(host, change, message):
     model = host.train(logger(host), rounds=2)
-    record = {**record_of(model), **change}
-    if host is XGB:
-        model.set_attr(boostmetrics=json.dumps(record))
-    else:
-        model.boostmetrics_ = record
+    set_record(model, {**record_of(model), **change})
     with pytest.raises(ValueError, match=message):
         host.ours.operating_point(model)
 
@@ -152,3 +152,96 @@ def test_stored_objects():
             40,
             2,
         )
+
+
+DROP = object()
+JUNK = DROP, None, True, -1, 1.5, 10**400, math.nan, "", "x" * 10_000, [], [[]], {}, {"a": 1}
+
+
+def edits(data):
+    """Every copy of plain `data` with one value, at any depth, replaced by junk or dropped."""
+    for key in data if isinstance(data, dict) else range(len(data)):
+        deeper = edits(data[key]) if isinstance(data[key], dict | list) else ()
+        for value in *JUNK, *deeper:
+            edited = copy.copy(data)
+            edited[key] = value
+            if value is DROP:
+                del edited[key]
+            yield edited
+
+
+def count_refused(use, stored):
+    """`use` must take each edit of `stored` in its stride, or raise a short `ValueError`."""
+    messages = []
+    for edited in edits(stored):
+        try:
+            use(edited)
+        except ValueError as error:
+            messages.append(str(error))
+    assert max(map(len, messages)) < 600
+    assert all(re.search("damaged|newer|only for rounds|not those", each) for each in messages)
+    return len(messages)
+
+
+@both_hosts
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_damaged_logger_raises_value_error_or_works(host, version):
+    log = logger(host, 2, metric="MCC", logger=logging.getLogger("training"))
+    host.train(log, rounds=2)
+    state = log.__getstate__()
+    if version == 1:
+        kept = "format", "options", "watched", "rounds_before", "points", "best_index"
+        state = {"version": 1, **{name: state[name] for name in kept}}
+
+    def use(edited):
+        twin = type(log).__new__(type(log))
+        twin.__setstate__(edited)
+        assert twin.best in twin.history["valid"]
+        assert twin.best_n_rounds in twin.to_frame()["round"].tolist()
+        assert repr(pickle.loads(pickle.dumps(twin))) == repr(twin)
+
+    use(state)
+    assert count_refused(use, state) > 300
+
+
+@both_hosts
+def test_a_damaged_metric_raises_value_error_or_works(host):
+    metric = host.ours.ThresholdMetric(Cost(1, 5), n_jobs=1, smooth=True, max_fpr=0.5)
+
+    def use(edited):
+        twin = type(metric).__new__(type(metric))
+        twin.__setstate__(edited)
+        twin(np.array([0, 0, 1]), np.array([0.1, 0.2, 0.3]))
+
+    use(metric.__getstate__())
+    assert count_refused(use, metric.__getstate__()) > 80
+
+
+def set_record(model, record):
+    if isinstance(model, xgb.Booster):
+        model.set_attr(boostmetrics=json.dumps(record))
+    else:
+        model.boostmetrics_ = record
+
+
+@both_hosts
+@pytest.mark.filterwarnings("ignore:.*flags nothing")
+def test_a_damaged_record_raises_value_error_or_works(host):
+    model = host.train(logger(host), rounds=1)
+
+    def use(edited):
+        set_record(model, edited)
+        host.ours.operating_point(model).to_json()
+        if edited.get("offset") is not True:
+            host.ours.predict(model, VALID.x[:3])
+
+    assert count_refused(use, record_of(model)) > 200
+
+
+@both_hosts
+def test_pickles_that_hold_no_metric_or_logger_need_no_boostmetrics(host):
+    estimator = fit(host, logger(host), n_estimators=2)
+    assert b"boostmetrics." + host.ours.__name__.split(".")[1].encode() not in pickle.dumps(
+        estimator if host is LGB else estimator.get_booster()
+    )
+    assert (b"boostmetrics.xgboost" in pickle.dumps(estimator)) == (host is XGB)

@@ -76,11 +76,6 @@ def version_of(stored: Any) -> int:
         return int(record["version"])
 
 
-def parse(text: str) -> Record:
-    with reading("rounds", text) as record:
-        return record
-
-
 def find_rule(stored: Any, n_rounds: int, fingerprint: Sequence[float], precision: float) -> Rule:
     """The rule for a model that predicts with `n_rounds` rounds and has this fingerprint."""
     with reading("rounds", stored) as record:

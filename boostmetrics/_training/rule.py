@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._point import OperatingPoint
+from .._inputs import require_no_nan
+from .._point import OperatingPoint, flag
 from .._types import Array
 from .metric import Evaluation, read_evaluation
 
@@ -25,7 +26,8 @@ class Rule(NamedTuple):
     def labels(self, scores: Array, classes: Array | None = None) -> Array:
         if not self.met_limits:
             warn_of_unmet_limits()
-        flags = OperatingPoint(self.cut(scores.dtype), 0, 0, 0, 0).predict(scores)
+        require_no_nan(scores)
+        flags = flag(scores.ravel(), self.cut(scores.dtype)).astype(np.int64)
         return flags if classes is None else np.asarray(classes)[flags]
 
     def cut(self, dtype: np.dtype[Any]) -> float:

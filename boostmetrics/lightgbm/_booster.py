@@ -100,8 +100,7 @@ def last_round_found_no_split(booster: lgb.Booster) -> bool:
 
 def scores_of(predict: Callable[..., Any], kind: Kind, rule: Rule, init_score: Any) -> Array:
     """The scores that `rule` applies to. `predict` is the host's own, with the rows filled in."""
-    # That option would leave out trees, and an estimator passes it on from its parameters.
-    predict = partial(predict, num_iteration=rule.n_rounds, pred_early_stop=False)
+    predict = partial(predict, num_iteration=rule.n_rounds)
     if rule.margin and kind.gives_probabilities:
         return np.asarray(predict(raw_score=True))
     if not (rule.offset or rule.sigmoid):

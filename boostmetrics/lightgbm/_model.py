@@ -26,7 +26,7 @@ from ._booster import (
 
 Model = TypeVar("Model")
 
-_examined: Memo[tuple[Kind, list[float]]] = Memo()
+_examined: Memo[tuple[Rule, Kind]] = Memo()
 
 
 def operating_point(model: Any) -> OperatingPoint:
@@ -94,9 +94,13 @@ def predict(model: Any, data: Any) -> Array:
                 "with free_raw_data=False."
             )
     _check_columns(booster, data)
-    # The base class gives scores where a classifier would give labels cut at 0.5.
-    method = lgb.Booster.predict if model is booster else lgb.LGBMModel.predict
-    scores = positive_scores(scores_of(partial(method, model, data), kind, rule, init_score))
+    if model is booster:
+        score = partial(booster.predict, data)
+    else:
+        # The base class gives scores, not labels cut at 0.5. It would take pred_early_stop from the
+        # estimator's parameters, and leave out trees.
+        score = partial(lgb.LGBMModel.predict, model, data, pred_early_stop=False)
+    scores = positive_scores(scores_of(score, kind, rule, init_score))
     return rule.labels(scores, model.classes_ if isinstance(model, lgb.LGBMClassifier) else None)
 
 
@@ -194,14 +198,14 @@ def _rule_and_kind(booster: lgb.Booster) -> tuple[Rule, Kind]:
             "save operating_point(model).to_json() beside the file, read it with "
             "OperatingPoint.from_json, and attach it."
         )
-    n_rounds, version = rounds_in_use(booster), version_of(stored)
+    n_rounds = rounds_in_use(booster)
 
-    def examine() -> tuple[Kind, list[float]]:
+    def examine() -> tuple[Rule, Kind]:
         kind = kind_of(booster)
-        return kind, _fingerprint(booster, kind, n_rounds, version)
+        marks = _fingerprint(booster, kind, n_rounds, version_of(stored))
+        return find_rule(stored, n_rounds, marks, FINGERPRINT_PRECISION), kind
 
-    kind, marks = _examined.get(booster, (n_rounds, version, _state_of(booster)), examine)
-    return find_rule(stored, n_rounds, marks, FINGERPRINT_PRECISION), kind
+    return _examined.get(booster, (stored, n_rounds, _state_of(booster, n_rounds)), examine)
 
 
 def _fingerprint(booster: lgb.Booster, kind: Kind, n_rounds: int, version: int) -> list[float]:
@@ -212,10 +216,10 @@ def _fingerprint(booster: lgb.Booster, kind: Kind, n_rounds: int, version: int) 
     return outline(booster)
 
 
-def _state_of(booster: lgb.Booster) -> tuple[float, bytes]:
+def _state_of(booster: lgb.Booster, n_rounds: int) -> bytes:
     """What changes with the fingerprint, but is quick to read.
 
     The lowest possible row goes left at every numeric split, and so ends in each tree's first leaf.
     """
-    lowest = np.full((1, booster.num_feature()), -1e300)
-    return booster.upper_bound(), np.asarray(booster.predict(lowest, raw_score=True)).tobytes()
+    lowest = np.full((1, booster.num_feature()), -1e30)
+    return np.asarray(booster.predict(lowest, num_iteration=n_rounds, raw_score=True)).tobytes()

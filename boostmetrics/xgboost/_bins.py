@@ -27,7 +27,7 @@ def warn_if_binned(booster: xgb.Booster, rows: Any, kind: Kind, *, is_continued:
     if isinstance(rows, xgb.QuantileDMatrix):
         cause = _cause_in(booster, rows)
     elif not isinstance(rows, xgb.DMatrix) and kind.tree_method in ("auto", "hist"):
-        if is_continued or kind.updates_trees or not kind.updater.startswith(_GROWN_ON_BINS):
+        if is_continued or not kind.updater.startswith(_GROWN_ON_BINS):
             cause = (
                 "the model has trees from another training or updater, which split inside them "
                 "unless they were grown on the same bins of the same rows"

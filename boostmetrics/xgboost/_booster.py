@@ -1,6 +1,7 @@
 """What can be learnt about a booster through its public interface."""
 
 import json
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -19,13 +20,17 @@ class Kind(NamedTuple):
     drops_trees: bool  # DART, which rescales earlier trees in every round.
     n_classes: int
     objective: str
-    updates_trees: bool  # process_type="update", which begins again at round 0.
     tree_method: str
     updater: str
 
     @property
+    def updates_trees(self) -> bool:
+        """process_type="update", which the configuration hides. A slice fails until all are done."""
+        return bool(self.updater) and "grow_" not in self.updater
+
+    @property
     def can_be_sliced(self) -> bool:
-        return not (self.linear or self.drops_trees)
+        return not (self.linear or self.drops_trees or self.updates_trees)
 
     @property
     def gives_probabilities(self) -> bool:
@@ -45,10 +50,16 @@ def kind_of(booster: xgb.Booster) -> Kind:
         drops,
         n_classes,
         learner["objective"]["name"],
-        trees.get("process_type") == "update",
         trees.get("tree_method", ""),
         trees.get("updater", ""),
     )
+
+
+def predicts_alike_in_place(booster: xgb.Booster) -> bool:
+    """A linear model cannot, and DART rounds otherwise. Categories need the checks of a matrix."""
+    if kind_of(booster).linear or "c" in (booster.feature_types or ()):
+        return False
+    return b"weight_drop" not in booster.save_raw()  # All that shows DART in a loaded model.
 
 
 def has_categories(booster: xgb.Booster) -> bool:
@@ -90,9 +101,11 @@ def probe_rows(n_features: int) -> xgb.DMatrix:
 _shared_probe = lru_cache(maxsize=8)(probe_rows)
 
 
-def current_fingerprint(booster: xgb.Booster, n_rounds: int) -> list[float]:
+def current_fingerprint(
+    booster: xgb.Booster, n_rounds: int, rows: Sequence[int] = (0, 1, 2, 3)
+) -> list[float]:
     """For a finished model. It must not answer from its cache, so the probe is a new copy."""
-    return fingerprint(booster, _shared_probe(booster.num_features()).slice([0, 1, 2, 3]), n_rounds)
+    return fingerprint(booster, _shared_probe(booster.num_features()).slice([*rows]), n_rounds)
 
 
 def predict_probe(booster: xgb.Booster, probe: xgb.DMatrix, **options: Any) -> Array:

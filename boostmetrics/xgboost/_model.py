@@ -2,14 +2,16 @@
 
 import json
 import warnings
+from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBModel
 
 from .._point import OperatingPoint
 from .._training.metric import multiclass_error, positive_scores
-from .._training.record import Memo, Record, attached_record, find_rule, is_on_margins, parse
+from .._training.record import Memo, Record, attached_record, find_rule, is_on_margins
 from .._training.rule import Rule
 from .._types import Array
 from ._booster import (
@@ -18,12 +20,16 @@ from ._booster import (
     current_fingerprint,
     has_categories,
     kind_of,
+    predicts_alike_in_place,
 )
 
 Model = TypeVar("Model")
 
-_parsed: Memo[Record] = Memo()
+_FEW_ROWS = 100
+_rules: Memo[Rule] = Memo()
 _is_linear: Memo[bool] = Memo()
+_scales: Memo[Rule | None] = Memo()
+_rules_in_place: Memo[Rule] = Memo()
 
 
 def operating_point(model: Any) -> OperatingPoint:
@@ -79,19 +85,15 @@ def predict(model: Any, data: Any) -> Array:
     [0, 1]
     """
     booster, n_rounds = rounds_in_use(model)
-    rule = rule_of(booster, n_rounds)
+    if (labels := _predict_few(model, booster, n_rounds, data)) is not None:
+        return labels
+    rule = _usable_rule(model, booster, n_rounds)
     rows = data if isinstance(data, xgb.DMatrix) else _as_matrix(data, model, booster)
     if rule.offset and rows.num_row() and not rows.get_base_margin().size:
         raise ValueError(
             "The threshold was tuned on scores that included a base_margin, and data has none. "
             "Pass xgb.DMatrix(X, base_margin=...). If there was no base_margin, the metric "
             "changed the scores on their way: train with mcc_eval itself."
-        )
-    if not (rule.margin or rule.attached) and callable(getattr(model, "objective", None)):
-        raise ValueError(
-            "Under a custom objective the metric should have seen margins, but the threshold may "
-            "be a margin or a probability. Pass mcc_eval itself as the metric, with no sigmoid "
-            "before it, or train with xgb.train."
         )
     _warn_of_misread_categories(booster, rule, rows)
     predictions = booster.predict(
@@ -149,8 +151,49 @@ def store(booster: xgb.Booster, record: Record) -> None:
     booster.set_attr(**{RECORD_ATTRIBUTE: json.dumps(record, separators=(",", ":"))})
 
 
+def _predict_few(model: Any, booster: xgb.Booster, n_rounds: int, data: Any) -> Array | None:
+    """Labels for a few plain rows in one call of XGBoost, or None if it takes a `DMatrix`.
+
+    A row of zeros goes along. For as long as its score stays the same, so has the model.
+    """
+    if not (
+        type(data) is np.ndarray
+        and data.dtype in (np.float32, np.float64)
+        and data.shape[1:] == (booster.num_features(),)
+        and len(data) <= _FEW_ROWS
+    ):
+        return None
+    stored, find = booster.attr(RECORD_ATTRIBUTE), partial(_usable_rule, model, booster, n_rounds)
+    scale = _scales.get(
+        booster, stored, lambda: find() if predicts_alike_in_place(booster) else None
+    )
+    # Only a DMatrix can have a base_margin, and a booster insists on its columns' names.
+    if scale is None or scale.offset or (model is booster and booster.feature_names):
+        return None
+    scores = booster.inplace_predict(
+        np.concatenate([np.zeros((1, data.shape[1]), data.dtype), data]),
+        iteration_range=(0, n_rounds),
+        predict_type="margin" if scale.margin else "value",
+        missing=model.missing if isinstance(model, XGBModel) else np.nan,
+        validate_features=False,
+    )
+    state = stored, model is booster, n_rounds or booster.num_boosted_rounds(), scores[0].tobytes()
+    return _rules_in_place.get(booster, state, find).labels(positive_scores(scores)[1:])
+
+
+def _usable_rule(model: Any, booster: xgb.Booster, n_rounds: int) -> Rule:
+    rule = rule_of(booster, n_rounds)
+    if not (rule.margin or rule.attached) and callable(getattr(model, "objective", None)):
+        raise ValueError(
+            "Under a custom objective the metric should have seen margins, but the threshold may "
+            "be a margin or a probability. Pass mcc_eval itself as the metric, with no sigmoid "
+            "before it, or train with xgb.train."
+        )
+    return rule
+
+
 def _as_matrix(data: Any, model: Any, booster: xgb.Booster) -> xgb.DMatrix:
-    """As in training. The estimators' in-place prediction rounds differently under DART."""
+    """As in training."""
     options: dict[str, Any] = {}
     if isinstance(model, XGBModel):
         options = {
@@ -213,6 +256,11 @@ def rule_of(booster: xgb.Booster, n_rounds: int) -> Rule:
             "The model carries no threshold. Train it with mcc_eval and ThresholdLogger. After "
             "xgb.cv, put the logger's `best` on the final model with attach."
         )
-    record = _parsed.get(booster, stored, lambda: parse(stored))
-    marks = current_fingerprint(booster, n_rounds)
-    return find_rule(record, n_rounds or booster.num_boosted_rounds(), marks, FINGERPRINT_PRECISION)
+    size = n_rounds or booster.num_boosted_rounds()
+
+    def find() -> Rule:
+        marks = current_fingerprint(booster, n_rounds)
+        return find_rule(stored, size, marks, FINGERPRINT_PRECISION)
+
+    # One row passes through every tree too, and XGBoost predicts it much sooner than four.
+    return _rules.get(booster, (stored, size, current_fingerprint(booster, n_rounds, [1])), find)

@@ -76,7 +76,7 @@ class XGBoostRun(Run):
         try:
             scale, fault = scale_of(booster, first, self.probe), None
         except ValueError as error:
-            scale, fault = Scale(), _update_error() if self.kind.updates_trees else error
+            scale, fault = Scale(), error
         self.scale = _agree(scale, fault)
         self.on_margins = self.scale.margin
 
@@ -87,12 +87,7 @@ class XGBoostRun(Run):
     def _chosen_by_host(self, model: Any) -> int:
         """The index of the round that another stopper chose, if there was one, or else the last."""
         chosen = model.attr("best_iteration")
-        index = (
-            len(self.history) - 1 if chosen is None else int(chosen) - self.history.rounds_before
-        )
-        if index >= len(self.history) and self.kind.updates_trees:
-            raise _update_error()
-        return index
+        return len(self.history) - 1 if chosen is None else int(chosen) - self.history.rounds_before
 
     def _warn_if_minimised(self, model: Any) -> None:
         """XGBoost guesses a metric's direction from its name, wrongly for most of ours."""
@@ -204,12 +199,4 @@ def _ranker_error() -> ValueError:
         "ThresholdLogger found no threshold metric for this ranking model. XGBRanker measures each "
         "query group apart and logs the mean, so no one threshold stands behind it. Use "
         "XGBClassifier, or xgb.train with custom_metric=mcc_eval."
-    )
-
-
-def _update_error() -> ValueError:
-    return ValueError(
-        'Under process_type="update", XGBoost\'s evaluation and its early stopping still count the '
-        "old model's rounds, so the logged thresholds do not fit the updated model. Update it "
-        "without them, then use attach(model, best_threshold(y_valid, scores))."
     )
