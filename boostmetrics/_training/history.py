@@ -93,7 +93,7 @@ def _check(history: History) -> None:
     if not all(type(met) is bool for met in history.met_limits):
         raise ValueError("its met_limits are not all true or false")
     counts = history.rounds_before, history.best_index, *history.steps
-    if not all(type(count) is int and count >= 0 for count in counts):
+    if not all(type(count) is int and 0 <= count < 2**31 for count in counts):
         raise ValueError("its numbers of rounds are not all whole and 0 or more")
     if history.steps != sorted(set(history.steps)):
         raise ValueError("its rounds are out of order")

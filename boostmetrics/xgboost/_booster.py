@@ -25,7 +25,7 @@ class Kind(NamedTuple):
 
     @property
     def updates_trees(self) -> bool:
-        """process_type="update", which the configuration hides. A slice fails until all are done."""
+        """process_type="update", which the configuration hides. It bars slices part-way."""
         return bool(self.updater) and "grow_" not in self.updater
 
     @property
