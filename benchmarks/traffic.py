@@ -1,5 +1,6 @@
 """What one worker hands to XGBoost's collective in one call of the metric."""
 
+import argparse
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
@@ -9,7 +10,8 @@ from xgboost import collective
 from xgboost.tracker import RabitTracker
 
 from boostmetrics import best_threshold
-from boostmetrics._training.cluster import best_point_on
+from boostmetrics._objectives import read_choice
+from boostmetrics._training.cluster import tune_on
 from boostmetrics._training.metric import read_evaluation
 from boostmetrics.xgboost._collective import current_cluster
 
@@ -17,7 +19,7 @@ N_WORKERS = 2
 NAMES = "0.58% positives", "even classes", "uniform, rounded", "pure noise"
 
 
-def _measure(name: str, n: int) -> list[str]:
+def _measure(name: str, n: int, smooth: bool) -> list[str]:
     y, score = workloads.make(name, n)
     cluster, sent = current_cluster(), []
 
@@ -26,20 +28,27 @@ def _measure(name: str, n: int) -> list[str]:
         return cluster.combine(values, operation)
 
     own = slice(cluster.rank, None, N_WORKERS)
-    point = best_point_on(
+    tuned = tune_on(
         cluster._replace(combine=counting),
         lambda: read_evaluation(y[own], score[own], None),
-        None,
+        read_choice(smooth=smooth),
         1,
     )
-    if point != best_threshold(y, score):
+    if tuned.point != best_threshold(y, score, smooth=smooth):
         raise AssertionError(f"The cluster and one machine disagree on {name}.")
     return [str(len(sent)), f"{sum(sent) / 1000:,.0f}"]
 
 
 def _work(arguments: dict, sizes: list[int]) -> list[list[str]]:
     with collective.CommunicatorContext(**arguments):
-        return [[name, *(cell for n in sizes for cell in _measure(name, n))] for name in NAMES]
+        return [
+            [
+                name + ", smooth" * smooth,
+                *(cell for n in sizes for cell in _measure(name, n, smooth)),
+            ]
+            for smooth in (False, True)
+            for name in NAMES
+        ]
 
 
 def main(quick: bool) -> None:
@@ -52,3 +61,9 @@ def main(quick: bool) -> None:
     tracker.wait_for(timeout=30)
     header = ["Workload", *(f"{unit} at {n:,} rows" for n in sizes for unit in ("Calls", "kB"))]
     print_table(f"Collective calls and bytes of each of {N_WORKERS} workers, a round", header, rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="small inputs, to see that it works")
+    main(parser.parse_args().quick)

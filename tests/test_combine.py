@@ -2,22 +2,23 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import oracle
 import pytest
 import shapes
-from boostmetrics._limits import read_limits
 from checks import assert_is_cut, counts
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boostmetrics import best_threshold
-from boostmetrics._training.cluster import Cluster, best_point_on
+from boostmetrics import Cost, FBeta, best_threshold
+from boostmetrics._objectives import read_choice
+from boostmetrics._training.cluster import Cluster, tune_on
 from boostmetrics._training.metric import read_evaluation
 
 
-def on_workers(shards, bounds=None):
+def on_workers(shards, **options):
     """Each worker's point or error, and the bytes that one worker sent."""
     barrier, offered, sent = threading.Barrier(len(shards), timeout=120), {}, []
 
@@ -35,9 +36,8 @@ def on_workers(shards, bounds=None):
 
         cluster = Cluster(rank, combine, lambda text, root: exchange(rank, text)[root])
         try:
-            return best_point_on(
-                cluster, lambda: read_evaluation(*shards[rank], allow_empty=True), bounds, None
-            )
+            read = partial(read_evaluation, *shards[rank], allow_empty=True)
+            return tune_on(cluster, read, read_choice(**options), None).point
         except ValueError as error:
             return error
 
@@ -60,7 +60,7 @@ def shard(arrays, order, ends):
 def test_any_split_gives_one_machines_answer(shape, seed, weighting, ends, layout, max_fpr):
     arrays = y, score, _ = shapes.make(shape, 600, seed, weighting=weighting)
     order = np.argsort({"as given": np.arange(len(y)), "by label": y, "by score": score}[layout])
-    points, _ = on_workers(shard(arrays, order, ends), read_limits(None, None, max_fpr, None))
+    points, _ = on_workers(shard(arrays, order, ends), max_fpr=max_fpr)
     assert len(set(points)) == 1
     expected = oracle.best(*arrays, **({"max_fpr": max_fpr} if max_fpr else {}))
     if expected:
@@ -69,11 +69,37 @@ def test_any_split_gives_one_machines_answer(shape, seed, weighting, ends, layou
         assert (points[0].threshold, *counts(points[0])[:2]) == (np.inf, 0, 0)
 
 
+@given(
+    st.sampled_from(list(shapes.SHAPES)),
+    st.integers(0, 2**32),
+    st.sampled_from(["none", "fractional"]),
+    st.lists(st.sampled_from([0, 1, 30, 400, 600]), min_size=1, max_size=3).map(sorted),
+    st.sampled_from(["mcc", FBeta(2), "balanced_accuracy", Cost(1, 5), "recall", "precision"]),
+    st.booleans(),
+    st.sampled_from([None, 0.01]),
+)
+@pytest.mark.filterwarnings("ignore:y_true has only one class")
+def test_every_choice_is_one_machines(shape, seed, weighting, ends, objective, smooth, prevalence):
+    arrays = y, score, weights = shapes.make(shape, 600, seed, weighting=weighting)
+    limits = {"recall": {"max_fpr": 0.3}, "precision": {"min_recall": 0.3}}.get(objective, {})
+    options = {"objective": objective, "smooth": smooth, "prevalence": prevalence, **limits}
+    points, _ = on_workers(shard(arrays, np.argsort(y), ends), **options)
+    assert all(point.to_dict() == points[0].to_dict() for point in points)
+    if limits and points[0].tp == 0:
+        with pytest.raises(ValueError, match="No threshold meets"):
+            best_threshold(y, score, sample_weight=weights, **options)
+    else:
+        expected = best_threshold(y, score, sample_weight=weights, **options)
+        assert_is_cut(points[0], (expected.threshold, *counts(expected)))
+        assert points[0].safe_threshold == expected.safe_threshold
+
+
+@pytest.mark.parametrize("smooth", [False, True])
 @pytest.mark.parametrize("shape", ["rare", "noise", "tied", "constant", "nested"])
-def test_a_round_sends_far_less_than_the_rows(shape):
+def test_a_round_sends_far_less_than_the_rows(shape, smooth):
     arrays = y, score, _ = shapes.make(shape, 2_000_000)
-    points, n_bytes = on_workers(shard(arrays, np.arange(len(y)), [500_000]))
-    assert points == [best_threshold(y, score)] * 2
+    points, n_bytes = on_workers(shard(arrays, np.arange(len(y)), [500_000]), smooth=smooth)
+    assert points == [best_threshold(y, score, smooth=smooth)] * 2
     assert n_bytes < 1_000_000
 
 

@@ -7,8 +7,12 @@ import pytest
 from checks import counts
 from hosts import TRAIN, VALID, WEIGHTED, XGB, Part, assert_promise, logger, native_loss
 
-from boostmetrics import best_threshold
-from boostmetrics.xgboost import MCCMetric, mcc_eval, operating_point
+from boostmetrics import Cost, best_threshold
+from boostmetrics._inputs import read_rows
+from boostmetrics._objectives import read_choice
+from boostmetrics._threshold import tune
+from boostmetrics._training.stopping import Stopper
+from boostmetrics.xgboost import MCCMetric, ThresholdMetric, mcc_eval, operating_point, predict
 
 pytestmark = [pytest.mark.cluster, pytest.mark.timeout(180)]
 
@@ -92,6 +96,32 @@ def test_every_round_is_one_machines(client, valid, ends, limits):
         assert logged[at - 1] == pytest.approx(expected.mcc, abs=1e-6)
     assert_promise(XGB, model, valid)
     assert len(json.loads(model.attr("boostmetrics"))["rounds"]) == len(logged)
+
+
+@pytest.mark.parametrize(
+    ("valid", "ends", "choice"),
+    [
+        (VALID, [], {"smooth": True}),
+        (BY_LABEL, [500], {"smooth": True, "objective": "f1", "prevalence": 0.02}),
+        (WEIGHTED, [100], {"smooth": True, "objective": Cost(1, 6), "max_flagged": 0.2}),
+        (VALID, [900], {"objective": "recall", "min_precision": 0.3}),
+    ],
+    ids=["smooth", "F1", "savings", "recall"],
+)
+def test_every_choice_keeps_one_machines_round_and_cut(client, valid, ends, choice):
+    metric = ThresholdMetric(**choice)
+    result = train(client, valid, ends, metric)
+    model, logged = result["booster"], result["history"]["valid"][metric.__name__]
+    stopper = Stopper(choice.get("smooth", False))
+    for at in range(1, model.num_boosted_rounds() + 1):
+        scores = XGB.scores(model, valid.x, at)
+        tuned = tune(read_rows(valid.y, scores, valid.weights), read_choice(**choice), 1)
+        stopper.add(tuned)
+        assert operating_point(model[:at]).to_dict() == tuned.point.to_dict()
+        assert logged[at - 1] == pytest.approx(tuned.point.value, abs=1e-6)
+    assert stopper.rounds_since_best == 0
+    assert len(logged) == min(40, model.num_boosted_rounds() + 4)
+    assert (predict(model, valid.x) == tuned.point.predict(scores)).all()
 
 
 def test_margins(client):

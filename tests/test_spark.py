@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from hosts import TRAIN, WEIGHTED, XGB, assert_promise, logger
 
-from boostmetrics import best_threshold
-from boostmetrics.xgboost import MCCMetric, operating_point
+from boostmetrics import Cost, best_threshold
+from boostmetrics.xgboost import ThresholdMetric, operating_point
 
 pytestmark = [pytest.mark.cluster, pytest.mark.timeout(280)]
 
@@ -32,9 +32,15 @@ def spark(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("options", "limits"), [({}, {}), ({"weight_col": "weight"}, {"max_fpr": 0.02})]
+    ("options", "choice"),
+    [
+        ({}, {}),
+        ({"weight_col": "weight"}, {"max_fpr": 0.02}),
+        ({}, {"smooth": True}),
+        ({"weight_col": "weight"}, {"smooth": True, "objective": Cost(1, 6)}),
+    ],
 )
-def test_counts_equal_those_of_the_gathered_predictions(spark, options, limits):
+def test_counts_equal_those_of_the_gathered_predictions(spark, options, choice):
     from pyspark.ml.linalg import Vectors
     from xgboost.spark import SparkXGBClassifier
 
@@ -46,10 +52,10 @@ def test_counts_equal_those_of_the_gathered_predictions(spark, options, limits):
     model = SparkXGBClassifier(
         num_workers=2,
         force_repartition=True,
-        n_estimators=60,
+        n_estimators=200,
         max_depth=3,
         validation_indicator_col="is_valid",
-        custom_metric=MCCMetric(**limits),
+        custom_metric=ThresholdMetric(**choice),
         callbacks=[logger(XGB, 4)],
         **options,
     ).fit(frame)
@@ -59,9 +65,11 @@ def test_counts_equal_those_of_the_gathered_predictions(spark, options, limits):
         [row.label for row in gathered],
         [row.probability[1] for row in gathered],
         sample_weight=[row.weight for row in gathered] if options else None,
-        **limits,
+        **choice,
     )
     assert operating_point(model) == expected
     assert_promise(XGB, model, WEIGHTED if options else WEIGHTED._replace(weights=None))
-    logged = model.training_summary.validation_objective_history["MCC"]
-    assert model.get_booster().num_boosted_rounds() == np.argmax(logged) + 1 == len(logged) - 4
+    logged = model.training_summary.validation_objective_history[expected.objective]
+    n_rounds = model.get_booster().num_boosted_rounds()
+    assert n_rounds == len(logged) - 4
+    assert "smooth" in choice or n_rounds == np.argmax(logged) + 1
