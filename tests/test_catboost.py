@@ -264,6 +264,20 @@ def test_a_round_whose_trees_catboost_removed():
     assert assert_promise(model) == log.history["validation"][n_trees - 1]
 
 
+def test_a_model_with_too_few_splits_for_shrink_is_cut_too():
+    log = CAT.logger(2)
+    model = CAT.fit(
+        log,
+        eval_metric=MCCMetric(smooth=True),
+        depth=1,
+        rsm=0.05,
+        iterations=200,
+        use_best_model=False,
+    )
+    assert (model.get_tree_leaf_counts() > 1).sum() < log.best_n_rounds < model.tree_count_
+    assert assert_promise(attach(model, log)) == log.best
+
+
 def test_a_round_whose_trees_were_rescaled():
     with pytest.warns(UserWarning, match="rescaled its trees"):
         assert_promise(CAT.attached(2, model_shrink_rate=0.1))

@@ -86,9 +86,11 @@ def cut(model: Any, n_rounds: int) -> None:
     """Make the model predict as it did after `n_rounds` rounds."""
     if n_rounds == model.tree_count_:
         return
-    if model.get_all_params()["grow_policy"] == "SymmetricTree":
+    try:
         model.shrink(n_rounds)
-    else:  # CatBoost cannot remove other trees, so they stay and add nothing.
+    except cb.CatBoostError:
+        # It refuses trees that are not symmetric, and models with fewer splits than `n_rounds`.
+        # So the later trees stay, and add nothing.
         leaves = model.get_leaf_values().copy()
         leaves[n_leaves(model, n_rounds) :] = 0
         set_leaves(model, leaves, *model.get_scale_and_bias())
