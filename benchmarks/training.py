@@ -2,88 +2,168 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any
 
+import catboost as cb
 import lightgbm as lgb
 import numpy as np
 import workloads
 import xgboost as xgb
 from report import milliseconds, print_table
 
+import boostmetrics.catboost
 import boostmetrics.lightgbm
 import boostmetrics.xgboost
 
-NONE, IDLE, AUC, OURS, ONE_THREAD = (
-    "no metric",
-    "idle Python metric",
-    "built-in AUC",
-    "`mcc_eval` + logger",
-    "the same with `n_jobs=1`",
-)
+NONE, IDLE, AUC = "no metric", "idle Python metric", "built-in AUC"
+EXACT, ONE_THREAD, SMOOTH = "`mcc_eval` + logger", "with `n_jobs=1`", "with `smooth=True`"
+OURS = {EXACT: {}, ONE_THREAD: {"n_jobs": 1}, SMOOTH: {"smooth": True}}
+VARIANTS = [NONE, IDLE, AUC, *OURS]
+
+Run = Callable[[str, int], float]  # Trains a variant for some rounds. Gives the seconds of one.
 
 
-def _xgboost(train: workloads.Sample, valid: workloads.Sample) -> Callable[[str, int], object]:
-    dtrain, dvalid, ours = xgb.DMatrix(*train), xgb.DMatrix(*valid), boostmetrics.xgboost
-    metrics = {
-        IDLE: lambda *_: ("idle", 0.0),
-        OURS: ours.mcc_eval,
-        ONE_THREAD: ours.MCCMetric(n_jobs=1),
-    }
+class _Clock(xgb.callback.TrainingCallback):
+    """Any host's callback. It starts after the first round, to leave out a training's set-up."""
 
-    def run(variant: str, n_rounds: int) -> object:
+    def __init__(self, go_on: bool = False) -> None:
+        """`go_on` is what the host wants to hear from a callback that does not stop it."""
+        self._go_on, self._ends = go_on, []
+
+    def after_iteration(self, *_: object) -> bool:
+        self._ends.append(time.perf_counter())
+        return self._go_on
+
+    __call__ = after_iteration
+
+    @property
+    def seconds_a_round(self) -> float:
+        return (self._ends[-1] - self._ends[0]) / (len(self._ends) - 1)
+
+
+def _metric_and_callbacks(adapter: ModuleType, variant: str, idle: Any) -> tuple[Any, list[Any]]:
+    if variant in OURS:
+        return adapter.MCCMetric(**OURS[variant]), [adapter.ThresholdLogger(period=0)]
+    return idle if variant == IDLE else None, []
+
+
+def _xgboost(train: workloads.Sample, valid: workloads.Sample) -> Run:
+    dtrain, dvalid = xgb.DMatrix(*train), xgb.DMatrix(*valid)
+
+    def run(variant: str, n_rounds: int) -> float:
         params = {"eval_metric": "auc"} if variant == AUC else {"disable_default_eval_metric": 1}
-        return xgb.train(
+        metric, callbacks = _metric_and_callbacks(
+            boostmetrics.xgboost, variant, lambda *_: ("idle", 0.0)
+        )
+        clock = _Clock()
+        xgb.train(
             {"objective": "binary:logistic", "eta": 0.1, **params},
             dtrain,
             n_rounds,
             evals=[(dvalid, "valid")],
-            custom_metric=metrics.get(variant),
-            callbacks=[ours.ThresholdLogger(period=0)] if variant in (OURS, ONE_THREAD) else [],
+            custom_metric=metric,
+            callbacks=[*callbacks, clock],
             verbose_eval=False,
         )
+        return clock.seconds_a_round
 
     return run
 
 
-def _lightgbm(train: workloads.Sample, valid: workloads.Sample) -> Callable[[str, int], object]:
-    dtrain, dvalid, ours = lgb.Dataset(*train), lgb.Dataset(*valid), boostmetrics.lightgbm
-    metrics = {
-        IDLE: lambda *_: ("idle", 0.0, True),
-        OURS: ours.mcc_eval,
-        ONE_THREAD: ours.MCCMetric(n_jobs=1),
-    }
+def _lightgbm(train: workloads.Sample, valid: workloads.Sample) -> Run:
+    dtrain, dvalid = lgb.Dataset(*train), lgb.Dataset(*valid)
 
-    def run(variant: str, n_rounds: int) -> object:
-        return lgb.train(
+    def run(variant: str, n_rounds: int) -> float:
+        metric, callbacks = _metric_and_callbacks(
+            boostmetrics.lightgbm, variant, lambda *_: ("idle", 0.0, True)
+        )
+        clock = _Clock()
+        lgb.train(
             {"objective": "binary", "verbose": -1, "metric": "auc" if variant == AUC else "None"},
             dtrain,
             n_rounds,
             valid_sets=[dvalid],
-            feval=metrics.get(variant),
-            callbacks=[ours.ThresholdLogger(period=0)] if variant in (OURS, ONE_THREAD) else [],
+            feval=metric,
+            callbacks=[*callbacks, clock],
         )
+        return clock.seconds_a_round
 
     return run
 
 
+class _IdleForCatBoost:
+    no_jit = True
+
+    def evaluate(self, *_: object) -> tuple[float, float]:
+        return 0.0, 1.0
+
+    def get_final_error(self, error: float, weight: float) -> float:
+        return error
+
+    def is_max_optimal(self) -> bool:
+        return True
+
+
+def _catboost(train: workloads.Sample, valid: workloads.Sample) -> Run:
+    """CatBoost always computes its loss, which stands for "no metric"."""
+    train_pool, valid_pool = cb.Pool(*train), cb.Pool(*valid)
+    train_pool.quantize()  # Once, as the other hosts' datasets are binned once.
+
+    def run(variant: str, n_rounds: int) -> float:
+        metric, callbacks = _metric_and_callbacks(
+            boostmetrics.catboost, variant, _IdleForCatBoost()
+        )
+        model = cb.CatBoostClassifier(
+            iterations=n_rounds,
+            learning_rate=0.1,
+            eval_metric="AUC" if variant == AUC else metric,
+            use_best_model=False,
+            allow_writing_files=False,
+            verbose=False,
+        )
+        clock = _Clock(go_on=True)
+        model.fit(train_pool, eval_set=valid_pool, callbacks=[*callbacks, clock])
+        return clock.seconds_a_round
+
+    return run
+
+
+def _seconds_a_round(run: Run, n_rounds: int, n_turns: int) -> dict[str, list[float]]:
+    """One time for each turn. The variants take turns, so that all meet the same machine."""
+    for variant in EXACT, SMOOTH:  # Bins the rows, and compiles the kernels.
+        run(variant, 3)
+    times: dict[str, list[float]] = {variant: [] for variant in VARIANTS}
+    for _ in range(n_turns):
+        for variant in VARIANTS:
+            times[variant].append(run(variant, 1 + n_rounds))
+    return times
+
+
+def _with_spread(values: Sequence[float], show: Callable[[float], str]) -> str:
+    return f"{show(statistics.median(values))} ({show(min(values))} to {show(max(values))})"
+
+
 def main(quick: bool) -> None:
-    rng, variants = np.random.default_rng(0), [NONE, IDLE, AUC, OURS, ONE_THREAD]
-    n_train = 5000 if quick else 1_000_000
-    # The second size is large enough for the search's threads to meet the host's.
-    plans = [(5000, 3, 1)] if quick else [(10**6, 30, 7), (8 * 10**6, 12, 5)]
+    boostmetrics.warm_up()
+    rng = np.random.default_rng(0)
+    n_train, n_large = (5000, 10_000) if quick else (10**6, 8 * 10**6)
+    hosts = {"XGBoost": _xgboost, "LightGBM": _lightgbm, "CatBoost": _catboost}
+    # Rows, hosts, rounds and turns. The second size is large enough for the search's threads to
+    # meet the host's.
+    plans = [(n_train, list(hosts), 15, 5), (n_large, ["XGBoost", "LightGBM"], 6, 3)]
     train, rows = workloads.features(rng, n_train), []
-    for n_valid, n_rounds, n_turns in plans:
+    for n_valid, names, n_rounds, n_turns in plans:
         valid = workloads.features(rng, n_valid)
-        for host, prepare in ("XGBoost", _xgboost), ("LightGBM", _lightgbm):
-            run, times = prepare(train, valid), {variant: [] for variant in variants}
-            run(OURS, n_rounds)
-            for _ in range(n_turns):
-                for variant in variants:
-                    start = time.perf_counter()
-                    run(variant, n_rounds)
-                    times[variant].append((time.perf_counter() - start) / n_rounds)
-            excess = statistics.median(np.divide(times[OURS], times[IDLE])) - 1
-            medians = [milliseconds(statistics.median(times[variant])) for variant in variants]
-            rows.append([f"{host}, {n_valid:,}", *medians, f"{excess:+.0%}"])
-    header = ["Host, validation rows", *variants, "Ours over idle"]
-    print_table(f"Milliseconds a round, with {n_train:,} training rows", header, rows)
+        for name in names:
+            lengths = (2, 1) if quick else (n_rounds, n_turns)
+            times = _seconds_a_round(hosts[name](train, valid), *lengths)
+            excess = [ours / idle - 1 for ours, idle in zip(times[EXACT], times[IDLE], strict=True)]
+            cells = [_with_spread(times[variant], milliseconds) for variant in VARIANTS]
+            rows.append([f"{name}, {n_valid:,}", *cells, _with_spread(excess, "{:+.0%}".format)])
+    print_table(
+        f"Milliseconds a round, with {n_train:,} training rows: median (least to most)",
+        ["Host, validation rows", *VARIANTS, "`mcc_eval` over idle"],
+        rows,
+    )
