@@ -1,7 +1,7 @@
 """Check `limit_confidence` against a truth that is known: python benchmarks/limits.py [--quick]
 
 Both classes are normal, so the rates of any threshold on the population have a closed form. The
-other contender is MAPIE's `BinaryClassificationController`, as it comes.
+rival is MAPIE's `BinaryClassificationController`, as it comes and with fixed-sequence testing.
 """
 
 import argparse
@@ -9,6 +9,7 @@ import time
 import warnings
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from mapie.risk_control import BinaryClassificationController
@@ -65,23 +66,30 @@ def ours(y_true, y_score, limits: Limits, objective: str, confidence: float | No
         return None
 
 
-def mapie(y_true, y_score, limits: Limits, objective: str) -> float | None:
+def mapie(y_true, y_score, limits: Limits, objective: str, **options: str) -> float | None:
     controller = BinaryClassificationController(
         lambda scores: np.column_stack([1 - scores, scores]),
         risk=[MAPIE_RISKS[name] for name in limits],
         target_level=list(limits.values()),
         confidence_level=CONFIDENCE,
         best_predict_param_choice=objective,
+        **options,
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # It warns when it finds no threshold.
         return controller.calibrate(y_score, y_true).best_predict_param
 
 
+class Figures(NamedTuple):
+    broken: str
+    answers: str
+    given_up: str
+    time: str
+
+
 def simulate(
     choose: Callable, limits: Limits, objective: str, n_positive: int, n_runs: int
-) -> list[str]:
-    """How often it breaks a limit, how often it answers, what its answers give up, and its time."""
+) -> Figures:
     everywhere = true_rates(expit(np.linspace(-15, 15, 30_001)))
     ideal = everywhere[objective][meets(everywhere, limits)].max()
     thresholds, seconds = [], []
@@ -92,37 +100,61 @@ def simulate(
         seconds.append(time.process_time() - start)
     rates = true_rates(np.array([found for found in thresholds if found is not None]))
     n_answers = len(rates[objective])
-    return [
+    return Figures(
         f"{(~meets(rates, limits)).sum() / n_runs:.1%}",
         f"{n_answers / n_runs:.0%}",
         # A refusal gives up everything, or else refusing the hard samples would look good.
         f"{ideal - rates[objective].sum() / n_runs:.3f}",
         milliseconds(float(np.median(seconds))),
-    ]
+    )
+
+
+def spelled(limits: Limits) -> str:
+    return ", ".join(f"`{name}={limit}`" for name, limit in limits.items())
+
+
+def print_broken(sizes: list[int], n_runs: int) -> None:
+    rows = []
+    for limits, objective in CASES:
+        row = [spelled(limits)]
+        for size in sizes:
+            confident, plain = (
+                simulate(partial(ours, confidence=confidence), limits, objective, size, n_runs)
+                for confidence in (CONFIDENCE, None)
+            )
+            row.append(f"{confident.broken} ({plain.broken})")
+        rows.append(row)
+    error = (CONFIDENCE * (1 - CONFIDENCE) / n_runs) ** 0.5
+    title = (
+        f"Share of {n_runs} runs that break a limit, at confidence {CONFIDENCE} (and without). "
+        f"One standard error is {error:.1%}."
+    )
+    print_table(title, ["Limits", *(f"{size:,} positives" for size in sizes)], rows)
+
+
+def print_rivals(sizes: list[int], n_runs: int) -> None:
+    rows = []
+    for limits, objective in CASES:
+        contenders = [partial(ours, confidence=CONFIDENCE), mapie]
+        if len(limits) == 1:  # MAPIE refuses a fixed sequence for more.
+            contenders.append(partial(mapie, fwer_method="fixed_sequence"))
+        for size in sizes:
+            figures = [simulate(each, limits, objective, size, n_runs) for each in contenders]
+            rows.append(
+                [spelled(limits), f"{size:,}", *map(" / ".join, zip(*figures, strict=True))]
+            )
+    title = f"boostmetrics / MAPIE / MAPIE with a fixed sequence, on the same {n_runs} runs"
+    print_table(title, ["Limits", "Positives", "Broken", "Answers", "Given up", "CPU ms"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a few runs, to see that it works")
     quick = parser.parse_args().quick
-    n_runs, n_mapie_runs = (3, 1) if quick else (2000, 100)
+    sizes = [30, 300] if quick else [30, 100, 300, 3000]
     print_machine("boostmetrics", "mapie", "scipy")
-    rows = []
-    for limits, objective in CASES:
-        asked = ", ".join(f"`{name}={limit}`" for name, limit in limits.items())
-        for n_positive in (30, 300) if quick else (30, 100, 300, 3000):
-            case = limits, objective, n_positive
-            plain = simulate(partial(ours, confidence=None), *case, n_runs)[0]
-            confident = simulate(partial(ours, confidence=CONFIDENCE), *case, n_runs)
-            pairs = zip(confident, simulate(mapie, *case, n_mapie_runs), strict=True)
-            rows.append([asked, f"{n_positive:,}", plain, *map(" / ".join, pairs)])
-    header = ["Limits", "Positives", "Broken without", "Broken", "Answers", "Given up", "CPU ms"]
-    error = (CONFIDENCE * (1 - CONFIDENCE) / n_runs) ** 0.5
-    title = (
-        f"boostmetrics ({n_runs} runs) / MAPIE (the first {n_mapie_runs}), at confidence "
-        f"{CONFIDENCE}. One standard error of our broken share is {error:.1%} at most."
-    )
-    print_table(title, header, rows)
+    print_broken(sizes, 3 if quick else 2000)
+    print_rivals(sizes, 2 if quick else 100)
 
 
 if __name__ == "__main__":
