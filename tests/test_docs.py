@@ -15,7 +15,7 @@ EXAMPLES = {
     "roc_walkthrough.py": ("AUC 0.787", ["roc.gif", "roc_curve.png", "roc_cuts.png"]),
     "training_report.py": ("kept round", ["history.png", "report.png"]),
     "cross_validate_and_deploy.py": ("A new process flags", ["model.ubj"]),
-    "alert_budget.py": ("expected MCC", []),
+    "fraud.py": ("With 95% confidence", ["fraud.txt"]),
     "dask_cluster.py": ("The same as on one machine: True", []),
 }
 
