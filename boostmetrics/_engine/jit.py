@@ -54,13 +54,18 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             super().save_overload(signature, compiled)
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, *, allocates: bool = False) -> F:
     """Compile `function` on its first call, for the argument types of that call."""
     function.__qualname__ += f"_{_CACHE_TAG}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS | {"_nrt": allocates})(function)
     with suppress(RuntimeError):  # No cache folder is writable: each process compiles for itself.
         compiled._cache = _Cache(function)
     return cast(F, compiled)
+
+
+def step(function: F) -> F:
+    """A kernel that makes arrays and calls other kernels, which saves Python several calls."""
+    return kernel(function, allocates=True)
 
 
 def helper(function: F) -> F:

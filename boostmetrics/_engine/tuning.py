@@ -21,6 +21,7 @@ ROWS_PER_THREAD = 3_000_000
 # a piece would be so short that Python's share of the time shows.
 MAX_PIECES, MIN_PIECE = 64, 16_384
 BLOCK = 1024  # Rows whose slots are computed at once. They fit the first-level cache.
+BATCH = 384  # Wanted rows that are listed before they are copied, while still in the cache.
 # Tied rows hit one counter again and again, and each addition would wait for the last. So they
 # take turns among this many.
 LANES = 4

@@ -15,6 +15,7 @@ from numba.extending import lower_builtin, type_callable
 
 from ..._types import Array
 from ..jit import F, helper
+from ..tuning import BATCH
 
 WIDTH = 64
 
@@ -52,8 +53,24 @@ def count_rows(mask: Any) -> int:
 
 
 @helper
-def first_row(mask: Any) -> Any:
-    return np.uint64(count_rows(~mask & (mask - np.uint64(1))))
+def append_rows(mask: Any, start: int, positions: Array, count: int) -> int:
+    """Add the mask's rows to the first `count` of `positions`, and return the new count.
+
+    They are written four at a time, needed or not, so that the loop's end is predictable.
+    """
+    at, end = np.uint64(count), count + count_rows(mask)
+    while True:
+        for _ in range(4):
+            positions[at] = start + count_rows(~mask & (mask - np.uint64(1)))
+            at, mask = at + np.uint64(1), mask & (mask - np.uint64(1))
+        if not mask:
+            return end
+
+
+@helper
+def is_due(count: int, start: int, n_rows: int) -> bool:
+    """Whether the appended rows must be handled now: room is short, or no more will come."""
+    return count > BATCH - 2 * WIDTH or start + WIDTH >= n_rows
 
 
 @helper

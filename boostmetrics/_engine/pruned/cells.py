@@ -6,9 +6,9 @@ import numpy as np
 
 from ..._types import Array
 from ..cuts import Grid
-from ..jit import helper, kernel
+from ..jit import helper, kernel, step
 from ..objective import Goal, add, ceiling, judge
-from ..tuning import BINS_PER_ROW, MAX_LEVEL_BINS, MIN_FANOUT
+from ..tuning import BINS_PER_ROW, MAX_LEVEL_BINS, MIN_FANOUT, STUCK_CELLS
 from .tally import NEG, POS, Tally
 
 CELL = np.dtype(
@@ -24,6 +24,8 @@ CELL = np.dtype(
         ("source", np.int64),  # Its bin in the latest tally, or -1.
         ("first_bin", np.int64),  # Its bins in the next tally.
         ("n_bins", np.int64),  # 0 if it holds one score, or its rows were not kept.
+        ("top_key", np.int64),  # How `key_of` a score maps to those bins.
+        ("bins_per_key", np.float64),
     ],
     align=True,
 )
@@ -35,6 +37,7 @@ class Level(NamedTuple):
     cell_of_bin: Array  # For each bin of the tally; -1 if its rows are no longer needed.
     n_next_bins: int
     share_left: float  # The part of the first level's weight that is to be split again.
+    is_stuck: bool
 
 
 class Budget(NamedTuple):
@@ -43,21 +46,28 @@ class Budget(NamedTuple):
     n_bins: int
     n_rows: float  # Those of the first level,
     weight: float  # and their weight.
+    stuck_share: float  # With more than this left in many cells, sorting all rows is quicker.
 
 
-def first_cells(ranges: Array, window: int, n_bins: int) -> Array:
-    """A cell for each range of scores. The rows of the range `window` are in the first tally."""
-    cells = np.zeros(len(ranges), CELL)
-    return cells[: _start(ranges, window, n_bins, cells)]
+@step
+def first_level(
+    ranges: Array, window: int, tally: Tally, goal: Goal, grid: Grid, budget: Budget
+) -> Level:
+    """Start with a cell for each range of scores. The rows of the range `window` are in `tally`."""
+    cells = np.empty(len(ranges), CELL)
+    parents = cells[: _start(ranges, window, len(tally.lows), cells)]
+    return prune_level(parents, tally, goal, grid, budget)
 
 
+@step
 def prune_level(parents: Array, tally: Tally, goal: Goal, grid: Grid, budget: Budget) -> Level:
     """Split `parents` into the bins of `tally`, and keep the cells that are still needed."""
     n_bins = len(tally.lows)
     cells, cell_of_bin = np.empty(len(parents) + n_bins, CELL), np.empty(n_bins, np.int64)
-    n_cells = _drop_losers(cells[: _expand(parents, tally, cells)], goal, grid)
-    cells = cells[:n_cells]
-    return Level(tally, cells, cell_of_bin, *_assign_bins(cells, budget, cell_of_bin))
+    cells = cells[: _drop_losers(cells[: _expand(parents, tally, cells)], goal, grid)]
+    n_next_bins, share_left = _assign_bins(cells, budget, cell_of_bin)
+    is_stuck = share_left > budget.stuck_share and len(cells) > STUCK_CELLS
+    return Level(tally, cells, cell_of_bin, n_next_bins, share_left, is_stuck)
 
 
 @helper
@@ -87,7 +97,7 @@ def _start(ranges: Array, window: int, n_bins: int, cells: Array) -> int:
             cell = cells[count]
             cell["neg"], cell["pos"] = ranges[index, NEG], ranges[index, POS]
             cell["low"], cell["high"] = -np.inf, np.inf
-            cell["n_bins"] = n_bins if index == window else 0
+            cell["first_bin"], cell["n_bins"] = 0, n_bins if index == window else 0
             count += 1
     _sum_around(cells[:count], 0.0, 0.0, 0.0, 0.0, -np.inf)
     return count

@@ -37,11 +37,8 @@ def forecast(rows: Rows, goal: Goal, reach: float) -> Forecast | None:
     binning = choose_binning(sample.scores, None, top=float(sample.scores.max()))
     census = take_census(sample, binning, 1, None)
     above = np.zeros((binning.n_bins + 1, 2))
-    with np.errstate(all="ignore"):  # Weights that sum to 0 or overflow give NaN, and no window.
-        np.cumsum(census.tally.sums.reshape(-1, 2), axis=0, out=above[1:])
-        above /= above[-1, NEG] + above[-1, POS]
-    neg, pos = above[-1].tolist()
-    n_pos = np.count_nonzero(sample.labels == 1)
+    neg, pos = _accumulate_shares(census.tally.sums, above)
+    n_pos = int(np.count_nonzero(sample.labels == 1))
     summary = _Sample(above, neg / (census.n_rows - n_pos + 1), pos / (n_pos + 1))
     range_cost = tuning.RANGE_COST if rows.weights is None else tuning.WEIGHTED_RANGE_COST
     edges = np.empty(tuning.MAX_EDGES + 1)
@@ -67,6 +64,17 @@ def _sample_of(rows: Rows) -> Rows:
 
     weights = None if rows.weights is None else runs(rows.weights)
     return Rows(runs(rows.scores), runs(rows.labels), weights)
+
+
+@kernel
+def _accumulate_shares(sums: Array, above: Array) -> tuple[float, float]:
+    """Weights that sum to 0 or overflow give NaN, and so no window."""
+    total = 0.0
+    for weight in sums:
+        total += weight
+    for slot in range(len(sums)):
+        above[slot // 2 + 1, slot % 2] = above[slot // 2, slot % 2] + sums[slot] / total
+    return above[-1, NEG], above[-1, POS]
 
 
 @kernel

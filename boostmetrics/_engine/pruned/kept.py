@@ -1,16 +1,16 @@
 """Copying the rows of the bins that survive, and carrying them from one level to the next."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._types import Array
-from ..jit import helper, kernel
+from ..jit import helper, kernel, step
 from ..objective import add
-from ..rows import Combine, Rows
-from ..tuning import SCATTERED_SHARE
+from ..rows import Rows
+from ..tuning import BATCH, SCATTERED_SHARE
 from .binning import Binning, bin_of, key_of, lowest_score
-from .bits import WIDTH, first_row, rows_at_least, rows_equal, rows_from
+from .bits import WIDTH, append_rows, is_due, rows_at_least, rows_equal, rows_from
 from .cells import Level
 from .pieces import map_pieces
 from .tally import NEG, POS, Tally
@@ -18,34 +18,34 @@ from .tally import NEG, POS, Tally
 KEPT_ROW = np.dtype([("score", np.float64), ("weight", np.float64), ("slot", np.int64)], align=True)
 
 
-def gather(
-    rows: Rows, binning: Binning, level: Level, n_jobs: int | None, combine: Combine | None
-) -> Array:
-    """Copy the rows of the first level's cells, and write their exact extremes to its tally."""
+class _Scratch(NamedTuple):
+    kept: Array
+    positions: Array  # Of the rows that are to be copied.
+    marks: Array  # For 64 rows, whether each one's bin is wanted.
+
+
+def gather(rows: Rows, binning: Binning, level: Level, n_jobs: int | None) -> Array:
+    """Copy the rows of the first level's cells."""
 
     def copy(piece: Rows, room: int = 0) -> Array:
         room = room or int(1.1 * level.share_left * len(piece.scores)) + 1024
-        kept, marks = np.empty(room, KEPT_ROW), np.empty(WIDTH, np.uint32)
-        n_found = _gather(*piece, binning, level.tally.sums, level.cell_of_bin, kept, marks)
+        kept = np.empty(room, KEPT_ROW)
+        scratch = _Scratch(kept, np.empty(BATCH, np.uint64), np.empty(WIDTH, np.uint32))
+        n_found = _gather(*piece, binning, level.tally.sums, level.cell_of_bin, scratch)
         return kept[:n_found] if n_found <= room else copy(piece, n_found)
 
     parts = list(map_pieces(copy, rows, n_jobs))
-    kept: Array = parts[0] if len(parts) == 1 else np.concatenate(parts)
-    _find_extremes(kept, level.tally)
-    if combine:
-        level.tally.combine_extremes(combine)
-    return kept
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-def refine(kept: Array, level: Level, combine: Combine | None) -> tuple[Array, Tally]:
+@step
+def refine(kept: Array, level: Level) -> tuple[Array, Tally]:
     """The rows that are still needed, and their tally one level down."""
-    tally = Tally.empty(level.n_next_bins)
-    kept = kept[: _move_down(kept, level.tally, level.cell_of_bin, level.cells)]
-    _sum_slots(kept, tally.sums, np.zeros(len(tally.sums)))
-    _find_extremes(kept, tally)
-    if combine:
-        tally.sums[:] = combine(tally.sums, "sum")
-        tally.combine_extremes(combine)
+    n_bins = level.n_next_bins
+    tally = Tally(np.empty(2 * n_bins), np.empty(n_bins), np.empty(n_bins))
+    kept = kept[: _move_down(kept, level)]
+    _sum_slots(kept, tally.sums, np.empty(2 * n_bins))
+    find_extremes(kept, tally)
     return kept, tally
 
 
@@ -72,13 +72,13 @@ def _gather(
     binning: Binning,
     sums: Array,
     cell_of_bin: Array,
-    kept: Array,
-    marks: Array,
+    scratch: _Scratch,
 ) -> int:
     """Returns the number of wanted rows. If `kept` is too short for them, it holds the first."""
     first, last, is_scattered = _span_of_wanted(sums, cell_of_bin)
     low, high = lowest_score(last, binning, scores), lowest_score(first - 1, binning, scores)
-    n_found = 0
+    kept, positions, marks = scratch
+    n_found = n_listed = 0
     for start in range(0, len(scores), WIDTH):
         if is_scattered:
             block = scores[start : start + WIDTH]
@@ -89,10 +89,11 @@ def _gather(
             mask = rows_equal(marks, 0, 1)
         else:
             mask = rows_at_least(scores, start, low) & ~rows_at_least(scores, start, high)
-        mask &= rows_from(start, len(scores))
-        while mask:
-            at = np.uint64(start) + first_row(mask)
-            mask &= mask - np.uint64(1)
+        n_listed = append_rows(mask & rows_from(start, len(scores)), start, positions, n_listed)
+        if not is_due(n_listed, start, len(scores)):
+            continue
+        for listed in range(n_listed):
+            at = positions[listed]
             index = bin_of(scores[at], binning)
             weight = 1.0 if weights is None else np.float64(weights[at])
             if n_found < len(kept):  # Written even if unwanted, as a branch would often be missed.
@@ -100,11 +101,12 @@ def _gather(
                 copy["score"], copy["weight"] = scores[at], weight
                 copy["slot"] = 2 * np.int64(index) + (labels[at] == np.int8(1))
             n_found += (cell_of_bin[index] >= 0) & (weight != 0)
+        n_listed = 0
     return n_found
 
 
 @kernel
-def _find_extremes(kept: Array, tally: Tally) -> None:
+def find_extremes(kept: Array, tally: Tally) -> None:
     lows, highs = tally.lows, tally.highs
     for index in range(len(lows)):
         lows[index], highs[index] = np.inf, -np.inf
@@ -114,28 +116,37 @@ def _find_extremes(kept: Array, tally: Tally) -> None:
         highs[at] = score if score > highs[at] else highs[at]
 
 
+@helper
+def _distance(high_key: int, low_key: int) -> Any:
+    return np.float64(np.uint64(high_key) - np.uint64(low_key))  # It may not fit an int64.
+
+
 @kernel
-def _move_down(kept: Array, tally: Tally, cell_of_bin: Array, cells: Array) -> int:
-    """Move the rows of `cells` to the front, with their slots in the next tally, and count them.
+def _move_down(kept: Array, level: Level) -> int:
+    """Move the rows still needed to the front, with their next slots, and count them.
 
     A cell's bins divide the floats between its extremes evenly. The extremes fall into different
     bins, and the next level starts from each bin's own extremes, so every level uses up bits of the
     score and the search ends whatever the spacing.
     """
-    n_moved = 0
+    tally, cells, cell_of_bin, n_moved = level.tally, level.cells, level.cell_of_bin, 0
+    for index in range(len(cells)):
+        cell = cells[index]
+        if cell["n_bins"]:
+            cell["top_key"] = key_of(tally.highs[cell["source"]])
+            span = _distance(cell["top_key"], key_of(tally.lows[cell["source"]]))
+            cell["bins_per_key"] = (cell["n_bins"] - 0.5) / (span + 0.5)
     for position in range(len(kept)):
         row = kept[position]
-        source = np.uint64(row["slot"] >> 1)
-        if cell_of_bin[source] >= 0:
-            cell = cells[np.uint64(cell_of_bin[source])]
-            # Unsigned, since the distance between two keys may not fit an int64.
-            top = np.uint64(key_of(tally.highs[source]))
-            depth = np.float64(top - np.uint64(key_of(row["score"])))
-            depth /= np.float64(top - np.uint64(key_of(tally.lows[source]))) + 0.5
-            step = np.int64((depth if depth < 1 else 1.0) * (cell["n_bins"] - 0.5))
+        index = cell_of_bin[np.uint64(row["slot"] >> 1)]
+        if index >= 0:
+            cell = cells[np.uint64(index)]
+            depth = np.int64(
+                _distance(cell["top_key"], key_of(row["score"])) * cell["bins_per_key"]
+            )
             moved = kept[n_moved]
             moved["score"], moved["weight"] = row["score"], row["weight"]
-            moved["slot"] = 2 * (cell["first_bin"] + step) + (row["slot"] & 1)
+            moved["slot"] = 2 * (cell["first_bin"] + depth) + (row["slot"] & 1)
             n_moved += 1
     return n_moved
 
@@ -143,7 +154,7 @@ def _move_down(kept: Array, tally: Tally, cell_of_bin: Array, cells: Array) -> i
 @kernel
 def _sum_slots(kept: Array, sums: Array, carries: Array) -> None:
     for slot in range(len(sums)):
-        sums[slot] = 0.0
+        sums[slot] = carries[slot] = 0.0
     for position in range(len(kept)):
         at = np.uint64(kept[position]["slot"])
         sums[at], carries[at] = add(sums[at], carries[at], kept[position]["weight"])
@@ -151,18 +162,20 @@ def _sum_slots(kept: Array, sums: Array, carries: Array) -> None:
         sums[slot] += carries[slot]
 
 
-@kernel
-def highest_below(scores: Array, weights: Array | None, threshold: float) -> Any:
+def highest_below(rows: Rows, threshold: float, n_jobs: int | None) -> float:
     """The highest score below `threshold` whose row counts, or -inf."""
+    parts = map_pieces(lambda part: _highest(part.scores, part.weights, threshold), rows, n_jobs)
+    return float(max(parts))
+
+
+@kernel
+def _highest(scores: Array, weights: Array | None, threshold: float) -> Any:
     found, limit = scores.dtype.type(-np.inf), scores.dtype.type(threshold)
     above_found = found
     for start in range(0, len(scores), WIDTH):
         mask = rows_at_least(scores, start, above_found) & ~rows_at_least(scores, start, limit)
-        mask &= rows_from(start, len(scores))
-        while mask:
-            at = np.uint64(start) + first_row(mask)
-            mask &= mask - np.uint64(1)
-            if scores[at] > found and (weights is None or weights[at] != 0):
+        for at in range(start, min(start + WIDTH, len(scores)) if mask else start):
+            if found < scores[at] < limit and (weights is None or weights[at] != 0):
                 found = scores[at]
                 above_found = np.nextafter(found, limit)
     return found

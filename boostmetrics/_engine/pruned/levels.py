@@ -14,16 +14,17 @@ import numpy as np
 from ..._types import Array
 from .. import tuning
 from ..cuts import NO_GRID, Cut, Cuts, Grid, TieGroups, flag_nothing
-from ..jit import kernel
+from ..jit import kernel, step
 from ..objective import Goal, add
 from ..rows import Combine, Rows, real_type
 from .binning import choose_binning
-from .cells import Budget, first_cells, prune_level
+from .cells import CELL, Budget, Level, first_level, prune_level
 from .forecast import Forecast, forecast
-from .kept import gather, highest_below, refine
-from .pieces import map_pieces
+from .kept import KEPT_ROW, find_extremes, gather, highest_below, refine
 from .tally import NEG, POS, take_census
 from .window import Window, narrow
+
+_NO_ROWS = np.empty(0, KEPT_ROW)
 
 
 class _Task(NamedTuple):
@@ -37,8 +38,8 @@ class _Task(NamedTuple):
 class PrunedRows:
     """What is left of the rows: the best cut's cell, and those that the grid asked for."""
 
-    def __init__(self, task: _Task, cells: Array, pos: float, neg: float) -> None:
-        self._task, self._cells, self.pos, self.neg = task, cells, pos, neg
+    def __init__(self, task: _Task, window: Window, cells: Array, pos: float, neg: float) -> None:
+        self._task, self._window, self._cells, self.pos, self.neg = task, window, cells, pos, neg
 
     def best_cut(self, goal: Goal) -> Cut:
         cut = Cut(*_winner(self._cells))
@@ -57,10 +58,10 @@ class PrunedRows:
         if known < np.inf:
             return float(known)
         rows, _, _, n_jobs, combine = self._task
-        found = max(
-            map_pieces(lambda p: highest_below(p.scores, p.weights, threshold), rows, n_jobs)
-        )
-        return float(combine(np.array([found], np.float64), "max")[0] if combine else found)
+        found = highest_below(self._window.rows, threshold, n_jobs)
+        if found == -np.inf and self._window.rows is not rows:
+            found = highest_below(rows, threshold, n_jobs)
+        return float(combine(np.array([found]), "max")[0]) if combine else found
 
 
 def prune(
@@ -79,30 +80,46 @@ def prune(
 
 def _descend(task: _Task, window: Window) -> PrunedRows | None:
     """None if pruning is stuck, or a cut that is needed may lie outside the window."""
-    _, goal, grid, n_jobs, combine = task
+    rows, goal, grid, n_jobs, combine = task
     binning = choose_binning(window.rows.scores, combine)
     census = take_census(window.rows, binning, n_jobs, combine)
     pos, neg, weight_inside = _add_up(census.tally.sums, window.ranges, window.position)
-    cells = first_cells(window.ranges, window.position, binning.n_bins)
     if not 0 < pos + neg < math.inf:
-        return PrunedRows(task, cells, pos, neg)
-    goal, budget = (
-        goal.fitted(pos, neg),
-        Budget(binning.n_bins, float(census.n_rows), weight_inside),
-    )
-    level, kept = prune_level(cells, census.tally, goal, grid, budget), None
-    while level.n_next_bins:
-        n_left = level.share_left * census.n_rows
-        is_stuck = n_left > tuning.STUCK_SHARE * len(task.rows.scores)
-        if combine is None and is_stuck and len(level.cells) > tuning.STUCK_CELLS:
-            return None
-        if kept is None:
-            kept = gather(window.rows, binning, level, n_jobs, combine)
-        kept, tally = refine(kept, level, combine)
-        level = prune_level(level.cells, tally, goal, grid, budget)
-    if len(window.ranges) > 1 and (level.cells["low"] != level.cells["high"]).any():
+        return PrunedRows(task, window, np.empty(0, CELL), pos, neg)
+    stuck_share = math.inf if combine else tuning.STUCK_SHARE * len(rows.scores) / census.n_rows
+    budget = Budget(binning.n_bins, float(census.n_rows), weight_inside, stuck_share)
+    goal = goal.fitted(pos, neg)
+    level = first_level(window.ranges, window.position, census.tally, goal, grid, budget)
+    if level.is_stuck:
         return None
-    return PrunedRows(task, level.cells, pos, neg)
+    kept = gather(window.rows, binning, level, n_jobs) if level.n_next_bins else _NO_ROWS
+    cells, is_done = (_later_levels if combine else _later_levels_alone)(
+        kept, level, goal, grid, budget, combine
+    )
+    return PrunedRows(task, window, cells, pos, neg) if is_done else None
+
+
+def _later_levels(
+    kept: Array, level: Level, goal: Goal, grid: Grid, budget: Budget, combine: Combine | None
+) -> tuple[Array, bool]:
+    """The cells that are left in the end, and whether each holds one score."""
+    find_extremes(kept, level.tally)
+    if combine is not None:
+        level.tally.combine_extremes(combine)
+    while level.n_next_bins and not level.is_stuck:
+        kept, tally = refine(kept, level)
+        if combine is not None:
+            tally.sums[:] = combine(tally.sums, "sum")
+            tally.combine_extremes(combine)
+        level = prune_level(level.cells, tally, goal, grid, budget)
+    is_done = True
+    for index in range(len(level.cells)):
+        is_done &= level.cells[index]["low"] == level.cells[index]["high"]
+    return level.cells, is_done
+
+
+# Without a cluster to talk to, the loop needs no Python.
+_later_levels_alone = step(_later_levels)
 
 
 @kernel
@@ -142,7 +159,7 @@ def compile_for(
     rows = Rows(ranks.astype(real_type(scores)), (ranks > 4000).astype(labels), ones).ready()
     forecast(rows, Goal(), 0.0)
     narrow(rows, Forecast(np.array([-np.inf]), 0, 1.0, 0), 1)
-    highest_below(rows.scores, rows.weights, 0.0)
+    highest_below(rows, 0.0, 1)
     pruned = _descend(_Task(rows, Goal(), NO_GRID, 1, None), Window(rows, np.zeros((1, 2)), 0))
     assert pruned is not None
     pruned.best_cut(Goal())

@@ -24,10 +24,6 @@ class Tally(NamedTuple):
     lows: Array
     highs: Array
 
-    @staticmethod
-    def empty(n_bins: int) -> "Tally":
-        return Tally(np.empty(2 * n_bins), np.empty(n_bins), np.empty(n_bins))
-
     def combine_extremes(self, combine: Combine) -> None:
         minus_lows, self.highs[:] = combine(np.stack([-self.lows, self.highs]), "max")
         self.lows[:] = -minus_lows
@@ -51,14 +47,15 @@ def take_census(
     rows: Rows, binning: Binning, n_jobs: int | None, combine: Combine | None
 ) -> Census:
     """Tally the rows of all workers. Raises `BadRowsError` on all of them if any row is bad."""
-    n_counters = 2 * binning.n_bins * (LANES if binning.is_tied else 1)
+    n_bins = binning.n_bins
+    n_counters = 2 * n_bins * (LANES if binning.is_tied else 1)
 
     def count(piece: Rows) -> Census:
-        tally = Tally.empty(binning.n_bins)
+        tally = Tally(np.empty(2 * n_bins), np.empty(n_bins), np.empty(n_bins))
         scratch = _Scratch(
             np.empty(BLOCK, np.uint32),
             np.zeros(n_counters, np.uint32) if piece.weights is None else np.zeros(2 * n_counters),
-            np.empty(binning.n_bins, piece.scores.dtype),
+            np.empty(n_bins, piece.scores.dtype),
         )
         return Census(tally, len(piece.scores), *_count(*piece, binning, tally, scratch))
 
@@ -139,13 +136,15 @@ def _count(
             for row in range(len(block)):
                 _add_row(counters, np.uint64(slots[row]), block_weights, row)
             continue
+        for row in range(len(block)):  # Two loops, since only the first vectorises.
+            slots[row] = np.uint32(slots[row] * np.uint32(LANES)) + np.uint32(row & (LANES - 1))
         for row in range(len(block)):
-            slot, score = np.uint64(slots[row]), block[row]
-            lane = np.uint64(row & (LANES - 1))
-            _add_row(counters, slot * np.uint64(LANES) + lane, block_weights, row)
-            at = slot >> np.uint64(1)
-            if (score < only_scores[at]) | (score > only_scores[at]):
-                only_scores[at] = score if only_scores[at] == np.inf else np.nan
+            counter, score = np.uint64(slots[row]), block[row]
+            at = counter // np.uint64(2 * LANES)
+            only = only_scores[at]
+            _add_row(counters, counter, block_weights, row)
+            if (score < only) | (score > only):
+                only_scores[at] = score if only == np.inf else np.nan
     _fill(tally, counters, only_scores)
     return n_bad_for_zero, n_bad_for_minus_one
 

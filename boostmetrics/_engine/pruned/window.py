@@ -14,7 +14,17 @@ from ..._types import Array
 from ..jit import helper, kernel
 from ..objective import add
 from ..rows import Rows
-from .bits import WIDTH, count_rows, first_row, rows_at_least, rows_equal, rows_from, sum_rows
+from ..tuning import BATCH
+from .bits import (
+    WIDTH,
+    append_rows,
+    count_rows,
+    is_due,
+    rows_at_least,
+    rows_equal,
+    rows_from,
+    sum_rows,
+)
 from .forecast import Forecast
 from .pieces import map_pieces
 from .tally import NEG, POS
@@ -36,7 +46,7 @@ def narrow(rows: Rows, plan: Forecast, n_jobs: int | None) -> Window | None:
             np.empty(room, piece.scores.dtype), np.empty(room, piece.labels.dtype), weights
         )
         sums, carries = np.zeros((len(plan.edges), 2)), np.zeros((len(plan.edges), 2))
-        n_inside = _split(*piece, plan, *inside, sums, carries)
+        n_inside = _split(*piece, plan, *inside, sums, carries, np.empty(BATCH, np.uint64))
         if n_inside > room:
             return split(piece, n_inside)
         return None if n_inside < 0 else Window(inside.take(slice(n_inside)), sums, plan.window)
@@ -74,12 +84,13 @@ def _split(
     kept_weights: Array | None,
     sums: Array,
     carries: Array,
+    positions: Array,
 ) -> int:
     """Copy the rows in the window as far as they fit, and total those of each other range.
 
     Returns the number of rows in the window, or -1 at the first bad row.
     """
-    n_inside = 0
+    n_inside = n_listed = 0
     for start in range(0, len(scores), WIDTH):
         unplaced = rows_from(start, len(scores))
         positive = rows_equal(labels, start, 1)
@@ -98,13 +109,14 @@ def _split(
                 _add_rows(weights, start, members & positive, sums, carries, (index, POS))
         if bad | unplaced:  # Only NaN lies below the last edge.
             return -1
-        to, n_inside = np.uint64(n_inside), n_inside + count_rows(inside)
-        while inside and n_inside <= len(kept_scores):
-            at = np.uint64(start) + first_row(inside)
-            kept_scores[to], kept_labels[to] = scores[at], labels[at]
-            if kept_weights is not None:
-                kept_weights[to] = weights[at]  # type: ignore[index]
-            inside, to = inside & (inside - np.uint64(1)), to + np.uint64(1)
+        n_listed = append_rows(inside, start, positions, n_listed)
+        if is_due(n_listed, start, len(scores)):
+            for listed in range(n_listed if n_inside + n_listed <= len(kept_scores) else 0):
+                at, to = positions[listed], np.uint64(n_inside + listed)
+                kept_scores[to], kept_labels[to] = scores[at], labels[at]
+                if kept_weights is not None:
+                    kept_weights[to] = weights[at]  # type: ignore[index]
+            n_inside, n_listed = n_inside + n_listed, 0
     for index in range(len(sums)):
         sums[index, NEG] += carries[index, NEG]
         sums[index, POS] += carries[index, POS]
