@@ -10,7 +10,7 @@ MIN_WEIGHTED_ROWS_TO_PRUNE = 3000
 COMPILE_SECONDS = 4.0
 # Pruning has failed, and sorting is quicker, if this share of the rows is left in this many cells.
 # A few crowded cells are no reason: they come of a poor binning, which the next level mends.
-STUCK_SHARE, STUCK_CELLS = 0.4, 32
+STUCK_SHARE, STUCK_CELLS = 0.5, 32
 
 # Passes over all rows
 
@@ -34,9 +34,12 @@ SCATTERED_SHARE = 0.12
 
 # Pruning costs by the bin, and the next level by the surviving row. A multiple of the root of the
 # number of rows balances the two.
-BINS_PER_ROOT = 2.0
+BINS_PER_ROOT = 6.0
+GROUP = 16  # First bins are judged this many together, and alone only if their group survives.
 MAX_FIRST_BINS = 16_000  # More would push the counters out of the second-level cache.
+MAX_TIED_BINS = 2000  # Tied rows have few scores to tell apart, and LANES times the counters.
 MAX_CLUSTER_BINS = 2000  # So that what workers send stops growing with the rows.
+FIRST_TO_LATER_BINS = 4  # Later levels have no groups, so their bins cost more.
 MIN_FANOUT = 16  # The fewest bins that a cell is split into, so that there are few levels.
 BINS_PER_ROW = 4  # With this many, the last few rows mostly get a bin each.
 MAX_LEVEL_BINS = 2**17  # Further cells wait for a later level, which bounds the memory.
@@ -45,6 +48,7 @@ MAX_LEVEL_BINS = 2**17  # Further cells wait for a later level, which bounds the
 
 MIN_ROWS_FOR_WINDOW = 200_000  # Below this, the sample costs more than the window saves.
 SAMPLE_ONE_IN, MAX_SAMPLE = 64, 65_536  # A larger sample narrows the window by less than it costs.
+SAMPLE_BINS_PER_ROOT = 1.5  # The forecast tries each bin, and needs no finer edges.
 SAMPLE_RUN = 16  # Neighbouring rows share a cache line, so they are sampled together.
 SIGMAS = 2.5  # The allowance for the sample's noise. A miss costs a second pass.
 MAX_EDGES = 12  # More ranges than this cost more than binning.

@@ -2,7 +2,7 @@
 
 Any map that keeps the order gives the exact answer, so the choice of one affects only speed.
 
-A score becomes `1 + (score - origin) * scale`, and its bin is the leading bits of that float32.
+A score becomes `1 + (score - origin) * scale`, and its bin is a multiple of that float32's bits.
 Bins are thus even up to `origin + 1 / scale` and widen geometrically beyond, which suits margins
 as well as probabilities piled up near 0. Each step is monotone, also after rounding.
 """
@@ -26,24 +26,26 @@ _MAGNITUDE = 2**63 - 1  # The bits of a float64 without its sign.
 class Binning(NamedTuple):
     origin: float
     scale: float
-    shift: int  # The number of bits that are dropped.
-    n_bins: int
+    bins_per_step: float  # A step is from one float32 to the next.
+    n_bins: int  # A multiple of GROUP.
     is_tied: bool  # Many rows share their score, so bins with a single score are worth finding.
 
 
-def choose_binning(scores: Array, combine: Combine | None, top: float = -np.inf) -> Binning:
+def choose_binning(
+    scores: Array, bins_per_root: float, combine: Combine | None, top: float = -np.inf
+) -> Binning:
     """Spread bins over a survey of the scores, and up to `top`."""
     root = math.isqrt(len(scores))
     # The step is odd, so that alternating rows both count.
     low, high, typical, is_tied = _survey(scores[:: 2 * root + 1].astype(np.float64))
-    most_bins = min(int(tuning.BINS_PER_ROOT * root) + 16, tuning.MAX_FIRST_BINS)
+    n_bins = min(bins_per_root * root, tuning.MAX_TIED_BINS if is_tied else tuning.MAX_FIRST_BINS)
     if combine:
-        merged = combine(np.array([-low, high, typical, is_tied, most_bins]), "max").tolist()
+        merged = combine(np.array([-low, high, typical, is_tied, n_bins]), "max").tolist()
         low, high, typical, is_tied = -merged[0], merged[1], merged[2], merged[3] > 0
-        most_bins = min(int(merged[4]), tuning.MAX_CLUSTER_BINS)
-    if high < top < np.inf:
-        high = top
-    return Binning(*_spread(low, high, typical, most_bins), is_tied)
+        n_bins = min(merged[4], tuning.MAX_CLUSTER_BINS)
+    n_bins = (int(n_bins) // tuning.GROUP + 1) * tuning.GROUP
+    origin, scale, span = _spread(low, top if high < top < np.inf else high, typical)
+    return Binning(origin, scale, (n_bins - 2) / span, n_bins, is_tied)
 
 
 @kernel
@@ -67,18 +69,14 @@ def _survey(scores: Array) -> tuple[float, float, float, bool]:
 
 
 @kernel
-def _spread(
-    low: float, high: float, typical: float, most_bins: int
-) -> tuple[float, float, int, int]:
+def _spread(low: float, high: float, typical: float) -> tuple[float, float, int]:
+    """The origin, the scale, and the number of steps from `low` to `high`."""
     origin = low if -_HUGE < low < _HUGE else 0.0
     scale = 1 / typical if typical > 1 / _HUGE else _HUGE
     scale = scale if scale > 1 / _HUGE else 1 / _HUGE
     end = 1 + (high - origin) * scale
     end = 2.0 if not end > 2 else end if end < _HUGE else _HUGE
-    span, shift = float32_bits(end) - _ONE_BITS, 0
-    while (span >> shift) + 2 > most_bins:
-        shift += 1
-    return origin, scale, shift, int(span >> shift) + 2
+    return origin, scale, float32_bits(end) - _ONE_BITS
 
 
 @helper
@@ -87,11 +85,12 @@ def bin_of(score: Any, binning: Binning) -> Any:
 
     The casts keep numba from widening to 64 bits, which would halve the vectors.
     """
-    real, last = type(score), np.int32(binning.n_bins - 1)
-    position = np.float32((score - real(binning.origin)) * real(binning.scale)) + np.float32(1)
-    position = position if position > np.float32(1) else np.float32(1)
-    steps = np.int32(np.int32(float32_bits(position) - _ONE_BITS) >> np.int32(binning.shift & 31))
-    return np.uint32(last - steps) if steps < last else np.uint32(0)
+    real, single = type(score), np.float32
+    position = single((score - real(binning.origin)) * real(binning.scale)) + single(1)
+    position = position if position > single(1) else single(1)
+    steps = single(np.int32(float32_bits(position) - _ONE_BITS))
+    place = single(binning.n_bins - 0.5) - steps * single(binning.bins_per_step)
+    return np.uint32(np.int32(place if place > single(0) else single(0)))
 
 
 @helper

@@ -8,8 +8,8 @@ from ..._types import Array
 from ..cuts import Grid
 from ..jit import helper, kernel, step
 from ..objective import Goal, add, ceiling, judge
-from ..tuning import BINS_PER_ROW, MAX_LEVEL_BINS, MIN_FANOUT, STUCK_CELLS
-from .tally import NEG, POS, Tally
+from ..tuning import BINS_PER_ROW, GROUP, MAX_LEVEL_BINS, MIN_FANOUT, STUCK_CELLS
+from .tally import NEG, POS, Tally, class_totals
 
 CELL = np.dtype(
     [
@@ -38,6 +38,7 @@ class Level(NamedTuple):
     n_next_bins: int
     share_left: float  # The part of the first level's weight that is to be split again.
     is_stuck: bool
+    is_done: bool  # Every cell holds one score.
 
 
 class Budget(NamedTuple):
@@ -53,9 +54,10 @@ class Budget(NamedTuple):
 def first_level(
     ranges: Array, window: int, tally: Tally, goal: Goal, grid: Grid, budget: Budget
 ) -> Level:
-    """Start with a cell for each range of scores. The rows of the range `window` are in `tally`."""
-    cells = np.empty(len(ranges), CELL)
-    parents = cells[: _start(ranges, window, len(tally.lows), cells)]
+    """The rows of the range `window` are in `tally`, and the other ranges have only totals."""
+    n_groups = len(tally.lows) // GROUP
+    cells = np.empty(len(ranges) + n_groups, CELL)
+    parents = cells[: _drop_losers(cells[: _start(ranges, window, tally.sums, cells)], goal, grid)]
     return prune_level(parents, tally, goal, grid, budget)
 
 
@@ -65,9 +67,9 @@ def prune_level(parents: Array, tally: Tally, goal: Goal, grid: Grid, budget: Bu
     n_bins = len(tally.lows)
     cells, cell_of_bin = np.empty(len(parents) + n_bins, CELL), np.empty(n_bins, np.int64)
     cells = cells[: _drop_losers(cells[: _expand(parents, tally, cells)], goal, grid)]
-    n_next_bins, share_left = _assign_bins(cells, budget, cell_of_bin)
+    n_next_bins, share_left, is_done = _assign_bins(cells, budget, cell_of_bin)
     is_stuck = share_left > budget.stuck_share and len(cells) > STUCK_CELLS
-    return Level(tally, cells, cell_of_bin, n_next_bins, share_left, is_stuck)
+    return Level(tally, cells, cell_of_bin, n_next_bins, share_left, is_stuck, is_done)
 
 
 @helper
@@ -90,15 +92,19 @@ def _sum_around(cells: Array, tp: float, fp: float, fn: float, tn: float, below:
 
 
 @kernel
-def _start(ranges: Array, window: int, n_bins: int, cells: Array) -> int:
+def _start(ranges: Array, window: int, sums: Array, cells: Array) -> int:
+    """Write a cell for each range of scores, or in the window for each group of bins."""
     count = 0
     for index in range(len(ranges)):
-        if ranges[index, NEG] + ranges[index, POS] != 0:
+        for first_bin in range(0, len(sums) // 2 if index == window else 1, GROUP):
+            neg, pos, n_bins = ranges[index, NEG], ranges[index, POS], 0
+            if index == window:
+                neg, pos = class_totals(sums[2 * first_bin : 2 * (first_bin + GROUP)])
+                n_bins = GROUP
             cell = cells[count]
-            cell["neg"], cell["pos"] = ranges[index, NEG], ranges[index, POS]
-            cell["low"], cell["high"] = -np.inf, np.inf
-            cell["first_bin"], cell["n_bins"] = 0, n_bins if index == window else 0
-            count += 1
+            cell["neg"], cell["pos"], cell["low"], cell["high"] = neg, pos, -np.inf, np.inf
+            cell["first_bin"], cell["n_bins"] = first_bin, n_bins
+            count += neg + pos != 0
     _sum_around(cells[:count], 0.0, 0.0, 0.0, 0.0, -np.inf)
     return count
 
@@ -173,20 +179,21 @@ def _drop_losers(cells: Array, goal: Goal, grid: Grid) -> int:
 
 
 @kernel
-def _assign_bins(cells: Array, budget: Budget, cell_of_bin: Array) -> tuple[int, float]:
+def _assign_bins(cells: Array, budget: Budget, cell_of_bin: Array) -> tuple[int, float, bool]:
     """Give bins in the next tally to each cell that may hold several scores."""
     for source in range(len(cell_of_bin)):
         cell_of_bin[source] = -1
-    n_next_bins, share_left = 0, 0.0
+    n_next_bins, share_left, is_done = 0, 0.0, True
     for index in range(len(cells)):
         cell = cells[index]
         cell["first_bin"], cell["n_bins"] = n_next_bins, 0
+        is_done &= cell["low"] == cell["high"]
         if cell["low"] != cell["high"] and cell["source"] >= 0:
             share = (cell["pos"] + cell["neg"]) / budget.weight
-            fanout = np.int64(BINS_PER_ROW * share * budget.n_rows)
+            fanout = int(BINS_PER_ROW * share * budget.n_rows)
             fanout = fanout if fanout * len(cells) < budget.n_bins else budget.n_bins // len(cells)
             fanout = fanout if fanout > MIN_FANOUT else MIN_FANOUT
             cell["n_bins"] = fanout if n_next_bins < MAX_LEVEL_BINS else 1
             cell_of_bin[cell["source"]] = index
             n_next_bins, share_left = n_next_bins + cell["n_bins"], share_left + share
-    return n_next_bins, share_left
+    return n_next_bins, share_left, is_done

@@ -34,7 +34,9 @@ def forecast(rows: Rows, goal: Goal, reach: float) -> Forecast | None:
     """None if a window would cost more than binning all rows."""
     sample = _sample_of(rows)
     # With rare positives, the best cut is often among the sample's very highest scores.
-    binning = choose_binning(sample.scores, None, top=float(sample.scores.max()))
+    binning = choose_binning(
+        sample.scores, tuning.SAMPLE_BINS_PER_ROOT, None, float(sample.scores.max())
+    )
     census = take_census(sample, binning, 1, None)
     above = np.zeros((binning.n_bins + 1, 2))
     neg, pos = _accumulate_shares(census.tally.sums, above)

@@ -15,16 +15,14 @@ from ..._types import Array
 from .. import tuning
 from ..cuts import NO_GRID, Cut, Cuts, Grid, TieGroups, flag_nothing
 from ..jit import kernel, step
-from ..objective import Goal, add
+from ..objective import Goal
 from ..rows import Combine, Rows, real_type
 from .binning import choose_binning
 from .cells import CELL, Budget, Level, first_level, prune_level
 from .forecast import Forecast, forecast
-from .kept import KEPT_ROW, find_extremes, gather, highest_below, refine
-from .tally import NEG, POS, take_census
+from .kept import find_extremes, gather, highest_below, refine
+from .tally import class_totals, take_census
 from .window import Window, narrow
-
-_NO_ROWS = np.empty(0, KEPT_ROW)
 
 
 class _Task(NamedTuple):
@@ -81,28 +79,30 @@ def prune(
 def _descend(task: _Task, window: Window) -> PrunedRows | None:
     """None if pruning is stuck, or a cut that is needed may lie outside the window."""
     rows, goal, grid, n_jobs, combine = task
-    binning = choose_binning(window.rows.scores, combine)
+    binning = choose_binning(window.rows.scores, tuning.BINS_PER_ROOT, combine)
     census = take_census(window.rows, binning, n_jobs, combine)
-    pos, neg, weight_inside = _add_up(census.tally.sums, window.ranges, window.position)
+    inside = class_totals(census.tally.sums)
+    neg, pos = map(sum, zip(inside, *window.ranges.tolist(), strict=True))
     if not 0 < pos + neg < math.inf:
         return PrunedRows(task, window, np.empty(0, CELL), pos, neg)
     stuck_share = math.inf if combine else tuning.STUCK_SHARE * len(rows.scores) / census.n_rows
-    budget = Budget(binning.n_bins, float(census.n_rows), weight_inside, stuck_share)
+    budget = Budget(
+        binning.n_bins // tuning.FIRST_TO_LATER_BINS, float(census.n_rows), sum(inside), stuck_share
+    )
     goal = goal.fitted(pos, neg)
     level = first_level(window.ranges, window.position, census.tally, goal, grid, budget)
     if level.is_stuck:
         return None
-    kept = gather(window.rows, binning, level, n_jobs) if level.n_next_bins else _NO_ROWS
-    cells, is_done = (_later_levels if combine else _later_levels_alone)(
-        kept, level, goal, grid, budget, combine
-    )
-    return PrunedRows(task, window, cells, pos, neg) if is_done else None
+    if level.n_next_bins:
+        kept = gather(window.rows, binning, level, n_jobs)
+        later_levels = _later_levels if combine else _later_levels_alone
+        level = later_levels(kept, level, goal, grid, budget, combine)
+    return PrunedRows(task, window, level.cells, pos, neg) if level.is_done else None
 
 
 def _later_levels(
     kept: Array, level: Level, goal: Goal, grid: Grid, budget: Budget, combine: Combine | None
-) -> tuple[Array, bool]:
-    """The cells that are left in the end, and whether each holds one score."""
+) -> Level:
     find_extremes(kept, level.tally)
     if combine is not None:
         level.tally.combine_extremes(combine)
@@ -112,28 +112,11 @@ def _later_levels(
             tally.sums[:] = combine(tally.sums, "sum")
             tally.combine_extremes(combine)
         level = prune_level(level.cells, tally, goal, grid, budget)
-    is_done = True
-    for index in range(len(level.cells)):
-        is_done &= level.cells[index]["low"] == level.cells[index]["high"]
-    return level.cells, is_done
+    return level
 
 
 # Without a cluster to talk to, the loop needs no Python.
 _later_levels_alone = step(_later_levels)
-
-
-@kernel
-def _add_up(sums: Array, ranges: Array, window: int) -> tuple[float, float, float]:
-    """Write the tally's totals to the window's range. Returns pos, neg, and the window's weight."""
-    for label in range(2):
-        total = carry = 0.0
-        for slot in range(label, len(sums), 2):
-            total, carry = add(total, carry, sums[slot])
-        ranges[window, label] = total + carry
-    pos = neg = 0.0
-    for index in range(len(ranges)):
-        pos, neg = pos + ranges[index, POS], neg + ranges[index, NEG]
-    return pos, neg, ranges[window, NEG] + ranges[window, POS]
 
 
 @kernel

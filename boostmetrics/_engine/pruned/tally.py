@@ -152,13 +152,25 @@ def _count(
 @helper
 def _fill(tally: Tally, counters: Array, only_scores: Array) -> None:
     per_slot = len(counters) // len(tally.sums)
-    for slot in range(len(tally.sums)):
+    for slot in range(len(tally.sums) if per_slot == 1 else 0):  # This case vectorises.
+        tally.sums[slot] = counters[slot]
+    for slot in range(len(tally.sums) if per_slot > 1 else 0):
         total = carry = 0.0
         for at in range(slot * per_slot, (slot + 1) * per_slot):
-            total, carry = add(total, carry, np.float64(counters[at]))
+            total, carry = add(total, carry, np.float64(counters[np.uint64(at)]))
         tally.sums[slot] = total + carry
     for index in range(len(only_scores)):
         only = only_scores[index]
         # An empty bin's extremes must lose every merger, and a mixed bin's must win it.
         tally.lows[index] = only if only == only else -np.inf
         tally.highs[index] = -np.inf if only == np.inf else only if only == only else np.inf
+
+
+@kernel
+def class_totals(sums: Array) -> tuple[float, float]:
+    """The weight of the negatives and of the positives in some bins."""
+    neg = pos = neg_carry = pos_carry = 0.0
+    for index in range(len(sums) // 2):
+        neg, neg_carry = add(neg, neg_carry, sums[2 * index + NEG])
+        pos, pos_carry = add(pos, pos_carry, sums[2 * index + POS])
+    return neg + neg_carry, pos + pos_carry
