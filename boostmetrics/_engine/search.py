@@ -65,7 +65,7 @@ def find_cut(
     def by_pruning() -> Found:
         return _conclude(_pruned().prune(rows, goal, grid, n_jobs, None) or sort(rows), goal, grid)
 
-    types = tuple(None if column is None else column.dtype for column in rows)
+    types = rows.scores.dtype, rows.labels.dtype, getattr(rows.weights, "dtype", None)
     if _ledger.seconds >= COMPILE_SECONDS:
         _pruned().compile_for(*types)
         return by_pruning()

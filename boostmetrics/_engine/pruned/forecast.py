@@ -14,6 +14,7 @@ from ..objective import Goal, ceiling, judge
 from ..rows import Rows
 from ..tuning import SIGMAS
 from .binning import Binning, choose_binning, lowest_score
+from .pieces import Pieces
 from .tally import NEG, POS, take_census
 
 
@@ -37,7 +38,7 @@ def forecast(rows: Rows, goal: Goal, reach: float) -> Forecast | None:
     binning = choose_binning(
         sample.scores, tuning.SAMPLE_BINS_PER_ROOT, None, float(sample.scores.max())
     )
-    census = take_census(sample, binning, 1, None)
+    census = take_census(Pieces(sample, 1), binning, None)
     above = np.zeros((binning.n_bins + 1, 2))
     neg, pos = _accumulate_shares(census.tally.sums, above)
     n_pos = int(np.count_nonzero(sample.labels == 1))

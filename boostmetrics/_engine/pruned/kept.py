@@ -1,6 +1,6 @@
 """Copying the rows of the bins that survive, and carrying them from one level to the next."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,29 +12,23 @@ from ..tuning import BATCH, SCATTERED_SHARE
 from .binning import Binning, bin_of, key_of, lowest_score
 from .bits import WIDTH, append_rows, is_due, rows_at_least, rows_equal, rows_from
 from .cells import Level
-from .pieces import map_pieces
+from .pieces import Pieces
 from .tally import NEG, POS, Tally
 
 KEPT_ROW = np.dtype([("score", np.float64), ("weight", np.float64), ("slot", np.int64)], align=True)
 
 
-class _Scratch(NamedTuple):
-    kept: Array
-    positions: Array  # Of the rows that are to be copied.
-    marks: Array  # For 64 rows, whether each one's bin is wanted.
-
-
-def gather(rows: Rows, binning: Binning, level: Level, n_jobs: int | None) -> Array:
+def gather(pieces: Pieces, binning: Binning, level: Level) -> Array:
     """Copy the rows of the first level's cells."""
 
     def copy(piece: Rows, room: int = 0) -> Array:
         room = room or int(1.1 * level.share_left * len(piece.scores)) + 1024
         kept = np.empty(room, KEPT_ROW)
-        scratch = _Scratch(kept, np.empty(BATCH, np.uint64), np.empty(WIDTH, np.uint32))
+        scratch = kept, np.empty(BATCH, np.uint64), np.empty(WIDTH, np.uint32)
         n_found = _gather(*piece, binning, level.tally.sums, level.cell_of_bin, scratch)
         return kept[:n_found] if n_found <= room else copy(piece, n_found)
 
-    parts = list(map_pieces(copy, rows, n_jobs))
+    parts = list(pieces.map(copy))
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
@@ -72,7 +66,7 @@ def _gather(
     binning: Binning,
     sums: Array,
     cell_of_bin: Array,
-    scratch: _Scratch,
+    scratch: tuple[Array, Array, Array],
 ) -> int:
     """Returns the number of wanted rows. If `kept` is too short for them, it holds the first."""
     first, last, is_scattered = _span_of_wanted(sums, cell_of_bin)
@@ -162,10 +156,9 @@ def _sum_slots(kept: Array, sums: Array, carries: Array) -> None:
         sums[slot] += carries[slot]
 
 
-def highest_below(rows: Rows, threshold: float, n_jobs: int | None) -> float:
+def highest_below(pieces: Pieces, threshold: float) -> float:
     """The highest score below `threshold` whose row counts, or -inf."""
-    parts = map_pieces(lambda part: _highest(part.scores, part.weights, threshold), rows, n_jobs)
-    return float(max(parts))
+    return float(max(pieces.map(lambda piece: _highest(piece.scores, piece.weights, threshold))))
 
 
 @kernel

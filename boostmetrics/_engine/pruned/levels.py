@@ -7,7 +7,7 @@ tallies, so threads and cluster workers run this same code.
 
 import math
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,26 +18,44 @@ from ..jit import kernel, step
 from ..objective import Goal
 from ..rows import Combine, Rows, real_type
 from .binning import choose_binning
-from .cells import CELL, Budget, Level, first_level, prune_level
+from .cells import Budget, Level, first_level, prune_level
 from .forecast import Forecast, forecast
 from .kept import find_extremes, gather, highest_below, refine
+from .pieces import Pieces
 from .tally import class_totals, take_census
 from .window import Window, narrow
 
-
-class _Task(NamedTuple):
-    rows: Rows
-    goal: Goal
-    grid: Grid
-    n_jobs: int | None
-    combine: Combine | None
+_NO_RANGES = np.zeros((1, 2))
 
 
 class PrunedRows:
     """What is left of the rows: the best cut's cell, and those that the grid asked for."""
 
-    def __init__(self, task: _Task, window: Window, cells: Array, pos: float, neg: float) -> None:
-        self._task, self._window, self._cells, self.pos, self.neg = task, window, cells, pos, neg
+    def __init__(self, pieces: Pieces, combine: Combine | None) -> None:
+        self._pieces, self._combine = pieces, combine
+
+    def descend(self, window: Window, goal: Goal, grid: Grid) -> bool:
+        """False if pruning is stuck, or a cut that is needed may lie outside the window."""
+        inside, combine = window.inside, self._combine
+        binning = choose_binning(inside.rows.scores, tuning.BINS_PER_ROOT, combine)
+        tally, n_rows, _, _ = take_census(inside, binning, combine)
+        self.neg, self.pos = totals = class_totals(tally.sums)
+        for neg, pos in window.ranges.tolist():
+            self.neg, self.pos = self.neg + neg, self.pos + pos
+        if not 0 < self.pos + self.neg < math.inf:
+            return True
+        stuck_share = (
+            math.inf if combine else tuning.STUCK_SHARE * self._pieces.n_rows / (n_rows or 1)
+        )
+        n_bins = binning.n_bins // tuning.FIRST_TO_LATER_BINS
+        budget = Budget(n_bins, float(n_rows), sum(totals), stuck_share)
+        goal = goal.fitted(self.pos, self.neg)
+        level = first_level(window.ranges, window.position, tally, goal, grid, budget)
+        if level.n_next_bins and not level.is_stuck:
+            later_levels = _later_levels if combine else _later_levels_alone
+            level = later_levels(gather(inside, binning, level), level, goal, grid, budget, combine)
+        self._inside, self._cells = inside, level.cells
+        return level.is_done
 
     def best_cut(self, goal: Goal) -> Cut:
         cut = Cut(*_winner(self._cells))
@@ -52,52 +70,28 @@ class PrunedRows:
 
     def score_below(self, threshold: float) -> float:
         """The next lower score, or -inf."""
-        known = self._cells["score_below"][self._cells["high"].tolist().index(threshold)]
-        if known < np.inf:
-            return float(known)
-        rows, _, _, n_jobs, combine = self._task
-        found = highest_below(self._window.rows, threshold, n_jobs)
-        if found == -np.inf and self._window.rows is not rows:
-            found = highest_below(rows, threshold, n_jobs)
-        return float(combine(np.array([found]), "max")[0]) if combine else found
+        found = float(self._cells["score_below"][self._cells["high"].tolist().index(threshold)])
+        if found < np.inf:
+            return found
+        found = highest_below(self._inside, threshold)
+        if found == -np.inf and self._inside is not self._pieces:
+            found = highest_below(self._pieces, threshold)
+        return float(self._combine(np.array([found]), "max")[0]) if self._combine else found
 
 
 def prune(
     rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine | None
 ) -> PrunedRows | None:
     """None if the rows resist pruning and should be sorted, which never happens on a cluster."""
-    task = _Task(rows, goal, grid, n_jobs, combine)
+    pieces = Pieces(rows, n_jobs)
+    pruned = PrunedRows(pieces, combine)
     # On a cluster, agreeing on a window would cost more than it saves.
-    if combine is None and len(rows.scores) >= tuning.MIN_ROWS_FOR_WINDOW:
+    if combine is None and pieces.n_rows >= tuning.MIN_ROWS_FOR_WINDOW:
         plan = forecast(rows, goal, grid.reach)
-        window = plan and narrow(rows, plan, n_jobs)
-        if window and (pruned := _descend(task, window)):
+        window = plan and narrow(pieces, plan)
+        if window and pruned.descend(window, goal, grid):
             return pruned
-    return _descend(task, Window(rows, np.zeros((1, 2)), 0))
-
-
-def _descend(task: _Task, window: Window) -> PrunedRows | None:
-    """None if pruning is stuck, or a cut that is needed may lie outside the window."""
-    rows, goal, grid, n_jobs, combine = task
-    binning = choose_binning(window.rows.scores, tuning.BINS_PER_ROOT, combine)
-    census = take_census(window.rows, binning, n_jobs, combine)
-    inside = class_totals(census.tally.sums)
-    neg, pos = map(sum, zip(inside, *window.ranges.tolist(), strict=True))
-    if not 0 < pos + neg < math.inf:
-        return PrunedRows(task, window, np.empty(0, CELL), pos, neg)
-    stuck_share = math.inf if combine else tuning.STUCK_SHARE * len(rows.scores) / census.n_rows
-    budget = Budget(
-        binning.n_bins // tuning.FIRST_TO_LATER_BINS, float(census.n_rows), sum(inside), stuck_share
-    )
-    goal = goal.fitted(pos, neg)
-    level = first_level(window.ranges, window.position, census.tally, goal, grid, budget)
-    if level.is_stuck:
-        return None
-    if level.n_next_bins:
-        kept = gather(window.rows, binning, level, n_jobs)
-        later_levels = _later_levels if combine else _later_levels_alone
-        level = later_levels(kept, level, goal, grid, budget, combine)
-    return PrunedRows(task, window, level.cells, pos, neg) if level.is_done else None
+    return pruned if pruned.descend(Window(pieces, _NO_RANGES, 0), goal, grid) else None
 
 
 def _later_levels(
@@ -141,8 +135,8 @@ def compile_for(
     ones = None if weights is None else np.ones(len(ranks), weights)
     rows = Rows(ranks.astype(real_type(scores)), (ranks > 4000).astype(labels), ones).ready()
     forecast(rows, Goal(), 0.0)
-    narrow(rows, Forecast(np.array([-np.inf]), 0, 1.0, 0), 1)
-    highest_below(rows, 0.0, 1)
-    pruned = _descend(_Task(rows, Goal(), NO_GRID, 1, None), Window(rows, np.zeros((1, 2)), 0))
+    narrow(Pieces(rows, 1), Forecast(np.array([-np.inf]), 0, 1.0, 0))
+    highest_below(Pieces(rows, 1), 0.0)
+    pruned = prune(rows, Goal(), NO_GRID, 1, None)
     assert pruned is not None
     pruned.best_cut(Goal())

@@ -11,7 +11,7 @@ from ..objective import add
 from ..rows import BadRowsError, Combine, Rows
 from ..tuning import BLOCK, LANES
 from .binning import Binning, bin_of
-from .pieces import map_pieces
+from .pieces import Pieces
 
 NEG, POS = range(2)
 
@@ -37,29 +37,20 @@ class Census(NamedTuple):
     n_bad_for_minus_one: float
 
 
-class _Scratch(NamedTuple):
-    slots: Array  # Those of one block of rows.
-    counters: Array  # For each slot and lane: a count, or a sum of weights and its rounding error.
-    only_scores: Array  # A bin's score; infinity before it has one, and NaN once it has two.
-
-
-def take_census(
-    rows: Rows, binning: Binning, n_jobs: int | None, combine: Combine | None
-) -> Census:
+def take_census(pieces: Pieces, binning: Binning, combine: Combine | None) -> Census:
     """Tally the rows of all workers. Raises `BadRowsError` on all of them if any row is bad."""
     n_bins = binning.n_bins
     n_counters = 2 * n_bins * (LANES if binning.is_tied else 1)
 
     def count(piece: Rows) -> Census:
         tally = Tally(np.empty(2 * n_bins), np.empty(n_bins), np.empty(n_bins))
-        scratch = _Scratch(
-            np.empty(BLOCK, np.uint32),
-            np.zeros(n_counters, np.uint32) if piece.weights is None else np.zeros(2 * n_counters),
-            np.empty(n_bins, piece.scores.dtype),
-        )
-        return Census(tally, len(piece.scores), *_count(*piece, binning, tally, scratch))
+        slots, only_scores = np.empty(BLOCK, np.uint32), np.empty(n_bins, piece.scores.dtype)
+        is_weighted = piece.weights is not None
+        counters = np.zeros(2 * n_counters) if is_weighted else np.zeros(n_counters, np.uint32)
+        n_bad = _count(*piece, binning, tally, (slots, counters, only_scores))
+        return Census(tally, len(piece.scores), *n_bad)
 
-    census = reduce(_merge, map_pieces(count, rows, n_jobs))
+    census = reduce(_merge, pieces.map(count))
     if combine:
         merged = combine(np.append(census.tally.sums, census[1:]), "sum")
         census.tally.sums[:] = merged[:-3]
@@ -118,8 +109,11 @@ def _count(
     weights: Array | None,
     binning: Binning,
     tally: Tally,
-    scratch: _Scratch,
+    scratch: tuple[Array, Array, Array],
 ) -> tuple[int, int]:
+    # slots: those of one block of rows.
+    # counters: for each slot and lane, a count, or a sum of weights and its rounding error.
+    # only_scores: a bin's score; infinity before it has one, and NaN once it has two.
     slots, counters, only_scores = scratch
     for index in range(binning.n_bins):
         # The first bin is given up from the start, since infinite scores go there.

@@ -26,20 +26,20 @@ from .bits import (
     sum_rows,
 )
 from .forecast import Forecast
-from .pieces import map_pieces
+from .pieces import Pieces
 from .tally import NEG, POS
 
 
 class Window(NamedTuple):
-    rows: Rows  # Those inside.
+    inside: Pieces
     ranges: Array  # NEG and POS of each range, highest first; 0 for the window.
     position: int  # The window's among the ranges.
 
 
-def narrow(rows: Rows, plan: Forecast, n_jobs: int | None) -> Window | None:
+def narrow(pieces: Pieces, plan: Forecast) -> Window | None:
     """None if some row is bad, or has another negative label than the sample's rows had."""
 
-    def split(piece: Rows, room: int = 0) -> Window | None:
+    def split(piece: Rows, room: int = 0) -> tuple[Rows, Array] | None:
         room = room or int((1.2 * plan.share_inside + 0.01) * len(piece.scores)) + WIDTH
         weights = None if piece.weights is None else np.empty(room, piece.weights.dtype)
         inside = Rows(
@@ -49,18 +49,19 @@ def narrow(rows: Rows, plan: Forecast, n_jobs: int | None) -> Window | None:
         n_inside = _split(*piece, plan, *inside, sums, carries, np.empty(BATCH, np.uint64))
         if n_inside > room:
             return split(piece, n_inside)
-        return None if n_inside < 0 else Window(inside.take(slice(n_inside)), sums, plan.window)
+        return None if n_inside < 0 else (inside.take(slice(n_inside)), sums)
 
-    parts = list(map_pieces(split, rows, n_jobs))
-    windows = [part for part in parts if part is not None]
-    if len(windows) < len(parts):
+    results = list(pieces.map(split))
+    parts = [part for part in results if part is not None]
+    if len(parts) < len(results):
         return None
-    if len(windows) == 1:
-        return windows[0]
-    columns = zip(*(window.rows for window in windows), strict=True)
-    inside: Any = [None if column[0] is None else np.concatenate(column) for column in columns]
-    with np.errstate(over="ignore"):  # Weights that overflow are reported later.
-        return Window(Rows(*inside), np.sum([w.ranges for w in windows], axis=0), plan.window)
+    inside, ranges = parts[0]
+    if len(parts) > 1:
+        columns = zip(*(rows for rows, _ in parts), strict=True)
+        joined: Any = [None if each[0] is None else np.concatenate(each) for each in columns]
+        with np.errstate(over="ignore"):  # Weights that overflow are reported later.
+            inside, ranges = Rows(*joined), np.sum([sums for _, sums in parts], axis=0)
+    return Window(Pieces(inside, pieces.n_jobs), ranges, plan.window)
 
 
 @helper
