@@ -64,8 +64,11 @@ def kernel(function: F, *, allocates: bool = False) -> F:
 
 
 def step(function: F) -> F:
-    """A kernel that makes arrays and calls other kernels, which saves Python several calls."""
-    return kernel(function, allocates=True)
+    """A plain function that makes arrays and calls kernels, for a kernel that `allocates`."""
+    # With these two attributes, numba pastes it into its caller. Otherwise it would compile the
+    # step alone too, and with it a further copy of every kernel that the step calls.
+    vars(function).update(targetoptions={"inline": "always"}, py_func=function)
+    return cast(F, register_jitable(function))
 
 
 def helper(function: F) -> F:
@@ -78,3 +81,5 @@ helper(objective.breaks_limits)
 helper(objective.judge)
 helper(objective.ceiling)
 helper(objective.add)
+helper(objective.negatives_ratio)
+helper(objective.class_scales)

@@ -14,8 +14,7 @@ import numpy as np
 
 from ..._types import Array
 from .. import tuning
-from ..jit import helper, kernel
-from ..rows import Combine
+from ..jit import helper, kernel, step
 from .bits import float32_bits, float64_bits, float64_from_bits
 
 _ONE_BITS = 0x3F800000
@@ -31,26 +30,25 @@ class Binning(NamedTuple):
     is_tied: bool  # Many rows share their score, so bins with a single score are worth finding.
 
 
-def choose_binning(
-    scores: Array, bins_per_root: float, combine: Combine | None, top: float = -np.inf
-) -> Binning:
-    """Spread bins over a survey of the scores, and up to `top`."""
-    root = math.isqrt(len(scores))
+class Survey(NamedTuple):
+    """What evenly spaced rows suggest."""
+
+    low: float  # The extremes of the finite scores.
+    high: float
+    typical: float  # A typical distance from the lowest.
+    is_tied: bool
+    n_bins: float
+
+
+@step
+def take_survey(scores: Array, bins_per_root: float) -> Survey:
+    root = int(math.sqrt(len(scores)))
     # The step is odd, so that alternating rows both count.
-    low, high, typical, is_tied = _survey(scores[:: 2 * root + 1].astype(np.float64))
-    n_bins = min(bins_per_root * root, tuning.MAX_TIED_BINS if is_tied else tuning.MAX_FIRST_BINS)
-    if combine:
-        merged = combine(np.array([-low, high, typical, is_tied, n_bins]), "max").tolist()
-        low, high, typical, is_tied = -merged[0], merged[1], merged[2], merged[3] > 0
-        n_bins = min(merged[4], tuning.MAX_CLUSTER_BINS)
-    n_bins = (int(n_bins) // tuning.GROUP + 1) * tuning.GROUP
-    origin, scale, span = _spread(low, top if high < top < np.inf else high, typical)
-    return Binning(origin, scale, (n_bins - 2) / span, n_bins, is_tied)
+    return Survey(*_survey(scores[:: 2 * root + 1].astype(np.float64), bins_per_root * root))
 
 
 @kernel
-def _survey(scores: Array) -> tuple[float, float, float, bool]:
-    """The extremes of the finite scores, a typical distance from the lowest, and `is_tied`."""
+def _survey(scores: Array, n_bins: float) -> tuple[float, float, float, bool, float]:
     low, high, n_ties = np.inf, -np.inf, 0
     before = earlier = np.nan
     for score in scores:
@@ -65,7 +63,16 @@ def _survey(scores: Array) -> tuple[float, float, float, bool]:
         if low < score < np.inf:
             bits, count = bits + (float64_bits(score - low) >> 32), count + 1
     typical = float64_from_bits((bits // count) << 32) if count else 0.0
-    return low, high, typical, n_ties * tuning.TIED_ONE_IN > 2 * len(scores)
+    is_tied = n_ties * tuning.TIED_ONE_IN > 2 * len(scores)
+    most_bins = float(tuning.MAX_TIED_BINS if is_tied else tuning.MAX_FIRST_BINS)
+    return low, high, typical, is_tied, n_bins if n_bins < most_bins else most_bins
+
+
+@step
+def spread_bins(survey: Survey) -> Binning:
+    origin, scale, n_steps = _spread(survey.low, survey.high, survey.typical)
+    n_bins = (int(survey.n_bins) // tuning.GROUP + 1) * tuning.GROUP
+    return Binning(origin, scale, (n_bins - 2) / n_steps, n_bins, survey.is_tied)
 
 
 @kernel

@@ -47,18 +47,15 @@ class Budget(NamedTuple):
     n_bins: int
     n_rows: float  # Those of the first level,
     weight: float  # and their weight.
-    stuck_share: float  # With more than this left in many cells, sorting all rows is quicker.
+    stuck_rows: float  # With more than these left in many cells, sorting all rows is quicker.
 
 
 @step
-def first_level(
-    ranges: Array, window: int, tally: Tally, goal: Goal, grid: Grid, budget: Budget
-) -> Level:
+def first_cells(ranges: Array, window: int, tally: Tally, goal: Goal, grid: Grid) -> Array:
     """The rows of the range `window` are in `tally`, and the other ranges have only totals."""
     n_groups = len(tally.lows) // GROUP
     cells = np.empty(len(ranges) + n_groups, CELL)
-    parents = cells[: _drop_losers(cells[: _start(ranges, window, tally.sums, cells)], goal, grid)]
-    return prune_level(parents, tally, goal, grid, budget)
+    return cells[: _drop_losers(cells[: _start(ranges, window, tally.sums, cells)], goal, grid)]
 
 
 @step
@@ -68,7 +65,7 @@ def prune_level(parents: Array, tally: Tally, goal: Goal, grid: Grid, budget: Bu
     cells, cell_of_bin = np.empty(len(parents) + n_bins, CELL), np.empty(n_bins, np.int64)
     cells = cells[: _drop_losers(cells[: _expand(parents, tally, cells)], goal, grid)]
     n_next_bins, share_left, is_done = _assign_bins(cells, budget, cell_of_bin)
-    is_stuck = share_left > budget.stuck_share and len(cells) > STUCK_CELLS
+    is_stuck = share_left * budget.n_rows > budget.stuck_rows and len(cells) > STUCK_CELLS
     return Level(tally, cells, cell_of_bin, n_next_bins, share_left, is_stuck, is_done)
 
 

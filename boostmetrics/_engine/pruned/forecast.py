@@ -13,8 +13,7 @@ from ..jit import helper, kernel
 from ..objective import Goal, ceiling, judge
 from ..rows import Rows
 from ..tuning import SIGMAS
-from .binning import Binning, choose_binning, lowest_score
-from .pieces import Pieces
+from .binning import Binning, lowest_score, spread_bins, take_survey
 from .tally import NEG, POS, take_census
 
 
@@ -33,12 +32,14 @@ class _Sample(NamedTuple):
 
 def forecast(rows: Rows, goal: Goal, reach: float) -> Forecast | None:
     """None if a window would cost more than binning all rows."""
-    sample = _sample_of(rows)
-    # With rare positives, the best cut is often among the sample's very highest scores.
-    binning = choose_binning(
-        sample.scores, tuning.SAMPLE_BINS_PER_ROOT, None, float(sample.scores.max())
+    sample = _sample_of(rows).ready()
+    survey, top = (
+        take_survey(sample.scores, tuning.SAMPLE_BINS_PER_ROOT),
+        float(sample.scores.max()),
     )
-    census = take_census(Pieces(sample, 1), binning, None)
+    # With rare positives, the best cut is often among the sample's very highest scores.
+    binning = spread_bins(survey._replace(high=top) if survey.high < top < np.inf else survey)
+    census = take_census(sample, binning)
     above = np.zeros((binning.n_bins + 1, 2))
     neg, pos = _accumulate_shares(census.tally.sums, above)
     n_pos = int(np.count_nonzero(sample.labels == 1))

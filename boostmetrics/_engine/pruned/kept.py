@@ -12,33 +12,30 @@ from ..tuning import BATCH, SCATTERED_SHARE
 from .binning import Binning, bin_of, key_of, lowest_score
 from .bits import WIDTH, append_rows, is_due, rows_at_least, rows_equal, rows_from
 from .cells import Level
-from .pieces import Pieces
-from .tally import NEG, POS, Tally
+from .tally import NEG, POS, Tally, empty_tally
 
 KEPT_ROW = np.dtype([("score", np.float64), ("weight", np.float64), ("slot", np.int64)], align=True)
 
 
-def gather(pieces: Pieces, binning: Binning, level: Level) -> Array:
-    """Copy the rows of the first level's cells."""
-
-    def copy(piece: Rows, room: int = 0) -> Array:
-        room = room or int(1.1 * level.share_left * len(piece.scores)) + 1024
-        kept = np.empty(room, KEPT_ROW)
+@step
+def gather(rows: Rows, binning: Binning, level: Level) -> Array:
+    """Copy the rows of the first level's cells. Their number is a guess if they have weights."""
+    scores, labels, weights = rows
+    n_found = int(1.1 * level.share_left * len(scores)) + 1024
+    while True:
+        kept = np.empty(n_found, KEPT_ROW)
         scratch = kept, np.empty(BATCH, np.uint64), np.empty(WIDTH, np.uint32)
-        n_found = _gather(*piece, binning, level.tally.sums, level.cell_of_bin, scratch)
-        return kept[:n_found] if n_found <= room else copy(piece, n_found)
-
-    parts = list(pieces.map(copy))
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        n_found = _gather(scores, labels, weights, binning, level, scratch)
+        if n_found <= len(kept):
+            return kept[:n_found]
 
 
 @step
 def refine(kept: Array, level: Level) -> tuple[Array, Tally]:
     """The rows that are still needed, and their tally one level down."""
-    n_bins = level.n_next_bins
-    tally = Tally(np.empty(2 * n_bins), np.empty(n_bins), np.empty(n_bins))
+    tally = empty_tally(level.n_next_bins)
     kept = kept[: _move_down(kept, level)]
-    _sum_slots(kept, tally.sums, np.empty(2 * n_bins))
+    _sum_slots(kept, tally.sums, np.empty(len(tally.sums)))
     find_extremes(kept, tally)
     return kept, tally
 
@@ -64,12 +61,12 @@ def _gather(
     labels: Array,
     weights: Array | None,
     binning: Binning,
-    sums: Array,
-    cell_of_bin: Array,
+    level: Level,
     scratch: tuple[Array, Array, Array],
 ) -> int:
     """Returns the number of wanted rows. If `kept` is too short for them, it holds the first."""
-    first, last, is_scattered = _span_of_wanted(sums, cell_of_bin)
+    cell_of_bin = level.cell_of_bin
+    first, last, is_scattered = _span_of_wanted(level.tally.sums, cell_of_bin)
     low, high = lowest_score(last, binning, scores), lowest_score(first - 1, binning, scores)
     kept, positions, marks = scratch
     n_found = n_listed = 0
@@ -156,13 +153,9 @@ def _sum_slots(kept: Array, sums: Array, carries: Array) -> None:
         sums[slot] += carries[slot]
 
 
-def highest_below(pieces: Pieces, threshold: float) -> float:
-    """The highest score below `threshold` whose row counts, or -inf."""
-    return float(max(pieces.map(lambda piece: _highest(piece.scores, piece.weights, threshold))))
-
-
 @kernel
-def _highest(scores: Array, weights: Array | None, threshold: float) -> Any:
+def highest_below(scores: Array, weights: Array | None, threshold: float) -> Any:
+    """The highest score below `threshold` whose row counts, or -inf."""
     found, limit = scores.dtype.type(-np.inf), scores.dtype.type(threshold)
     above_found = found
     for start in range(0, len(scores), WIDTH):

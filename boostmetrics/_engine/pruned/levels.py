@@ -14,48 +14,83 @@ import numpy as np
 from ..._types import Array
 from .. import tuning
 from ..cuts import NO_GRID, Cut, Cuts, Grid, TieGroups, flag_nothing
-from ..jit import kernel, step
-from ..objective import Goal
-from ..rows import Combine, Rows, real_type
-from .binning import choose_binning
-from .cells import Budget, Level, first_level, prune_level
+from ..jit import kernel
+from ..objective import Goal, class_scales
+from ..rows import BadRowsError, Combine, Rows, real_type
+from .binning import spread_bins, take_survey
+from .cells import CELL, Budget, first_cells, prune_level
 from .forecast import Forecast, forecast
-from .kept import find_extremes, gather, highest_below, refine
-from .pieces import Pieces
-from .tally import class_totals, take_census
+from .kept import KEPT_ROW, find_extremes, gather, highest_below, refine
+from .tally import NEG, POS, class_totals, take_census
+from .team import Team
 from .window import Window, narrow
 
 _NO_RANGES = np.zeros((1, 2))
 
 
+def _descend(
+    rows: Rows,
+    team: Team | None,
+    ranges: Array,
+    window: int,
+    stuck_rows: float,
+    goal: Goal,
+    grid: Grid,
+) -> tuple[Array, bool, float, float]:
+    """The cells that are left, whether each holds one score, and the weights of pos and neg.
+
+    `rows` are those of the range `window`. The other `ranges` have only their totals.
+    """
+    survey = take_survey(rows.scores, tuning.BINS_PER_ROOT)
+    binning = spread_bins(survey if team is None else team.agree_on(survey))
+    census = take_census(rows, binning) if team is None else team.take_census(binning)
+    if census.n_bad_for_zero and census.n_bad_for_minus_one:
+        raise BadRowsError
+    tally = census.tally
+    neg, pos = class_totals(tally.sums)
+    n_bins = binning.n_bins // tuning.FIRST_TO_LATER_BINS
+    budget = Budget(n_bins, census.n_rows, pos + neg, stuck_rows)
+    for index in range(len(ranges)):
+        pos, neg = pos + float(ranges[index, POS]), neg + float(ranges[index, NEG])
+    if not 0 < pos + neg < math.inf:
+        return np.empty(0, CELL), True, pos, neg
+    goal = Goal(*(goal[:-2] + class_scales(goal.prevalence, pos, neg)))
+
+    cells, kept = first_cells(ranges, window, tally, goal, grid), np.empty(0, KEPT_ROW)
+    is_first = True
+    while True:
+        level = prune_level(cells, tally, goal, grid, budget)
+        if level.is_stuck or not level.n_next_bins:
+            return level.cells, level.is_done, pos, neg
+        if is_first:
+            kept = gather(rows, binning, level) if team is None else team.gather(binning, level)
+            find_extremes(kept, tally)
+            if team is not None:
+                team.share_extremes(tally)
+        kept, tally = refine(kept, level)
+        if team is not None:
+            team.share(tally)
+        cells, is_first = level.cells, False
+
+
+# One thread that needs no team runs the same code compiled, since Python's part would take as long
+# as counting 100,000 rows.
+_descend_alone = kernel(_descend, allocates=True)
+
+
 class PrunedRows:
     """What is left of the rows: the best cut's cell, and those that the grid asked for."""
 
-    def __init__(self, pieces: Pieces, combine: Combine | None) -> None:
-        self._pieces, self._combine = pieces, combine
-
-    def descend(self, window: Window, goal: Goal, grid: Grid) -> bool:
-        """False if pruning is stuck, or a cut that is needed may lie outside the window."""
-        inside, combine = window.inside, self._combine
-        binning = choose_binning(inside.rows.scores, tuning.BINS_PER_ROOT, combine)
-        tally, n_rows, _, _ = take_census(inside, binning, combine)
-        self.neg, self.pos = totals = class_totals(tally.sums)
-        for neg, pos in window.ranges.tolist():
-            self.neg, self.pos = self.neg + neg, self.pos + pos
-        if not 0 < self.pos + self.neg < math.inf:
-            return True
-        stuck_share = (
-            math.inf if combine else tuning.STUCK_SHARE * self._pieces.n_rows / (n_rows or 1)
-        )
-        n_bins = binning.n_bins // tuning.FIRST_TO_LATER_BINS
-        budget = Budget(n_bins, float(n_rows), sum(totals), stuck_share)
-        goal = goal.fitted(self.pos, self.neg)
-        level = first_level(window.ranges, window.position, tally, goal, grid, budget)
-        if level.n_next_bins and not level.is_stuck:
-            later_levels = _later_levels if combine else _later_levels_alone
-            level = later_levels(gather(inside, binning, level), level, goal, grid, budget, combine)
-        self._inside, self._cells = inside, level.cells
-        return level.is_done
+    def __init__(self, team: Team, window: Window, goal: Goal, grid: Grid) -> None:
+        self._team, self._inside = team, window.inside
+        stuck_rows = math.inf if team.combine else tuning.STUCK_SHARE * team.n_rows
+        task = window.ranges, window.position, stuck_rows, goal, grid
+        if self._inside.only_piece and not team.combine:
+            found = _descend_alone(self._inside.only_piece, None, *task)
+        else:
+            found = _descend(self._inside.rows, self._inside, *task)
+        # It is not done if pruning is stuck, or a cut that is needed may lie outside the window.
+        self._cells, self.is_done, self.pos, self.neg = found
 
     def best_cut(self, goal: Goal) -> Cut:
         cut = Cut(*_winner(self._cells))
@@ -73,44 +108,26 @@ class PrunedRows:
         found = float(self._cells["score_below"][self._cells["high"].tolist().index(threshold)])
         if found < np.inf:
             return found
-        found = highest_below(self._inside, threshold)
-        if found == -np.inf and self._inside is not self._pieces:
-            found = highest_below(self._pieces, threshold)
-        return float(self._combine(np.array([found]), "max")[0]) if self._combine else found
+        for team in dict.fromkeys([self._inside, self._team]):
+            found = max(team.map(lambda rows: highest_below(rows.scores, rows.weights, threshold)))
+            if found > -np.inf:
+                break
+        return float(team.combine(np.array([found]), "max")[0]) if team.combine else found
 
 
 def prune(
     rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine | None
 ) -> PrunedRows | None:
     """None if the rows resist pruning and should be sorted, which never happens on a cluster."""
-    pieces = Pieces(rows, n_jobs)
-    pruned = PrunedRows(pieces, combine)
+    team = Team(rows, n_jobs, combine)
     # On a cluster, agreeing on a window would cost more than it saves.
-    if combine is None and pieces.n_rows >= tuning.MIN_ROWS_FOR_WINDOW:
+    if combine is None and team.n_rows >= tuning.MIN_ROWS_FOR_WINDOW:
         plan = forecast(rows, goal, grid.reach)
-        window = plan and narrow(pieces, plan)
-        if window and pruned.descend(window, goal, grid):
+        window = plan and narrow(team, plan)
+        if window and (pruned := PrunedRows(team, window, goal, grid)).is_done:
             return pruned
-    return pruned if pruned.descend(Window(pieces, _NO_RANGES, 0), goal, grid) else None
-
-
-def _later_levels(
-    kept: Array, level: Level, goal: Goal, grid: Grid, budget: Budget, combine: Combine | None
-) -> Level:
-    find_extremes(kept, level.tally)
-    if combine is not None:
-        level.tally.combine_extremes(combine)
-    while level.n_next_bins and not level.is_stuck:
-        kept, tally = refine(kept, level)
-        if combine is not None:
-            tally.sums[:] = combine(tally.sums, "sum")
-            tally.combine_extremes(combine)
-        level = prune_level(level.cells, tally, goal, grid, budget)
-    return level
-
-
-# Without a cluster to talk to, the loop needs no Python.
-_later_levels_alone = step(_later_levels)
+    pruned = PrunedRows(team, Window(team, _NO_RANGES, 0), goal, grid)
+    return pruned if pruned.is_done else None
 
 
 @kernel
@@ -135,8 +152,8 @@ def compile_for(
     ones = None if weights is None else np.ones(len(ranks), weights)
     rows = Rows(ranks.astype(real_type(scores)), (ranks > 4000).astype(labels), ones).ready()
     forecast(rows, Goal(), 0.0)
-    narrow(Pieces(rows, 1), Forecast(np.array([-np.inf]), 0, 1.0, 0))
-    highest_below(Pieces(rows, 1), 0.0)
-    pruned = prune(rows, Goal(), NO_GRID, 1, None)
-    assert pruned is not None
-    pruned.best_cut(Goal())
+    narrow(Team(rows, 1), Forecast(np.array([-np.inf]), 0, 1.0, 0))
+    highest_below(rows.scores, rows.weights, 0.0)
+    task = _NO_RANGES, 0, math.inf, Goal(), NO_GRID
+    _winner(_descend_alone(rows, None, *task)[0])
+    _descend(rows, Team(rows, 1), *task)

@@ -1,17 +1,15 @@
 """The first pass: checking every row, and counting it into its bin."""
 
-from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._types import Array
-from ..jit import helper, kernel
+from ..jit import helper, kernel, step
 from ..objective import add
-from ..rows import BadRowsError, Combine, Rows
+from ..rows import Rows
 from ..tuning import BLOCK, LANES
 from .binning import Binning, bin_of
-from .pieces import Pieces
 
 NEG, POS = range(2)
 
@@ -24,10 +22,6 @@ class Tally(NamedTuple):
     lows: Array
     highs: Array
 
-    def combine_extremes(self, combine: Combine) -> None:
-        minus_lows, self.highs[:] = combine(np.stack([-self.lows, self.highs]), "max")
-        self.lows[:] = -minus_lows
-
 
 class Census(NamedTuple):
     tally: Tally
@@ -37,37 +31,31 @@ class Census(NamedTuple):
     n_bad_for_minus_one: float
 
 
-def take_census(pieces: Pieces, binning: Binning, combine: Combine | None) -> Census:
-    """Tally the rows of all workers. Raises `BadRowsError` on all of them if any row is bad."""
-    n_bins = binning.n_bins
-    n_counters = 2 * n_bins * (LANES if binning.is_tied else 1)
-
-    def count(piece: Rows) -> Census:
-        tally = Tally(np.empty(2 * n_bins), np.empty(n_bins), np.empty(n_bins))
-        slots, only_scores = np.empty(BLOCK, np.uint32), np.empty(n_bins, piece.scores.dtype)
-        is_weighted = piece.weights is not None
-        counters = np.zeros(2 * n_counters) if is_weighted else np.zeros(n_counters, np.uint32)
-        n_bad = _count(*piece, binning, tally, (slots, counters, only_scores))
-        return Census(tally, len(piece.scores), *n_bad)
-
-    census = reduce(_merge, pieces.map(count))
-    if combine:
-        merged = combine(np.append(census.tally.sums, census[1:]), "sum")
-        census.tally.sums[:] = merged[:-3]
-        census = Census(census.tally, *merged[-3:].tolist())
-        if binning.is_tied:
-            census.tally.combine_extremes(combine)
-    if census.n_bad_for_zero and census.n_bad_for_minus_one:
-        raise BadRowsError
-    return census
+class _Scratch(NamedTuple):
+    slots: Array  # Those of one block of rows.
+    counts: Array  # For each slot and lane, the number of rows,
+    sums: Array  # or else the sum of their weights and its rounding error.
+    only_scores: Array  # A bin's score; infinity before it has one, and NaN once it has two.
 
 
-def _merge(first: Census, second: Census) -> Census:
-    one, other = first.tally, second.tally
-    with np.errstate(over="ignore", invalid="ignore"):  # Bad weights are reported later.
-        sums = one.sums + other.sums
-    tally = Tally(sums, np.minimum(one.lows, other.lows), np.maximum(one.highs, other.highs))
-    return Census(tally, *np.add(first[1:], second[1:]).tolist())
+@step
+def empty_tally(n_bins: int) -> Tally:
+    return Tally(np.empty(2 * n_bins), np.empty(n_bins), np.empty(n_bins))
+
+
+@step
+def take_census(rows: Rows, binning: Binning) -> Census:
+    scores, labels, weights = rows
+    n_counters = 2 * binning.n_bins * (LANES if binning.is_tied else 1)
+    scratch = _Scratch(
+        np.empty(BLOCK, np.uint32),
+        np.zeros(n_counters if weights is None else 0, np.uint32),
+        np.zeros(0 if weights is None else 2 * n_counters),
+        np.empty(binning.n_bins, scores.dtype),
+    )
+    tally = empty_tally(binning.n_bins)
+    for_zero, for_minus_one = _count(scores, labels, weights, binning, tally, scratch)
+    return Census(tally, float(len(scores)), float(for_zero), float(for_minus_one))
 
 
 @helper
@@ -94,12 +82,12 @@ def _count_bad_weights(weights: Array) -> Any:
 
 
 @helper
-def _add_row(counters: Array, at: Any, weights: Array | None, row: int) -> None:
+def _add_row(scratch: _Scratch, at: Any, weights: Array | None, row: int) -> None:
     if weights is None:
-        counters[at] += np.uint32(1)
+        scratch.counts[at] += np.uint32(1)
     else:
-        total, carry = at + at, at + at + np.uint64(1)
-        counters[total], counters[carry] = add(counters[total], counters[carry], weights[row])
+        sums, total, carry = scratch.sums, at + at, at + at + np.uint64(1)
+        sums[total], sums[carry] = add(sums[total], sums[carry], weights[row])
 
 
 @kernel
@@ -109,12 +97,9 @@ def _count(
     weights: Array | None,
     binning: Binning,
     tally: Tally,
-    scratch: tuple[Array, Array, Array],
+    scratch: _Scratch,
 ) -> tuple[int, int]:
-    # slots: those of one block of rows.
-    # counters: for each slot and lane, a count, or a sum of weights and its rounding error.
-    # only_scores: a bin's score; infinity before it has one, and NaN once it has two.
-    slots, counters, only_scores = scratch
+    slots, only_scores = scratch.slots, scratch.only_scores
     for index in range(binning.n_bins):
         # The first bin is given up from the start, since infinite scores go there.
         only_scores[index] = np.inf if binning.is_tied and index else np.nan
@@ -128,7 +113,7 @@ def _count(
         n_bad_for_minus_one += for_minus_one + n_bad
         if not binning.is_tied:
             for row in range(len(block)):
-                _add_row(counters, np.uint64(slots[row]), block_weights, row)
+                _add_row(scratch, np.uint64(slots[row]), block_weights, row)
             continue
         for row in range(len(block)):  # Two loops, since only the first vectorises.
             slots[row] = np.uint32(slots[row] * np.uint32(LANES)) + np.uint32(row & (LANES - 1))
@@ -136,10 +121,13 @@ def _count(
             counter, score = np.uint64(slots[row]), block[row]
             at = counter // np.uint64(2 * LANES)
             only = only_scores[at]
-            _add_row(counters, counter, block_weights, row)
+            _add_row(scratch, counter, block_weights, row)
             if (score < only) | (score > only):
                 only_scores[at] = score if only == np.inf else np.nan
-    _fill(tally, counters, only_scores)
+    if weights is None:
+        _fill(tally, scratch.counts, only_scores)
+    else:
+        _fill(tally, scratch.sums, only_scores)
     return n_bad_for_zero, n_bad_for_minus_one
 
 

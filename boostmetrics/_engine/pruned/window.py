@@ -26,17 +26,17 @@ from .bits import (
     sum_rows,
 )
 from .forecast import Forecast
-from .pieces import Pieces
 from .tally import NEG, POS
+from .team import Team
 
 
 class Window(NamedTuple):
-    inside: Pieces
+    inside: Team
     ranges: Array  # NEG and POS of each range, highest first; 0 for the window.
     position: int  # The window's among the ranges.
 
 
-def narrow(pieces: Pieces, plan: Forecast) -> Window | None:
+def narrow(team: Team, plan: Forecast) -> Window | None:
     """None if some row is bad, or has another negative label than the sample's rows had."""
 
     def split(piece: Rows, room: int = 0) -> tuple[Rows, Array] | None:
@@ -51,7 +51,7 @@ def narrow(pieces: Pieces, plan: Forecast) -> Window | None:
             return split(piece, n_inside)
         return None if n_inside < 0 else (inside.take(slice(n_inside)), sums)
 
-    results = list(pieces.map(split))
+    results = list(team.map(split))
     parts = [part for part in results if part is not None]
     if len(parts) < len(results):
         return None
@@ -61,7 +61,7 @@ def narrow(pieces: Pieces, plan: Forecast) -> Window | None:
         joined: Any = [None if each[0] is None else np.concatenate(each) for each in columns]
         with np.errstate(over="ignore"):  # Weights that overflow are reported later.
             inside, ranges = Rows(*joined), np.sum([sums for _, sums in parts], axis=0)
-    return Window(Pieces(inside, pieces.n_jobs), ranges, plan.window)
+    return Window(Team(inside, team.n_jobs), ranges, plan.window)
 
 
 @helper
