@@ -64,7 +64,7 @@ def kernel(function: F, *, allocates: bool = False) -> F:
 
 
 def step(function: F) -> F:
-    """A plain function that makes arrays and calls kernels, for a kernel that `allocates`."""
+    """A plain function that makes arrays and calls kernels. Only allocating kernels may call it."""
     # With these two attributes, numba pastes it into its caller. Otherwise it would compile the
     # step alone too, and with it a further copy of every kernel that the step calls.
     vars(function).update(targetoptions={"inline": "always"}, py_func=function)
@@ -82,4 +82,4 @@ helper(objective.judge)
 helper(objective.ceiling)
 helper(objective.add)
 helper(objective.negatives_ratio)
-helper(objective.class_scales)
+helper(objective.fitted)

@@ -36,27 +36,27 @@ class Goal(NamedTuple):
 
     def fitted(self, pos: float, neg: float) -> "Goal":
         """The goal for rows whose classes weigh `pos` and `neg`."""
-        scales = class_scales(self.prevalence, pos, neg)
-        return self if scales == self[-2:] else Goal(*self[:-2], *scales)
+        return fitted(self, pos, neg)
 
     def negatives_ratio(self, pos: float, neg: float) -> float:
+        """The factor on the negatives that makes the positives the share `prevalence`."""
         return negatives_ratio(self.prevalence, pos, neg)
 
 
-def negatives_ratio(prevalence: float, pos: float, neg: float) -> float:
-    """The factor on the negatives that makes the positives the share `prevalence`."""
-    return pos / neg * ((1 - prevalence) / prevalence) if prevalence and pos and neg else 1.0
-
-
-def class_scales(prevalence: float, pos: float, neg: float) -> tuple[float, float]:
-    if 1 <= pos + neg < 2.0**60 and not prevalence:
-        return 1.0, 1.0
-    ratio = negatives_ratio(prevalence, pos, neg)
+# Kernels cannot call methods, so those of `Goal` are functions too.
+def fitted(goal: Goal, pos: float, neg: float) -> Goal:
+    if 1 <= pos + neg < 2.0**60 and not goal.prevalence:
+        return goal
+    ratio = negatives_ratio(goal.prevalence, pos, neg)
     # Near 2**250 a product of four counts cannot overflow, and underflows only if the counts lie
     # 300 orders of magnitude apart. A power of two rounds nothing.
     exponent = 250 - math.frexp(pos + neg * ratio)[1]
     scale = math.ldexp(1.0, exponent if exponent < 950 else 950)
-    return scale, scale * ratio
+    return Goal(*(goal[:-2] + (scale, scale * ratio)))  # noqa: RUF005 (numba allows one star)
+
+
+def negatives_ratio(prevalence: float, pos: float, neg: float) -> float:
+    return pos / neg * ((1 - prevalence) / prevalence) if prevalence and pos and neg else 1.0
 
 
 def value_and_error(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> tuple[Any, Any]:

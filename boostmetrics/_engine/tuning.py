@@ -3,11 +3,11 @@
 # Routes
 
 # Below these sizes, sorting is quicker than setting up bins. Weighted rows need the slower argsort.
-MIN_ROWS_TO_PRUNE = 25_000
-MIN_WEIGHTED_ROWS_TO_PRUNE = 3000
+MIN_ROWS_TO_PRUNE = 8000
+MIN_WEIGHTED_ROWS_TO_PRUNE = 2000
 # About what the pruned search takes to compile. Sorting for this long before compiling costs at
 # most twice the better of the two choices, however many calls follow.
-COMPILE_SECONDS = 4.0
+COMPILE_SECONDS = 6.0
 # Pruning has failed, and sorting is quicker, if this share of the rows is left in this many cells.
 # A few crowded cells are no reason: they come of a poor binning, which the next level mends.
 STUCK_SHARE, STUCK_CELLS = 0.5, 32
@@ -46,12 +46,12 @@ MAX_LEVEL_BINS = 2**17  # Further cells wait for a later level, which bounds the
 
 # The window
 
-MIN_ROWS_FOR_WINDOW = 200_000  # Below this, the sample costs more than the window saves.
+MIN_ROWS_FOR_WINDOW = 80_000  # Below this, the sample costs more than the window saves.
 SAMPLE_ONE_IN, MAX_SAMPLE = 64, 65_536  # A larger sample narrows the window by less than it costs.
 SAMPLE_BINS_PER_ROOT = 1.5  # The forecast tries each bin, and needs no finer edges.
 SAMPLE_RUN = 16  # Neighbouring rows share a cache line, so they are sampled together.
 SIGMAS = 2.5  # The allowance for the sample's noise. A miss costs a second pass.
 MAX_EDGES = 12  # More ranges than this cost more than binning.
 # Costs, as the share of the rows that could be kept in the same time: of binning all rows, and of
-# totalling one more range without and with weights.
-BINNING_COST, RANGE_COST, WEIGHTED_RANGE_COST = 0.16, 0.012, 0.025
+# totalling one more range.
+BINNING_COST, RANGE_COST = 0.34, 0.03

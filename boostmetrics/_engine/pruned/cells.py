@@ -55,7 +55,7 @@ def first_cells(ranges: Array, window: int, tally: Tally, goal: Goal, grid: Grid
     """The rows of the range `window` are in `tally`, and the other ranges have only totals."""
     n_groups = len(tally.lows) // GROUP
     cells = np.empty(len(ranges) + n_groups, CELL)
-    return cells[: _drop_losers(cells[: _start(ranges, window, tally.sums, cells)], goal, grid)]
+    return cells[: _drop_losers(cells[: _start(ranges, window, tally, cells)], goal, grid)]
 
 
 @step
@@ -89,18 +89,21 @@ def _sum_around(cells: Array, tp: float, fp: float, fn: float, tn: float, below:
 
 
 @kernel
-def _start(ranges: Array, window: int, sums: Array, cells: Array) -> int:
+def _start(ranges: Array, window: int, tally: Tally, cells: Array) -> int:
     """Write a cell for each range of scores, or in the window for each group of bins."""
-    count = 0
+    count, sums = 0, tally.sums
     for index in range(len(ranges)):
-        for first_bin in range(0, len(sums) // 2 if index == window else 1, GROUP):
-            neg, pos, n_bins = ranges[index, NEG], ranges[index, POS], 0
+        for first in range(0, len(tally.highs) if index == window else 1, GROUP):
+            neg, pos, n_bins, high = ranges[index, NEG], ranges[index, POS], 0, np.inf
             if index == window:
-                neg, pos = class_totals(sums[2 * first_bin : 2 * (first_bin + GROUP)])
-                n_bins = GROUP
+                neg, pos = class_totals(sums[2 * first : 2 * (first + GROUP)])
+                top = first
+                while neg + pos != 0 and sums[2 * top + NEG] + sums[2 * top + POS] == 0:
+                    top += 1
+                n_bins, high = GROUP, tally.highs[top]
             cell = cells[count]
-            cell["neg"], cell["pos"], cell["low"], cell["high"] = neg, pos, -np.inf, np.inf
-            cell["first_bin"], cell["n_bins"] = first_bin, n_bins
+            cell["neg"], cell["pos"], cell["low"], cell["high"] = neg, pos, -np.inf, high
+            cell["first_bin"], cell["n_bins"] = first, n_bins
             count += neg + pos != 0
     _sum_around(cells[:count], 0.0, 0.0, 0.0, 0.0, -np.inf)
     return count

@@ -3,6 +3,7 @@
 A wrong forecast costs a pass, never the answer, so the arithmetic here may be rough.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ import numpy as np
 from ..._types import Array
 from .. import tuning
 from ..jit import helper, kernel
-from ..objective import Goal, ceiling, judge
+from ..objective import Goal, ceiling, fitted, judge
 from ..rows import Rows
-from ..tuning import SIGMAS
-from .binning import Binning, lowest_score, spread_bins, take_survey
-from .tally import NEG, POS, take_census
+from ..tuning import RANGE_COST, SIGMAS
+from .binning import Binning, Survey, lowest_score, spread_bins, take_survey
+from .tally import NEG, POS, class_totals, take_census
 
 
 class Forecast(NamedTuple):
@@ -32,28 +33,9 @@ class _Sample(NamedTuple):
 
 def forecast(rows: Rows, goal: Goal, reach: float) -> Forecast | None:
     """None if a window would cost more than binning all rows."""
-    sample = _sample_of(rows).ready()
-    survey, top = (
-        take_survey(sample.scores, tuning.SAMPLE_BINS_PER_ROOT),
-        float(sample.scores.max()),
-    )
-    # With rare positives, the best cut is often among the sample's very highest scores.
-    binning = spread_bins(survey._replace(high=top) if survey.high < top < np.inf else survey)
-    census = take_census(sample, binning)
-    above = np.zeros((binning.n_bins + 1, 2))
-    neg, pos = _accumulate_shares(census.tally.sums, above)
-    n_pos = int(np.count_nonzero(sample.labels == 1))
-    summary = _Sample(above, neg / (census.n_rows - n_pos + 1), pos / (n_pos + 1))
-    range_cost = tuning.RANGE_COST if rows.weights is None else tuning.WEIGHTED_RANGE_COST
-    edges = np.empty(tuning.MAX_EDGES + 1)
-    n_edges, window, share_inside = _find_edges(
-        summary, binning, goal.fitted(pos, neg), reach, range_cost, edges
-    )
-    if not share_inside + range_cost * n_edges <= tuning.BINNING_COST:
-        return None
-    edges[n_edges] = -np.inf
-    negative_label = -1 if census.n_bad_for_zero else 0
-    return Forecast(edges[: n_edges + 1], window, share_inside, negative_label)
+    plan = Forecast(*_forecast(_sample_of(rows).ready(), goal, reach))
+    cost = plan.share_inside + RANGE_COST * len(plan.edges)
+    return plan if cost <= tuning.BINNING_COST else None
 
 
 def _sample_of(rows: Rows) -> Rows:
@@ -70,25 +52,39 @@ def _sample_of(rows: Rows) -> Rows:
     return Rows(runs(rows.scores), runs(rows.labels), weights)
 
 
-@kernel
-def _accumulate_shares(sums: Array, above: Array) -> tuple[float, float]:
-    """Weights that sum to 0 or overflow give NaN, and so no window."""
-    total = 0.0
-    for weight in sums:
-        total += weight
-    for slot in range(len(sums)):
-        above[slot // 2 + 1, slot % 2] = above[slot // 2, slot % 2] + sums[slot] / total
-    return above[-1, NEG], above[-1, POS]
+@partial(kernel, allocates=True)
+def _forecast(rows: Rows, goal: Goal, reach: float) -> tuple[Array, int, float, int]:
+    low, high, typical, is_tied, n_bins = take_survey(rows.scores, tuning.SAMPLE_BINS_PER_ROOT)
+    # With rare positives, the best cut is often among the sample's very highest scores.
+    n_pos = 0
+    for row in range(len(rows.scores)):
+        if high < rows.scores[row] < np.inf:
+            high = np.float64(rows.scores[row])
+        n_pos += rows.labels[row] == 1
+    binning = spread_bins(Survey(low, high, typical, is_tied, n_bins))
+    census = take_census(rows, binning)
+    above, edges = np.zeros((binning.n_bins + 1, 2)), np.empty(tuning.MAX_EDGES + 1)
+    # Weights that sum to 0 or overflow give NaN here, and so no window.
+    total = sum(class_totals(census.tally.sums))
+    for slot, weight in enumerate(census.tally.sums):
+        above[slot // 2 + 1, slot % 2] = above[slot // 2, slot % 2] + weight / total
+    neg, pos = above[-1, NEG], above[-1, POS]
+    sample = _Sample(above, neg / (census.n_rows - n_pos + 1), pos / (n_pos + 1))
+    n_edges, window, share_inside = _find_edges(
+        sample, binning, fitted(goal, pos, neg), reach, edges
+    )
+    edges[n_edges] = -np.inf
+    return edges[: n_edges + 1], window, share_inside, -1 if census.n_bad_for_zero else 0
 
 
 @kernel
 def _find_edges(
-    sample: _Sample, binning: Binning, goal: Goal, reach: float, range_cost: float, edges: Array
+    sample: _Sample, binning: Binning, goal: Goal, reach: float, edges: Array
 ) -> tuple[int, int, float]:
     """Close in on the sample's best cut from both sides, in the widest ranges that cannot win.
 
     The nearer the best cut, the narrower a range must be for its ceiling to rule it out. A side is
-    finished once a range would take less than the share `range_cost` of the sample.
+    finished once a range would take less than the share `RANGE_COST` of the sample.
 
     Returns the number of `edges` written, how many lie above the window, and the window's share.
     """
@@ -118,7 +114,7 @@ def _find_edges(
             taken = abs(
                 above[inner, NEG] + above[inner, POS] - above[outer, NEG] - above[outer, POS]
             )
-            if not taken > range_cost:
+            if not taken > RANGE_COST:
                 break
             # The edges from below come lowest first, so each goes in front of the earlier ones.
             at = n_edges if step > 0 else window

@@ -15,7 +15,7 @@ from ..._types import Array
 from .. import tuning
 from ..cuts import NO_GRID, Cut, Cuts, Grid, TieGroups, flag_nothing
 from ..jit import kernel
-from ..objective import Goal, class_scales
+from ..objective import Goal, fitted
 from ..rows import BadRowsError, Combine, Rows, real_type
 from .binning import spread_bins, take_survey
 from .cells import CELL, Budget, first_cells, prune_level
@@ -54,7 +54,7 @@ def _descend(
         pos, neg = pos + float(ranges[index, POS]), neg + float(ranges[index, NEG])
     if not 0 < pos + neg < math.inf:
         return np.empty(0, CELL), True, pos, neg
-    goal = Goal(*(goal[:-2] + class_scales(goal.prevalence, pos, neg)))
+    goal = fitted(goal, pos, neg)
 
     cells, kept = first_cells(ranges, window, tally, goal, grid), np.empty(0, KEPT_ROW)
     is_first = True

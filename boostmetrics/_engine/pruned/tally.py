@@ -116,7 +116,7 @@ def _count(
                 _add_row(scratch, np.uint64(slots[row]), block_weights, row)
             continue
         for row in range(len(block)):  # Two loops, since only the first vectorises.
-            slots[row] = np.uint32(slots[row] * np.uint32(LANES)) + np.uint32(row & (LANES - 1))
+            slots[row] = np.uint32(slots[row] * LANES) | np.uint32(np.uint32(row) % LANES)
         for row in range(len(block)):
             counter, score = np.uint64(slots[row]), block[row]
             at = counter // np.uint64(2 * LANES)
