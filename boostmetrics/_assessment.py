@@ -71,7 +71,8 @@ class Assessment:
             return f"({100 * self.confidence:g}% interval {low:{style}} to {high:{style}})"
 
         def estimate(name: str, style: str) -> str:
-            return f"{self.expected[name]:{style}} on new rows {interval(*self.intervals[name], style)}"
+            spread = interval(*self.intervals[name], style)
+            return f"{self.expected[name]:{style}} on new rows {spread}"
 
         point = self.point
         lines = {

@@ -52,7 +52,7 @@ class Bootstrap:
         if amounts is not None:
             choice = replace(choice, objective=Cost(amounts[order], amounts[order]))
         self._choice, self._priced = choice, None if amounts is None else priced(self._rows, choice)
-        # A resample is smoothed as much as all rows are. Its own weights would say that it is smaller.
+        # A resample is smoothed as much as all rows are. Its own weights would make it seem small.
         self._sizes = class_sizes(self._priced or self._rows, None) if choice.smooth else None
 
     def n_units_with(self, label: int) -> int:

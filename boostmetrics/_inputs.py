@@ -145,7 +145,7 @@ def _too_precise() -> ValueError:
 
 def _as_labels(labels: Array, pos_label: object) -> Array:
     if pos_label is None and labels.dtype.kind in "fiub":
-        return labels.view(np.uint8) if labels.dtype.kind == "b" else labels
+        return _as_bytes(labels) if labels.dtype.kind == "b" else labels
     if np.ndim(pos_label) != 0:  # type: ignore[arg-type]
         raise TypeError(f"pos_label must be one label, but got {pos_label!r}.")
     classes = _classes(labels)
@@ -159,7 +159,13 @@ def _as_labels(labels: Array, pos_label: object) -> Array:
             f"pos_label={pos_label!r} is not among the labels in y_true, {classes}. "
             "Pass one of them."
         )
-    return np.asarray(labels == pos_label).view(np.uint8)
+    return _as_bytes(np.asarray(labels == pos_label))
+
+
+def _as_bytes(flags: Array) -> Array:
+    """Any byte but 0 is true, and NumPy 1.24's comparisons write 254."""
+    view = flags.view(np.uint8)
+    return view if view.max(initial=0) <= 1 else np.minimum(view, 1)
 
 
 def _classes(labels: Array) -> list[Any]:

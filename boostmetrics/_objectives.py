@@ -181,7 +181,7 @@ class Choice:
                     f"y_true has {len(labels)} rows but Cost's {name} has {len(cost)}. Pass one "
                     "amount for each row, or one number for all."
                 )
-        return np.where(labels > 0, self.objective.fn, self.objective.fp).astype(np.float64)
+        return np.asarray(np.where(labels > 0, self.objective.fn, self.objective.fp), np.float64)
 
     def options(self) -> dict[str, Any]:
         """The keywords that differ from the defaults."""

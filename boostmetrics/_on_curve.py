@@ -73,7 +73,7 @@ def value_goal(choice: Choice, counted: Searched) -> Goal:
 
 
 def priced(rows: Rows, choice: Choice) -> Rows:
-    """The rows, each weighing what a wrong decision on it costs, in a unit that makes them small."""
+    """The rows, each weighing what a wrong decision on it costs, scaled to at most 1."""
     amounts = at_most_one(choice.amounts(rows.labels))
     return rows._replace(
         weights=amounts if rows.weights is None else amounts * at_most_one(rows.weights)

@@ -18,7 +18,7 @@ def unreachable_error(rows: Rows, choice: Choice) -> ValueError:
     cuts, goal = ordered.every_cut(), choice.goal.fitted(ordered.pos, ordered.neg)
 
     def meeting(limits: dict[str, float]) -> Array:
-        return ~cuts.judged(goal._replace(limits=Limits(**limits)))[2]
+        return np.asarray(~cuts.judged(goal._replace(limits=Limits(**limits)))[2])
 
     given, useful = dict(choice.given_limits), meeting({})
     asked = ", ".join(f"{name}={limit}" for name, limit in given.items())

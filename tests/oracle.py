@@ -35,20 +35,80 @@ def cuts(y_true, y_score, weights=None):
         yield score, tp, fp, fn, tn
 
 
+def share(part, rest):
+    return Fraction(part) / (part + rest) if part + rest else Fraction(0)
+
+
+def f_beta(beta):
+    square = Fraction(beta) ** 2
+    return lambda tp, fp, fn, tn: share((1 + square) * tp, square * fn + fp)
+
+
+def savings(fp_cost, fn_cost):
+    def value(tp, fp, fn, tn):
+        plain = Fraction(fp_cost) * (fp + tn), Fraction(fn_cost) * (tp + fn)
+        cost = Fraction(fp_cost) * fp + Fraction(fn_cost) * fn
+        # Where one of the plain policies is free, the other is the unit of loss.
+        return (min(plain) - cost) / (min(plain) or max(plain) or 1)
+
+    return value
+
+
+RANKINGS = {
+    "mcc": signed_square_mcc,
+    "f1": f_beta(1),
+    "balanced_accuracy": lambda tp, fp, fn, tn: (share(tp, fn) + share(tn, fp)) / 2,
+    "recall": lambda tp, fp, fn, tn: share(tp, fn),
+    "precision": lambda tp, fp, fn, tn: share(tp, fp),
+}
+
+
 def meets(tp, fp, fn, tn, min_precision=0, min_recall=0, max_fpr=1, max_flagged=1):
     return (
-        tp * tn > fp * fn
-        and float(tp / (tp + fp)) >= min_precision
-        and float(tp / (tp + fn)) >= min_recall
-        and float(fp / (fp + tn)) <= max_fpr
-        and float((tp + fp) / (tp + fp + fn + tn)) <= max_flagged
+        float(share(tp, fp)) >= min_precision
+        and float(share(tp, fn)) >= min_recall
+        and float(share(fp, tn)) <= max_fpr
+        and float(share(tp + fp, fn + tn)) <= max_flagged
     )
 
 
-def best(y_true, y_score, weights=None, **limits):
-    """The highest cut with the best MCC, or None if no cut meets the limits."""
-    allowed = [c for c in cuts(y_true, y_score, weights) if not limits or meets(*c[1:], **limits)]
-    return max(allowed, key=lambda cut: signed_square_mcc(*cut[1:]), default=None)
+def at_prevalence(cut, prevalence):
+    score, tp, fp, fn, tn = cut
+    if prevalence is None or not (tp + fn and fp + tn):
+        return cut
+    ratio = Fraction(tp + fn) / (fp + tn) * (1 / Fraction(prevalence) - 1)
+    return score, tp, fp * ratio, fn, tn * ratio
+
+
+def best(y_true, y_score, weights=None, rank=signed_square_mcc, prevalence=None, **limits):
+    """The highest cut that ranks best, or None if none meets the limits and beats flagging none."""
+    allowed = [at_prevalence(cut, prevalence) for cut in cuts(y_true, y_score, weights)]
+    if limits:
+        _, tp, fp, _, _ = allowed[-1]
+        floor = rank(0, 0, tp, fp)
+        allowed = [cut for cut in allowed if rank(*cut[1:]) > floor and meets(*cut[1:], **limits)]
+    return max(allowed, key=lambda cut: rank(*cut[1:]), default=None)
+
+
+def cheapest(y_true, y_score, fp_cost, fn_cost, weights=None, prevalence=None, **limits):
+    """The highest of the cheapest cuts and its savings. Costs are numbers, or one for each row."""
+    y_true, y_score = np.asarray(y_true), np.asarray(y_score)
+    times = [1] * len(y_true) if weights is None else np.asarray(weights).tolist()
+    amounts = np.where(y_true == 1, fn_cost, fp_cost).tolist()
+    priced = np.array([Fraction(a) * Fraction(t) for a, t in zip(amounts, times, strict=True)])
+    bills = {cut[0]: cut[1:] for cut in cuts(y_true, y_score, priced)}
+    every = list(cuts(y_true, y_score, weights))
+    _, pos, neg, _, _ = every[-1]
+    ratio = at_prevalence(every[-1], prevalence)[2] / Fraction(neg) if neg else 1
+    if every[0][0] < math.inf:  # Otherwise even an infinite threshold flags some rows.
+        every.insert(0, (math.inf, 0, 0, pos, neg))
+    options, bill = [], (0, 0, sum(priced[y_true == 1]), sum(priced[y_true != 1]))
+    for cut in every:
+        tp, fp, fn, tn = bill = bills.get(cut[0], bill)
+        if meets(*at_prevalence(cut, prevalence)[1:], **limits):
+            value = savings(1, 1)(tp, fp * ratio, fn, tn * ratio)
+            options.append((at_prevalence(cut, prevalence), value))
+    return max(options, key=lambda option: option[1], default=(None, None))
 
 
 def confusion(y_true, y_pred, weights=None):

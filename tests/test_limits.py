@@ -38,7 +38,7 @@ def test_whole_counts_get_no_slack():
         ({"max_flagged": 0.01}, r"Reachable: max_flagged=0.025\."),
         (
             {"min_recall": 0.5, "min_precision": 0.9},
-            "min_precision=1 alone, or 0.769231 with .*min_recall=1 alone, or 0.3 with",
+            "min_precision=1 alone, or 0.76923 with .*min_recall=1 alone, or 0.3 with",
         ),
     ],
 )

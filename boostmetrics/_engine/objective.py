@@ -89,7 +89,7 @@ def value_and_error(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> tuple[Any
 
 
 def breaks_limits(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any, least_tp: Any, slack: Any) -> Any:
-    """Whether a rate misses its limit by more than the share `slack`. A rate of 0/0 misses none.
+    """Whether a rate misses its limit by more than the share `slack`.
 
     `max_flagged` is judged with `least_tp`, which differs from `tp` only for a `ceiling`.
     """
@@ -99,7 +99,7 @@ def breaks_limits(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any, least_tp: Any,
     limits = goal.limits
     return (
         (tp / (tp + fp) < limits.min_precision * (1 - slack))
-        | (tp / (tp + fn) < limits.min_recall * (1 - slack))
+        | (tp / (tp + fn + (tp + fn == 0)) < limits.min_recall * (1 - slack))
         | (fp / (fp + tn) > limits.max_fpr * (1 + slack))
         | (flagged / (tp + fp + fn + tn) > limits.max_flagged * (1 + slack))
     )

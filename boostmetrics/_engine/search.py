@@ -12,11 +12,10 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from . import smooth
+from . import smooth, tuning
 from .cuts import NO_GRID, Cut, Grid, TieGroups, flag_nothing
 from .objective import Goal
 from .rows import Combine, Rows
-from .tuning import COMPILE_SECONDS, MIN_ROWS_TO_PRUNE, MIN_WEIGHTED_ROWS_TO_PRUNE
 
 
 class Searched(Protocol):
@@ -57,16 +56,15 @@ def find_cut(
     """
     if combine:
         return _conclude(_pruned().prune(rows, goal, grid, n_jobs, combine), goal, grid)
-    if len(rows.scores) < (
-        MIN_ROWS_TO_PRUNE if rows.weights is None else MIN_WEIGHTED_ROWS_TO_PRUNE
-    ):
+    work = len(rows.scores) * (1 if rows.weights is None else tuning.WEIGHTED_SORT_COST)
+    if work < tuning.MIN_ROWS_TO_PRUNE:
         return _conclude(sort(rows), goal, grid)
 
     def by_pruning() -> Found:
         return _conclude(_pruned().prune(rows, goal, grid, n_jobs, None) or sort(rows), goal, grid)
 
     types = rows.scores.dtype, rows.labels.dtype, getattr(rows.weights, "dtype", None)
-    if _ledger.seconds >= COMPILE_SECONDS:
+    if _ledger.seconds >= tuning.COMPILE_SECONDS or work > tuning.MAX_ROWS_TO_SORT:
         _pruned().compile_for(*types)
         return by_pruning()
     if types not in _ledger.uncompiled and (found := _if_compiled(by_pruning)):

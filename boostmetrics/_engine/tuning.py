@@ -2,9 +2,9 @@
 
 # Routes
 
-# Below these sizes, sorting is quicker than setting up bins. Weighted rows need the slower argsort.
-MIN_ROWS_TO_PRUNE = 8000
-MIN_WEIGHTED_ROWS_TO_PRUNE = 2000
+MIN_ROWS_TO_PRUNE = 6000  # Below this, sorting is quicker than setting up bins.
+MAX_ROWS_TO_SORT = 100_000_000  # One sort of more takes as long as compiling, and gigabytes.
+WEIGHTED_SORT_COST = 4  # In those two, a weighted row counts as this many, as it needs argsort.
 # About what the pruned search takes to compile. Sorting for this long before compiling costs at
 # most twice the better of the two choices, however many calls follow.
 COMPILE_SECONDS = 6.0

@@ -25,7 +25,7 @@ def _compiled_as(typer: Callable[..., Any], emit: Callable[..., Any]) -> Callabl
 
     def register(function: F) -> F:
         type_callable(function)(lambda context: typer)
-        lower_builtin(function, types.VarArg(types.Any))(emit)
+        lower_builtin(function, numba.types.VarArg(numba.types.Any))(emit)
         return function
 
     return register
