@@ -84,8 +84,7 @@ def best(y_true, y_score, weights=None, rank=signed_square_mcc, prevalence=None,
     """The highest cut that ranks best, or None if none meets the limits and beats flagging none."""
     allowed = [at_prevalence(cut, prevalence) for cut in cuts(y_true, y_score, weights)]
     if limits:
-        _, tp, fp, _, _ = allowed[-1]
-        floor = rank(0, 0, tp, fp)
+        floor = rank(0, 0, 1, 1)
         allowed = [cut for cut in allowed if rank(*cut[1:]) > floor and meets(*cut[1:], **limits)]
     return max(allowed, key=lambda cut: rank(*cut[1:]), default=None)
 

@@ -189,7 +189,7 @@ def test_ctrl_c_stops_it(monkeypatch, request, n_jobs):
 
     monkeypatch.setattr(_bootstrap.Bootstrap, "run", interrupting)
     with pytest.raises(KeyboardInterrupt):
-        assess_threshold(*shapes.make("rare", 60_000)[:2], n_resamples=5000, n_jobs=n_jobs)
+        assess_threshold(*shapes.make("rare", 60_000)[:2], n_resamples=500_000, n_jobs=n_jobs)
     assert len(started) < 2500
 
 
@@ -200,3 +200,10 @@ def test_an_error_in_a_thread_reaches_the_caller(monkeypatch):
     monkeypatch.setattr(_bootstrap.Bootstrap, "run", failing)
     with pytest.raises(MemoryError, match="no room"):
         assess_threshold(*shapes.make("rare", 60_000)[:2], n_jobs=2)
+
+
+def test_a_seed_gives_what_it_gave_in_the_first_release():
+    found = assess_threshold(*shapes.make("rare", 3000)[:2], random_state=0, n_resamples=50)
+    assert found.expected_mcc == pytest.approx(0.4832633276306644, abs=1e-15)
+    assert found.mcc_interval == pytest.approx((0.233427015919107, 0.6880615667495126), abs=1e-15)
+    assert found.threshold_interval == pytest.approx((2.4258965619355943, 3.4264294977175775))

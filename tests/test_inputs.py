@@ -220,10 +220,22 @@ def test_too_many_rows_are_refused_before_any_allocation(function):
 
 @pytest.mark.parametrize("shape", ["rare", "even"])
 @pytest.mark.parametrize("interleaved", [False, True])
-def test_a_memory_map_is_not_copied(tmp_path, shape, interleaved):
+def test_a_memory_map_is_not_copied(warm, tmp_path, shape, interleaved):
     y, score, _ = shapes.make(shape, 4_000_000, dtype=np.float32)
     table = np.stack([y, score])
     np.save(tmp_path / "table.npy", np.asfortranarray(table) if interleaved else table)
     mapped = np.load(tmp_path / "table.npy", mmap_mode="r")
     assert best_threshold(*mapped) == best_threshold(y, score)
     assert peak_memory(lambda: best_threshold(*mapped)) < table.nbytes / 4
+
+
+def test_booleans_whose_true_is_any_byte():
+    flags = np.uint8([0, 254, 1, 0]).view(bool)
+    assert best_threshold(flags, [1, 3, 4, 2]) == best_threshold([0, 1, 1, 0], [1, 3, 4, 2])
+
+
+@pytest.mark.parametrize("low", [1, -5])
+def test_wide_integers_in_a_list_stay_apart(low):
+    top = 2**63 if low > 0 else 2**62
+    point = best_threshold([0, 0, 1], [low, top, top + 1])
+    assert (point.threshold, point.mcc) == (top + 1, 1)

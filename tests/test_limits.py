@@ -1,5 +1,8 @@
+import re
+
 import numpy as np
 import pytest
+import shapes
 
 from boostmetrics import best_threshold
 
@@ -58,3 +61,15 @@ def test_any_limit_demands_a_positive_mcc(y):
 def test_a_limit_must_be_a_share(name, value):
     with pytest.raises((ValueError, TypeError), match=f"{name} must be"):
         best_threshold(Y, SCORE, **{name: value})
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_limit_that_the_error_calls_reachable_is(seed):
+    y, score, weights = shapes.make("noise", 37, seed, weighting="fractional")
+    with pytest.raises(ValueError, match="No threshold meets") as error:
+        best_threshold(y, score + y, sample_weight=weights, min_recall=1, max_fpr=0)
+    for name, other in ("min_recall", {"max_fpr": 0}), ("max_fpr", {"min_recall": 1}):
+        for offered in re.findall(rf"{name}=\S+ alone, or (\S+) with", str(error.value)):
+            limits = {name: float(offered), **other}
+            assert best_threshold(y, score + y, sample_weight=weights, **limits).mcc > 0
+    assert "with the other limits" in str(error.value)

@@ -1,6 +1,8 @@
+import copy
 import dataclasses
 import json
 import math
+import pickle
 
 import numpy as np
 import oracle
@@ -84,3 +86,21 @@ def test_json_is_strict_and_exact(point):
 def test_json_takes_numpy_numbers():
     point = OperatingPoint(np.float32(0.1), *np.arange(4))
     assert OperatingPoint.from_json(point.to_json()) == point
+
+
+@pytest.mark.parametrize("threshold", [0.7, np.float64(0.7), np.float32(0.7)], ids=repr)
+def test_a_copy_decides_the_same(threshold):
+    point = OperatingPoint(threshold, 1, 2, 3, 4)
+    copies = copy.copy(point), pickle.loads(pickle.dumps(point)), point.from_json(point.to_json())
+    for scores in np.float32([0.7]), np.float64([0.7, 0.69999999]):
+        assert all((each.predict(scores) == point.predict(scores)).all() for each in copies)
+
+
+def test_the_newer_attributes_are_stored_but_change_no_comparison():
+    point = best_threshold([0, 1, 0, 1], [1, 3, 4, 5], objective="f1")
+    plain = OperatingPoint(3.0, 2, 1, 0, 1)
+    assert (point, hash(point), repr(point)) == (plain, hash(plain), repr(plain))
+    assert dataclasses.astuple(point) == (3, 2, 1, 0, 1)
+    row = OperatingPoint.from_json(point.to_json()).to_dict()
+    assert (row["objective"], row["value"], row["safe_threshold"]) == ("F1", 0.8, 2)
+    assert (plain.objective, plain.value, plain.safe_threshold) == ("MCC", plain.mcc, 3)

@@ -1,8 +1,7 @@
-"""Threads, forks, imports and the kernel cache."""
+"""Threads, forks, imports and Ctrl-C."""
 
 import multiprocessing
 import os
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -10,17 +9,20 @@ import numpy as np
 import pytest
 import shapes
 from checks import run_python
+from routes import spy_on
 
-import boostmetrics
 from boostmetrics import best_threshold
-from boostmetrics._engine.rows import threads_for
+from boostmetrics._engine import tuning
+from boostmetrics._engine.pruned import team
 
 
-@pytest.fixture(scope="module")
-def large():
-    y, score, _ = shapes.make("rare", 6_000_000, dtype=np.float32)
-    assert threads_for(len(y), n_jobs=2) == 2
-    return y, score, best_threshold(y, score, n_jobs=1)
+@pytest.fixture
+def large(warm, monkeypatch):
+    y, score, _ = shapes.make("rare", 400_000, dtype=np.float32)
+    monkeypatch.setattr(tuning, "ROWS_PER_THREAD", 100_000)
+    threaded = spy_on(monkeypatch, team, "map_in_threads")
+    yield y, score, best_threshold(y, score, n_jobs=1)
+    assert threaded
 
 
 def test_concurrent_callers(large):
@@ -44,80 +46,85 @@ def test_a_forked_child_after_its_parent_used_threads(large):
     child.join()
 
 
-def test_the_core_imports_no_optional_package():
-    loaded = run_python("-c", "import sys, boostmetrics; print(*sys.modules)").split()
-    assert not {"xgboost", "lightgbm", "matplotlib", "pandas", "sklearn", "tqdm"} & set(loaded)
+def test_the_core_and_a_stored_point_import_no_other_package():
+    code = "import sys, boostmetrics as b; b.OperatingPoint.from_json(sys.argv[1]).predict([1])"
+    stored = best_threshold([0, 1], [1, 2]).to_json()
+    loaded = set(run_python("-c", f"{code}; print(*sys.modules)", stored).split())
+    heavy = {"numba", "xgboost", "lightgbm", "catboost", "matplotlib", "pandas", "scipy", "sklearn"}
+    assert not heavy & loaded
 
 
-CALL = (
-    "import boostmetrics as b; print(b.best_threshold([0, 1, 1], [1, 2, 3]).threshold, b.__file__)"
-)
+def test_predicting_with_stored_models_does_not_import_numba():
+    code = """
+import pickle, sys, numpy, xgboost, boostmetrics.xgboost as bx, boostmetrics.lightgbm as bl
+first = xgboost.Booster(model_file="xgboost.json")
+second = pickle.load(open("lightgbm.pickle", "rb"))
+bx.predict(first, numpy.zeros((1, first.num_features())))
+bl.predict(second, numpy.zeros((1, second.num_feature())))
+print("numba" in sys.modules)
+"""
+    assert run_python("-c", code, cwd=Path(__file__).parent / "stored" / "v1").strip() == "False"
 
 
-def test_a_later_process_loads_the_kernels_from_disk():
-    best_threshold([0, 1, 1], [1, 2, 3])
-    printed = run_python("-c", CALL, env={**os.environ, "NUMBA_DEBUG_CACHE": "1"})
-    assert "data loaded" in printed
-    assert "data saved" not in printed
+# Prints the point of the saved rows on each route.
+ON_EACH_ROUTE = """
+import numpy, boostmetrics
+from boostmetrics._engine import search, tuning
+search._ledger.seconds, tuning.MIN_ROWS_FOR_WINDOW = numpy.inf, 0
+for tuning.MIN_ROWS_TO_PRUNE in numpy.inf, 0:
+    print([boostmetrics.best_threshold(*numpy.load("rows.npy"))])
+"""
 
 
-def test_runs_where_no_cache_can_be_written(tmp_path):
-    package = tmp_path / "boostmetrics"
-    shutil.copytree(
-        Path(boostmetrics.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__")
-    )
-    # A file in the folder's place stops root too, which permissions would not.
-    blocked = package / "_engine" / "__pycache__"
-    blocked.touch()
-    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "no"))
-    printed = run_python("-c", CALL, cwd=tmp_path, env={**os.environ, **folders})
-    assert printed.startswith(f"2.0 {package}")
-    assert not list(tmp_path.rglob("*.nbi"))
-
-
-def test_runs_with_the_compiler_off():
-    printed = run_python("-c", CALL, env={**os.environ, "NUMBA_DISABLE_JIT": "1"})
-    assert printed.startswith("2.0 ")
+def test_runs_with_the_compiler_off(tmp_path):
+    y, score, _ = shapes.make("even", 20_000, dtype=np.float32)
+    np.save(tmp_path / "rows.npy", [y, score])
+    env = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
+    printed = run_python("-c", ON_EACH_ROUTE, cwd=tmp_path, env=env)
+    assert printed.splitlines() == [repr([best_threshold(y, score)])] * 2
 
 
 def test_no_kernel_reads_memory_that_it_has_freed(tmp_path):
-    y, score, _ = shapes.make("flat", 20_000, dtype=np.float32)
+    y, score, _ = shapes.make("rare", 200_000, dtype=np.float32)
     np.save(tmp_path / "rows.npy", [y, score])
-    code = "import numpy as n, boostmetrics as b; print([b.best_threshold(*n.load('rows.npy'))])"
     # With these, glibc unmaps or overwrites what is freed. Bounds checks do not see such reads.
     hostile = {"MALLOC_MMAP_THRESHOLD_": "4096", "MALLOC_PERTURB_": "85"}
-    printed = run_python("-c", code, cwd=tmp_path, env={**os.environ, **hostile})
-    assert printed.strip() == repr([best_threshold(y, score)])
+    printed = run_python("-c", ON_EACH_ROUTE, cwd=tmp_path, env={**os.environ, **hostile})
+    assert printed.splitlines() == [repr([best_threshold(y, score)])] * 2
 
 
-# Python can raise KeyboardInterrupt after a Condition has taken its lock and before the `with`
-# block begins, and then nothing releases the lock. This raises it at each such moment in turn.
-AT_EACH_LOCK = """
+# KeyboardInterrupt can arrive between any two steps, such as after a lock is taken and before the
+# block that would release it. This raises it at each call and return of the thread code in turn.
+AT_EACH_MOMENT = """
 import faulthandler, itertools, sys, threading
 import numpy as np
-from boostmetrics import assess_threshold
+from boostmetrics import assess_threshold, best_threshold
+from boostmetrics._engine import search, threads, tuning
 
+search._ledger.seconds, tuning.ROWS_PER_THREAD = np.inf, 10_000
 rng = np.random.default_rng(0)
-y_true = rng.random(60_000) < 0.1
+y_true = (rng.random(60_000) < 0.1).astype("float32")
 y_score = rng.normal(size=60_000) + y_true
-
-def assess():
-    return assess_threshold(y_true, y_score, n_resamples=6, random_state=0, n_jobs=2)
+if sys.argv[1] == "search":
+    call = lambda: best_threshold(y_true, y_score, n_jobs=2)
+else:
+    search._ledger.seconds, tuning.MIN_ROWS_TO_PRUNE = 0, np.inf
+    call = lambda: assess_threshold(y_true, y_score, n_resamples=2, random_state=0, n_jobs=2)
 
 def interrupt_at(moment):
     moments = itertools.count()
     def watch(frame, event, _):
-        if event == "return" and frame.f_code is threading.Condition.__enter__.__code__:
+        if frame.f_code.co_filename in (threading.__file__, threads.__file__):
             if next(moments) == moment:
                 raise KeyboardInterrupt
     return watch
 
-expected = assess()
-faulthandler.dump_traceback_later(60, exit=True)  # Only now, as the first call may compile.
+expected = call()
+faulthandler.dump_traceback_later(120, exit=True)  # Only now, as the first call may compile.
 for moment in itertools.count():
     sys.setprofile(interrupt_at(moment))
     try:
-        result = assess()
+        result = call()
         break
     except KeyboardInterrupt:
         pass
@@ -128,6 +135,7 @@ print(moment)
 """
 
 
-def test_ctrl_c_inside_a_lock_hangs_neither_the_assessment_nor_the_exit():
-    n_interrupts = int(run_python("-c", AT_EACH_LOCK))
-    assert n_interrupts > 0
+@pytest.mark.parametrize("call", ["search", "assessment"])
+def test_ctrl_c_at_any_moment_hangs_neither_the_call_nor_the_exit(call):
+    n_interrupts = int(run_python("-c", AT_EACH_MOMENT, call))
+    assert n_interrupts > 10

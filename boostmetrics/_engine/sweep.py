@@ -63,7 +63,7 @@ class SortedRows:
         self.pos, self.neg = float(self._sums.tp[0]), float(self._sums.fp[0])
 
     def best_cut(self, goal: Goal) -> Cut:
-        cut = Cut(*_sweep(self._scores, self._positives, self._sums, goal))
+        cut = Cut(*map(float, _sweep(self._scores, self._positives, self._sums, goal)))
         return flag_nothing(self.pos, self.neg) if cut.flags_nothing else cut
 
     def score_below(self, threshold: float) -> float:

@@ -1,11 +1,11 @@
 """Running tasks in threads, so that Ctrl-C can stop them at any moment."""
 
 import os
+from _thread import start_new_thread
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from contextvars import copy_context
 from queue import SimpleQueue
-from threading import Thread
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -27,35 +27,34 @@ def map_in_threads(
 ) -> Generator[Result, None, None]:
     """The results in order. Closing the generator drops the items that have not started.
 
-    This is not an executor, because a KeyboardInterrupt inside `submit` or `result` can leave one
-    of its locks held, and its workers then hang for good. The operations of a deque and of a
-    SimpleQueue are atomic. The threads end with the call, so a fork finds nothing left behind.
+    A KeyboardInterrupt inside an executor, or inside `Thread.start`, can leave a lock held, and a
+    thread then hangs for good. Starting a bare thread is atomic, as are the operations of a deque
+    and of a SimpleQueue. The threads end with the call, so a fork finds nothing left behind.
     """
     if n_threads == 1:
         yield from map(function, items)
         return
     waiting = deque(enumerate(items))
     finished: SimpleQueue[tuple[int, Result | BaseException]] = SimpleQueue()
+    ended: SimpleQueue[None] = SimpleQueue()
 
     def work() -> None:
         while True:
             try:
                 index, item = waiting.popleft()
             except IndexError:
-                return
+                return ended.put(None)
             try:
                 finished.put((index, function(item)))
             except BaseException as error:
                 finished.put((index, error))
 
-    n_items, threads = len(waiting), []
+    n_items, n_started = len(waiting), 0
     arrived: dict[int, Result | BaseException] = {}
     try:
         for _ in range(n_threads):
-            # A daemon, since an interrupt inside `start` can leave it stuck before it runs.
-            thread = Thread(target=copy_context().run, args=[work], daemon=True)
-            thread.start()
-            threads.append(thread)
+            start_new_thread(copy_context().run, (work,))
+            n_started += 1
         for index in range(n_items):
             while index not in arrived:
                 arrived.update([finished.get()])
@@ -64,5 +63,5 @@ def map_in_threads(
             yield result
     finally:
         waiting.clear()
-        for thread in threads:
-            thread.join()
+        for _ in range(n_started):
+            ended.get()

@@ -93,7 +93,7 @@ class PrunedRows:
         self._cells, self.is_done, self.pos, self.neg = found
 
     def best_cut(self, goal: Goal) -> Cut:
-        cut = Cut(*_winner(self._cells))
+        cut = Cut(*map(float, _winner(self._cells)))
         return flag_nothing(self.pos, self.neg) if cut.flags_nothing else cut
 
     def shortlist(self, goal: Goal, grid: Grid, best: Cut) -> TieGroups:
@@ -112,7 +112,7 @@ class PrunedRows:
             found = max(team.map(lambda rows: highest_below(rows.scores, rows.weights, threshold)))
             if found > -np.inf:
                 break
-        return float(team.combine(np.array([found]), "max")[0]) if team.combine else found
+        return float(team.combine(np.array([found], float), "max")[0] if team.combine else found)
 
 
 def prune(
