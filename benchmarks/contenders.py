@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 import rapidstats.metrics
+from plain import best_of, plain_numpy
 from sklearn.metrics import confusion_matrix_at_thresholds
 
 
@@ -30,23 +31,10 @@ def argsort_and_scan(y, score, weights=None):
     return _scan(y, score, weights, np.argsort(score))
 
 
-def _best(tp, flagged, all_pos, total):
-    product = all_pos * (total - all_pos) * flagged * (total - flagged)
-    return max(0.0, np.max((tp * total - all_pos * flagged) / np.sqrt(np.maximum(product, 1))))
-
-
-def plain_numpy(y, score):
-    """The best cut lies at a positive's score, so only those are looked up."""
-    positives = np.sort(score[y == 1])
-    first = np.flatnonzero(np.append(True, positives[1:] != positives[:-1]))
-    flagged = float(len(y)) - np.searchsorted(np.sort(score), positives[first])
-    return _best(float(len(positives)) - first, flagged, float(len(positives)), float(len(y)))
-
-
 def scikit_learn(y, score):
     _, fp, _, tp, _ = confusion_matrix_at_thresholds(y, score)
     tp = tp.astype(np.float64)
-    return _best(tp, tp + fp, tp[-1], float(len(y)))
+    return best_of(tp, tp + fp, tp[-1], float(len(y)))
 
 
 def rapid_stats(y, score):

@@ -7,7 +7,7 @@ from functools import partial
 
 import lightgbm as lgb
 import xgboost as xgb
-from report import interleaved, milliseconds, print_machine, print_table
+from report import interleaved, milliseconds, print_machine, print_table, spread, times
 from sklearn.datasets import make_classification
 
 import boostmetrics.lightgbm as ours_lgb
@@ -46,7 +46,8 @@ def _one_row(n_rounds: int) -> None:
         own, ours = interleaved(
             {"own": own, "ours": partial(adapter.predict, model, ROW)}, 25
         ).values()
-        rows.append([name, milliseconds(own), milliseconds(ours), f"{ours / own:.1f}"])
+        cells = spread(own, milliseconds), spread(ours, milliseconds), spread(ours / own, times)
+        rows.append([name, *cells])
     header = "Model", "Its own `predict`, ms", "Ours, ms", "Ratio"
     print_table(f"One row, {n_rounds:,} rounds", header, rows)
 

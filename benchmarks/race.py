@@ -16,10 +16,10 @@ import numpy as np
 from report import interleaved
 from sklearn.metrics import roc_curve
 
-from boostmetrics import assess_threshold, best_threshold, threshold_curve
+from boostmetrics import assess_threshold, best_threshold, threshold_curve, warm_up
 
 OURS = "boostmetrics"
-Times = dict[str, float]
+Times = dict[str, np.ndarray]  # Seconds, in each turn.
 
 
 def search(y, score, weights=None, names=(contenders.BASELINE,)) -> Times:
@@ -31,7 +31,7 @@ def search(y, score, weights=None, names=(contenders.BASELINE,)) -> Times:
     if np.ptp(list(answers.values())) > 1e-9:
         raise AssertionError(f"The contenders disagree: {answers}")
     calls["one read"] = lambda: contenders.read_once(y, score)
-    return interleaved(calls, n_turns=5 if len(y) <= 10**6 else 1)
+    return interleaved(calls, n_turns=5 if len(y) <= 10**6 else 3)
 
 
 def curve(y, score) -> Times:
@@ -54,6 +54,7 @@ def assessment(y, score, n_jobs) -> Times:
 
 
 def _on_saved(race: Callable[..., Times], paths: list[Path], options: dict) -> Times:
+    warm_up()
     return race(*map(np.load, paths), **options)
 
 
@@ -80,6 +81,6 @@ class Track:
             worker.shutdown()
 
 
-def lead(runs: list[Times], *names: str) -> float:
-    """How many times faster we are than the fastest of `names`, under the sort that suits it."""
-    return min(times[name] / times[OURS] for times in runs for name in names if name in times)
+def lead(runs: list[Times], name: str) -> np.ndarray:
+    """How many times faster we are than `name` in each turn, under the sort that suits it."""
+    return min((run[name] / run[OURS] for run in runs), key=np.median)

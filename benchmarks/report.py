@@ -7,6 +7,9 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 
 def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -27,12 +30,12 @@ def print_machine(*packages: str) -> None:
     print(f"Python {platform.python_version()}, {versions}.")
 
 
-def interleaved(calls: Mapping[str, Callable[[], object]], n_turns: int) -> dict[str, float]:
-    """The median seconds of each call. They take turns, so that all meet the same machine.
+def interleaved(calls: Mapping[Any, Callable[[], object]], n_turns: int) -> dict[Any, np.ndarray]:
+    """The seconds of each call, in each turn. They take turns, so that all meet the same machine.
 
     A quick call repeats within its turn, as its first run mostly refills the caches.
     """
-    times: dict[str, list[float]] = {name: [] for name in calls}
+    seconds: dict[Any, list[float]] = {name: [] for name in calls}
     for _ in range(n_turns):
         for name, call in calls.items():
             turn: list[float] = []
@@ -40,13 +43,19 @@ def interleaved(calls: Mapping[str, Callable[[], object]], n_turns: int) -> dict
                 start = time.perf_counter()
                 call()
                 turn.append(time.perf_counter() - start)
-            times[name].append(statistics.median(turn))
-    return {name: statistics.median(seconds) for name, seconds in times.items()}
+            seconds[name].append(statistics.median(turn))
+    return {name: np.array(turns) for name, turns in seconds.items()}
+
+
+def spread(turns: Sequence[float], show: Callable[[float], str]) -> str:
+    """The median, and half the range of the middle half of the turns as a share of it."""
+    low, median, high = np.percentile(turns, [25, 50, 75])
+    return f"{show(median)} ±{(high - low) / 2 / median:.0%}"
 
 
 def milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:,.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}"
 
 
-def times_faster(ratio: float) -> str:
-    return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
+def times(ratio: float) -> str:
+    return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x" if ratio >= 2 else f"{ratio:.2f}x"

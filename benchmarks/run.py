@@ -4,9 +4,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import cold
 import scaling
 import speed
-import traffic
 import training
 from report import print_machine
 
@@ -16,16 +16,16 @@ CHART = Path(__file__).parent.parent / "docs" / "images" / "speed.png"
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="small inputs, to see that it works")
-    parser.add_argument("--only", nargs="+", choices=["speed", "scaling", "training", "traffic"])
+    parser.add_argument("--only", nargs="+", choices=["cold", "speed", "scaling", "training"])
     options = parser.parse_args()
-    print_machine("numpy", "numba", "scikit-learn", "rapidstats", "xgboost", "lightgbm")
+    print_machine("numpy", "numba", "scikit-learn", "rapidstats", "xgboost", "lightgbm", "catboost")
     with tempfile.TemporaryDirectory() as scratch:
         chart = Path(scratch, CHART.name) if options.quick else CHART
         parts = {
+            "cold": cold.main,
             "speed": lambda quick: speed.main(quick, chart),
             "scaling": scaling.main,
             "training": training.main,
-            "traffic": traffic.main,
         }
         for name in options.only or parts:
             parts[name](options.quick)

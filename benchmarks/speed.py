@@ -9,18 +9,14 @@ import workloads
 from contenders import BASELINE, OTHERS
 from matplotlib.figure import Figure
 from race import OURS, Times, lead
-from report import milliseconds, print_table, times_faster
+from report import milliseconds, print_table, spread, times
 
 INFORMATIVE = "0.58% positives", "even classes", "XGBoost, round 200", "LightGBM, round 200"
-
-
-def both_leads(runs: list[Times], name: str = BASELINE) -> str:
-    """Against the faster sort, and in brackets against NumPy as it comes."""
-    return f"{times_faster(lead(runs, name))} ({times_faster(lead(runs[:1], name))})"
+USUAL = [*workloads.SYNTHETIC, *workloads.BOOSTED]
 
 
 def fairest(runs: list[Times]) -> Times:
-    return min(runs, key=lambda times: times[BASELINE] / times[OURS])
+    return min(runs, key=lambda run: np.median(run["NumPy"] / run[OURS]))
 
 
 def main(quick: bool, chart: Path) -> None:
@@ -29,15 +25,9 @@ def main(quick: bool, chart: Path) -> None:
     with closing(race.Track()) as track:
         results = {}
         for name in workloads.ALL:
-            y, score = workloads.make(name, headline if name in workloads.HOSTILE else sizes[-1])
-            for n in sizes:
-                if name in workloads.BOOSTED:  # Scoring is slow, and any rows are a fair sample.
-                    sample = y[:n], score[:n]
-                elif n <= len(y):
-                    sample = workloads.make(name, n)
-                else:
-                    continue
-                names = [BASELINE] if name in workloads.HOSTILE else list(OTHERS)
+            own_sizes = [n for n in sizes if name in USUAL or n <= headline]
+            for n, sample in zip(own_sizes, workloads.at_sizes(name, own_sizes), strict=True):
+                names = list(OTHERS) if name in USUAL and n == headline else ["NumPy"]
                 results[name, n] = track.run(race.search, *sample, names=names)
         _print_search(results, sizes, headline)
         _draw(INFORMATIVE[0], fairest(results[INFORMATIVE[0], headline]), headline, chart)
@@ -45,29 +35,24 @@ def main(quick: bool, chart: Path) -> None:
 
 
 def _print_search(results: dict, sizes: list[int], headline: int) -> None:
-    columns, usual = ["one read", OURS, *OTHERS], [*workloads.SYNTHETIC, *workloads.BOOSTED]
     rows = []
-    for name in usual:
-        runs = results[name, headline]
-        rows.append([name, *(milliseconds(fairest(runs)[c]) for c in columns)])
-        rows[-1] += [both_leads(runs)]
+    for name in USUAL:
+        run = fairest(results[name, headline])
+        cells = [spread(run[column], milliseconds) for column in (OURS, *OTHERS)]
+        rows.append([name, *cells, spread(run[OURS] / run["one read"], times)])
     title = f"{headline:,} float32 scores, one thread, milliseconds"
-    print_table(title, ["Workload", *columns, "Lead over argsort + scan"], rows)
+    print_table(title, ["Workload", OURS, *OTHERS, "Ours over one read"], rows)
 
-    header = ["Workload", *(f"{n:,}" for n in sizes)]
-    for title, names, rivals in [
-        ("Lead over argsort + scan, by rows", workloads.ALL, [BASELINE]),
-        ("Lead over the fastest other contender, by rows", usual, OTHERS),
-    ]:
-        rows = [
-            [name]
-            + [
-                times_faster(lead(results[name, n], *rivals)) if (name, n) in results else ""
-                for n in sizes
-            ]
-            for name in names
-        ]
-        print_table(title, header, rows)
+    def against_numpy(runs: list[Times]) -> str:
+        run, cell = fairest(runs), spread(lead(runs, "NumPy"), times)
+        behind = np.median(run[OURS] - run["NumPy"])
+        return f"{cell} ({behind * 1e6:,.0f} µs behind)" if behind > 0 else cell
+
+    rows = [
+        [name, *(against_numpy(results[name, n]) if (name, n) in results else "" for n in sizes)]
+        for name in workloads.ALL
+    ]
+    print_table("Lead over NumPy, by rows", ["Workload", *(f"{n:,}" for n in sizes)], rows)
 
 
 def _print_variants(track: race.Track, n: int) -> None:
@@ -77,29 +62,31 @@ def _print_variants(track: race.Track, n: int) -> None:
         y, score = workloads.make(name, n, np.float64)
         narrow = score.astype(np.float32)
         samples = (y, score), (y, narrow, weights.astype(np.float32)), (y, narrow, weights)
-        rows.append([name, *(both_leads(track.run(race.search, *sample)) for sample in samples)])
+        leads = [lead(track.run(race.search, *sample), BASELINE) for sample in samples]
+        rows.append([name, *(spread(turns, times) for turns in leads)])
     header = ["Workload", "float64 scores", "float32 weights", "float64 weights"]
     print_table(f"Lead over argsort + scan at {n:,} rows", header, rows)
 
     rows = []
     for name in INFORMATIVE[:2]:
         sample = workloads.make(name, n)
-        rows.append([name, both_leads(track.run(race.curve, *sample), "roc_curve")])
+        ratios = [lead(track.run(race.curve, *sample), "roc_curve")]
         for n_jobs in None, 1:
-            runs = track.run(race.assessment, *sample, n_jobs=n_jobs)
-            rows[-1].append(f"{1 / lead(runs, BASELINE):.0f} ({1 / lead(runs[:1], BASELINE):.0f})")
+            ratios.append(1 / lead(track.run(race.assessment, *sample, n_jobs=n_jobs), BASELINE))
+        rows.append([name, *(spread(turns, times) for turns in ratios)])
     header = ["Workload", "`threshold_curve`: lead over `roc_curve`"]
-    header += ["`assess_threshold`: cost in runs of argsort + scan", "the same with `n_jobs=1`"]
+    header += ["`assess_threshold` over argsort + scan", "the same with `n_jobs=1`"]
     print_table(f"The other functions at {n:,} rows", header, rows)
 
 
-def _draw(workload: str, times: Times, n: int, path: Path) -> None:
-    names = sorted([OURS, *OTHERS], key=times.__getitem__, reverse=True)
+def _draw(workload: str, run: Times, n: int, path: Path) -> None:
+    seconds = {name: np.median(run[name]) for name in (OURS, *OTHERS)}
+    names = sorted(seconds, key=seconds.__getitem__, reverse=True)
     figure = Figure(figsize=(7, 2.6), layout="constrained")
     ax = figure.subplots()
     colours = ["#D55E00" if name == OURS else "#999999" for name in names]
-    bars = ax.barh(names, [times[name] * 1e3 for name in names], color=colours)
-    ax.bar_label(bars, [f"{milliseconds(times[name])} ms" for name in names], padding=4)
+    bars = ax.barh(names, [seconds[name] * 1e3 for name in names], color=colours)
+    ax.bar_label(bars, [f"{milliseconds(seconds[name])} ms" for name in names], padding=4)
     ax.set(xlabel="Milliseconds (shorter is better)", title=f"Best MCC of {n:,} scores, {workload}")
     ax.margins(x=0.12)
     ax.spines[["top", "right"]].set_visible(False)

@@ -1,8 +1,7 @@
 """What the metric and the logger add to a round of a real training."""
 
-import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -11,7 +10,7 @@ import lightgbm as lgb
 import numpy as np
 import workloads
 import xgboost as xgb
-from report import milliseconds, print_table
+from report import milliseconds, print_table, spread, times
 
 import boostmetrics.catboost
 import boostmetrics.lightgbm
@@ -134,15 +133,11 @@ def _seconds_a_round(run: Run, n_rounds: int, n_turns: int) -> dict[str, list[fl
     """One time for each turn. The variants take turns, so that all meet the same machine."""
     for variant in EXACT, SMOOTH:  # Bins the rows, and compiles the kernels.
         run(variant, 3)
-    times: dict[str, list[float]] = {variant: [] for variant in VARIANTS}
+    seconds: dict[str, list[float]] = {variant: [] for variant in VARIANTS}
     for _ in range(n_turns):
         for variant in VARIANTS:
-            times[variant].append(run(variant, 1 + n_rounds))
-    return times
-
-
-def _with_spread(values: Sequence[float], show: Callable[[float], str]) -> str:
-    return f"{show(statistics.median(values))} ({show(min(values))} to {show(max(values))})"
+            seconds[variant].append(run(variant, 1 + n_rounds))
+    return seconds
 
 
 def main(quick: bool) -> None:
@@ -158,12 +153,12 @@ def main(quick: bool) -> None:
         valid = workloads.features(rng, n_valid)
         for name in names:
             lengths = (2, 1) if quick else (n_rounds, n_turns)
-            times = _seconds_a_round(hosts[name](train, valid), *lengths)
-            excess = [ours / idle - 1 for ours, idle in zip(times[EXACT], times[IDLE], strict=True)]
-            cells = [_with_spread(times[variant], milliseconds) for variant in VARIANTS]
-            rows.append([f"{name}, {n_valid:,}", *cells, _with_spread(excess, "{:+.0%}".format)])
+            seconds = _seconds_a_round(hosts[name](train, valid), *lengths)
+            cells = [spread(seconds[variant], milliseconds) for variant in VARIANTS]
+            over_idle = spread(np.divide(seconds[EXACT], seconds[IDLE]), times)
+            rows.append([f"{name}, {n_valid:,}", *cells, over_idle])
     print_table(
-        f"Milliseconds a round, with {n_train:,} training rows: median (least to most)",
+        f"Milliseconds a round, with {n_train:,} training rows",
         ["Host, validation rows", *VARIANTS, "`mcc_eval` over idle"],
         rows,
     )

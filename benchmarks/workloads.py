@@ -1,9 +1,11 @@
 """Labelled scores to time. Each maker gives labels and float64 scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 import numpy as np
+
+from boostmetrics._engine import tuning
 
 Sample = tuple[np.ndarray, np.ndarray]
 RARE = 0.0058
@@ -59,11 +61,20 @@ def respaced(rng: np.random.Generator, n: int, spacing: Callable[..., np.ndarray
     return y, score
 
 
-def misleading_sample(rng: np.random.Generator, n: int) -> Sample:
+def misleading_survey(rng: np.random.Generator, n: int) -> Sample:
     """The very rows that the search surveys are outliers."""
     y, score = normal_classes(rng, n, 0.5)
     surveyed = score[:: 2 * int(n**0.5) + 1]
     surveyed[:] = rng.choice([-1e30, 1e30], len(surveyed))
+    return y, score
+
+
+def misleading_forecast(rng: np.random.Generator, n: int) -> Sample:
+    """The rows that the forecast samples have rare positives, and the others even classes."""
+    y, score = normal_classes(rng, n, 0.5)
+    n_runs = max(1, min(tuning.MAX_SAMPLE, n // tuning.SAMPLE_ONE_IN) // tuning.SAMPLE_RUN)
+    is_sampled = np.arange(n) % (n // n_runs) < tuning.SAMPLE_RUN
+    y[is_sampled], score[is_sampled] = normal_classes(rng, is_sampled.sum(), RARE)
     return y, score
 
 
@@ -95,7 +106,8 @@ HOSTILE = {
     "hostile: nested clusters": partial(
         respaced, spacing=lambda rng, n: 1 + rng.choice([-1, 1], n) * 2 ** -rng.uniform(0, 20, n)
     ),
-    "hostile: misleading sample": misleading_sample,
+    "hostile: misleading survey": misleading_survey,
+    "hostile: the window misses": misleading_forecast,
     "hostile: alternating, sorted": lambda rng, n: (np.arange(n) % 2 == 1, np.arange(n) / n),
     "hostile: flat MCC": partial(flat, shuffle=True),
     "hostile: flat MCC, sorted": partial(flat, shuffle=False),
@@ -107,3 +119,10 @@ def make(name: str, n: int, dtype: type = np.float32) -> Sample:
     """float32 labels, as the hosts give them, and scores of `dtype`."""
     y, score = ALL[name](np.random.default_rng(0), n)
     return y.astype(np.float32), score.astype(dtype)
+
+
+def at_sizes(name: str, sizes: list[int]) -> Iterator[Sample]:
+    if name in BOOSTED:  # Scoring is slow, and any rows are a fair sample.
+        y, score = make(name, max(sizes))
+        return ((y[:n], score[:n]) for n in sizes)
+    return (make(name, n) for n in sizes)
