@@ -165,6 +165,13 @@ def test_the_kept_models_are_those_of_a_training_that_long(booster, params):
     assert_counts(clf.point_, Y, clf.oof_scores_ >= clf.threshold_)
 
 
+def test_catboost_with_fewer_splits_than_rounds_is_trained_again():
+    params = {"depth": 1, "rsm": 0.1}
+    clf = classifier(catboost(**params), smooth=True).fit(X, Y)
+    assert all(1 in model.get_tree_leaf_counts() for model in clf.estimators_)
+    assert np.array_equal(clf.oof_scores_, plain_scores(catboost(clf.n_rounds_, **params)))
+
+
 def test_a_linear_booster_is_trained_again():
     def linear(n_rounds):
         return xgb.XGBClassifier(booster="gblinear", n_estimators=n_rounds, n_jobs=1)

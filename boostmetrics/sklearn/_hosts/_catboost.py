@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from catboost import Pool
+from catboost import CatBoostError, Pool
 from catboost.core import log_fixup
 
 from ..._training.logger import Logger
@@ -111,7 +111,10 @@ def rounds_in(model: Any) -> int:
 
 
 def cut(model: Any, n_rounds: int) -> bool:
-    if rescales_trees(model) or model.get_all_params()["grow_policy"] != "SymmetricTree":
+    if rescales_trees(model):
         return False
-    model.shrink(n_rounds)
+    try:
+        model.shrink(n_rounds)
+    except CatBoostError:  # It refuses asymmetric trees, and a model with fewer splits than rounds.
+        return False
     return True
