@@ -78,7 +78,7 @@ def restore_categories(part: xgb.Booster, whole: xgb.Booster) -> xgb.Booster:
     if has_categories(whole) and not has_categories(part):
         model = model_of(part)
         forest_of(model)["cats"] = forest_of(model_of(whole))["cats"]
-        part.load_model(bytearray(json.dumps(model), "utf-8"))
+        part.load_model(bytearray(json.dumps(model, ensure_ascii=False), "utf-8"))
     return part
 
 
