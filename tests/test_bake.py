@@ -58,6 +58,9 @@ EXPORTABLE = [
     case(estimator, XGB, objective=logistic_loss),
     case(estimator, XGB, scale_pos_weight=1000),
     case(booster, LGB, rounds=1),
+    case(booster, LGB, objective="cross_entropy"),
+    case(booster, LGB, objective=native_loss),
+    case(estimator, LGB, objective=logistic_loss),
     case(booster, LGB, sigmoid=2 / 3),
     case(booster, LGB, boosting="dart", drop_rate=0.3),
     case(booster, LGB, **FOREST),
@@ -69,7 +72,6 @@ OTHERS = [
     case(booster, XGB, num_parallel_tree=3, subsample=0.5),
     case(booster, XGB, objective="reg:logistic"),
     case(booster, XGB, booster="gblinear", max_depth=None),
-    case(booster, LGB, objective="cross_entropy"),
     case(booster, LGB, linear_tree=True),
     case(estimator, LGB, pred_early_stop=True, pred_early_stop_freq=1, pred_early_stop_margin=0.5),
     case(catboost, CAT, patience=None, grow_policy="Lossguide"),
@@ -112,7 +114,7 @@ def onnx_labels(model, x, folder):
 
 
 @pytest.mark.parametrize(("host", "make"), EXPORTABLE + OTHERS)
-@pytest.mark.filterwarnings("ignore:Linear trees")
+@pytest.mark.filterwarnings("ignore:Linear trees", "ignore:Cannot compute class probabilities")
 def test_the_hosts_own_cut_makes_our_decisions(host, make, tmp_path):
     model = make()
     ours, before = host.ours.predict(model, COARSE.x), own_labels(model, COARSE.x)
@@ -226,7 +228,6 @@ def test_catboosts_own_threshold_and_scale_do_not_get_in_the_way():
         case(booster, XGB, objective="binary:hinge"),
         case(booster, XGB, objective="multi:softprob", num_class=2),
         case(booster, LGB, objective="regression"),
-        case(booster, LGB, objective=native_loss),
         case(booster, LGB, objective="multiclass", num_class=2),
     ],
 )

@@ -26,12 +26,12 @@ def bake(model: Any) -> Any:
     Returns
     -------
     Booster or classifier
-        Of the same type.
+        Of the same type, with the objective ``binary``.
 
     Raises
     ------
     ValueError
-        If no shift gives the same decisions: under an objective other than ``binary`` and
+        If no shift gives the same decisions: under a built-in objective other than ``binary`` and
         ``cross_entropy``, with an ``init_score``, or for a threshold that is infinite or has no
         room below it.
 
@@ -52,12 +52,13 @@ def bake(model: Any) -> Any:
     if model is not booster and not isinstance(model, lgb.LGBMClassifier):
         raise refusal(f"the predict of {type(model).__name__} has no cut to move")
     objective, _, written_slope = kind.objective.partition(" sigmoid:")
-    if objective not in ("binary", "cross_entropy"):
+    is_custom = objective in ("", "custom") and booster.num_model_per_iteration() == 1
+    if not is_custom and objective not in ("binary", "cross_entropy"):
         raise no_cut_error(objective.partition(" ")[0] or "custom", "binary and cross_entropy")
 
     text = booster.model_to_string()  # It ends at the best round.
     n_trees = len(re.findall(r"^Tree=", text, re.MULTILINE))
-    slope = None if rule.margin else rule.sigmoid or float(written_slope or 1)
+    slope = None if rule.margin or is_custom else rule.sigmoid or float(written_slope or 1)
     cut = margin_at_cut(rule, n_trees, slope=slope, dtype=np.float64)
     # A random forest's probabilities come from the mean of its trees, its raw scores from the sum.
     is_mean = kind.averages_trees and not rule.margin
@@ -65,10 +66,14 @@ def bake(model: Any) -> Any:
     leaves = " ".join(re.findall(r"^leaf_value=(.*)$", text, re.MULTILINE)).split()
     if not kind.linear_trees:
         text = _shift_first_tree(text, n_trees * onnx_lift(min(map(float, leaves))))
+    if objective != "binary":
+        text = _as_binary(text)
     if model is booster:
         return lgb.Booster(model_str=text)
     baked: Any = copy.deepcopy(model)  # A deep copy of a booster drops its thresholds.
     baked.booster_.model_from_string(text)
+    if objective != "binary":
+        baked.set_params(objective="binary")
     if baked.get_params().get("pred_early_stop"):  # It would stop at other trees than it did.
         baked.set_params(pred_early_stop=False)
     return baked
@@ -84,3 +89,10 @@ def _shift_first_tree(text: str, shift: float) -> str:
         text = re.sub(rf"^({field}=)(.*)$", shifted, text, count=1, flags=re.MULTILINE)
     # The trees' lengths in bytes only speed up the reading, and the first is now wrong.
     return re.sub(r"^tree_sizes=.*\n", "", text, count=1, flags=re.MULTILINE)
+
+
+def _as_binary(text: str) -> str:
+    """A custom objective gives no probabilities, and ONNX converters refuse `cross_entropy`."""
+    header = r"^(max_feature_idx=.*\n)(objective=.*\n)?"
+    text = re.sub(header, r"\1objective=binary sigmoid:1\n", text, count=1, flags=re.MULTILINE)
+    return re.sub(r"^\[objective: .*\]$", "[objective: binary]", text, flags=re.MULTILINE)
