@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._amounts import at_most_one, priced
 from ._engine.cuts import Cut
 from ._engine.rows import Rows
 from ._engine.sizes import class_sizes
 from ._inputs import is_missing, missing_error, read_column
 from ._objectives import Choice, Cost
-from ._on_curve import at_most_one, priced
 from ._point import OperatingPoint
 from ._threshold import has_one_class, tune
 from ._tuned import point_of

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._amounts import priced
 from ._engine.search import sort
 from ._inputs import rank_wide_integers, read_rows
 from ._objectives import Objective, read_measure
-from ._on_curve import priced, value_goal
+from ._on_curve import value_goal
 from ._optional import require
 from ._point import COUNTS, OperatingPoint, mcc, rate
 from ._storage import reading, stamp

@@ -3,11 +3,11 @@
 Those are a cost with one amount for each row, and limits that must hold with some confidence.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
+from ._amounts import priced
 from ._engine import smooth
 from ._engine.cuts import Cuts, TieGroups
 from ._engine.objective import Goal
@@ -70,17 +70,3 @@ def value_goal(choice: Choice, counted: Searched) -> Goal:
             neg_scale=choice.goal.negatives_ratio(counted.pos, counted.neg)
         )
     return choice.goal.fitted(counted.pos, counted.neg)
-
-
-def priced(rows: Rows, choice: Choice) -> Rows:
-    """The rows, each weighing what a wrong decision on it costs, scaled to at most 1."""
-    amounts = at_most_one(choice.amounts(rows.labels))
-    return rows._replace(
-        weights=amounts if rows.weights is None else amounts * at_most_one(rows.weights)
-    )
-
-
-def at_most_one(values: Array) -> Array:
-    """Scaled by a power of two, which rounds nothing."""
-    values = values.astype(np.float64)
-    return np.asarray(np.ldexp(values, -math.frexp(values.max())[1]))

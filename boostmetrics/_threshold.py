@@ -4,20 +4,20 @@ import math
 import numbers
 import warnings
 
-import numpy as np
 from numpy.typing import ArrayLike
 
+from ._amounts import priced, try_cheapest
 from ._confidence import tune_with_confidence
-from ._engine.cuts import NO_GRID, Cut
+from ._engine.cuts import NO_GRID
 from ._engine.rows import BadRowsError, Combine, Rows
 from ._engine.search import find_cut
 from ._engine.sizes import ClassSizes, class_sizes
 from ._engine.smooth import grid_for
 from ._inputs import check_n_jobs, check_values, is_real, rank_wide_integers, read_rows
 from ._objectives import Choice, Objective, read_choice, read_measure
-from ._on_curve import priced, tune_on_curve
-from ._point import OperatingPoint, altered, flag
-from ._tuned import Tuned, point_of, tuned_from
+from ._on_curve import tune_on_curve
+from ._point import OperatingPoint, altered
+from ._tuned import Tuned, count_at, point_of, tuned_from
 from ._types import Array
 from ._unreachable import unreachable_error
 
@@ -123,7 +123,7 @@ def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:
 def tune(rows: Rows, choice: Choice, n_jobs: int | None, sizes: ClassSizes | None = None) -> Tuned:
     """The chosen point. When smoothing, `sizes` stands in for the rows' own."""
     if choice.has_amounts:
-        return tune_on_curve(rows, choice, sizes=sizes)
+        return try_cheapest(rows, choice, n_jobs) or tune_on_curve(rows, choice, sizes=sizes)
     try:
         return search(rows, choice, n_jobs, None, sizes)
     except BadRowsError:
@@ -208,14 +208,5 @@ def at_threshold(
 
 
 def measure(rows: Rows, threshold: float, choice: Choice) -> OperatingPoint:
-    flagged, positive = flag(rows.scores, threshold), rows.labels > 0
-    cells = flagged & positive, flagged & ~positive, ~flagged & positive, ~flagged & ~positive
-
-    def count(weights: Array | None) -> Cut:
-        if weights is None:
-            return Cut(threshold, *(float(np.count_nonzero(cell)) for cell in cells))
-        with np.errstate(over="ignore"):
-            return Cut(threshold, *(float(weights[cell].sum(dtype=np.float64)) for cell in cells))
-
-    costs = count(priced(rows, choice).weights) if choice.has_amounts else None
-    return point_of(count(rows.weights), choice, rows.weights is not None, costs)
+    costs = count_at(priced(rows, choice), threshold) if choice.has_amounts else None
+    return point_of(count_at(rows, threshold), choice, rows.weights is not None, costs)

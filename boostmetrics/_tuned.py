@@ -11,7 +11,7 @@ from ._engine.rows import Combine, Rows
 from ._engine.search import Found
 from ._inputs import check_total_weight
 from ._objectives import Choice
-from ._point import OperatingPoint, value_at
+from ._point import OperatingPoint, flag, value_at
 
 
 class Tuned(NamedTuple):
@@ -47,6 +47,15 @@ def _has_infinite_score(rows: Rows, combine: Combine | None) -> bool:
         [is_infinite.any() if rows.weights is None else rows.weights[is_infinite].any()]
     )
     return bool((combine(found.astype(np.float64), "max") if combine else found)[0])
+
+
+def count_at(rows: Rows, threshold: float) -> Cut:
+    flagged, positive = flag(rows.scores, threshold), rows.labels > 0
+    cells = flagged & positive, flagged & ~positive, ~flagged & positive, ~flagged & ~positive
+    if rows.weights is None:
+        return Cut(threshold, *(float(np.count_nonzero(cell)) for cell in cells))
+    with np.errstate(over="ignore"):
+        return Cut(threshold, *(float(rows.weights[cell].sum(dtype=np.float64)) for cell in cells))
 
 
 def point_of(

@@ -28,7 +28,9 @@ limit_sets = st.dictionaries(
 def spy_on(monkeypatch, module, name):
     """A list that gets the result of each call."""
     results, function = [], getattr(module, name)
-    monkeypatch.setattr(module, name, lambda *a: results.append(function(*a)) or results[-1])
+    monkeypatch.setattr(
+        module, name, lambda *a, **k: results.append(function(*a, **k)) or results[-1]
+    )
     return results
 
 

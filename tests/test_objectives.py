@@ -11,11 +11,12 @@ import shapes
 from checks import assert_is_cut, counts
 from hypothesis import given
 from hypothesis import strategies as st
-from routes import limit_sets, samples
+from routes import limit_sets, samples, spy_on
 
 from boostmetrics import (
     Cost,
     FBeta,
+    _threshold,
     assess_threshold,
     at_threshold,
     best_threshold,
@@ -81,6 +82,15 @@ def test_amounts_agree_with_the_oracle(sample, seed, prevalence, limits):
         fp = rng.choice([0.5, 1, 2], len(y))
     point = tuned(sample, objective=Cost(fp, fn), prevalence=prevalence, **limits)
     assert_is(point, *oracle.cheapest(y, score, fp, fn, weights, prevalence, **limits))
+
+
+def test_amounts_need_the_curve_only_if_a_limit_binds(monkeypatch):
+    cost = Cost(1, np.random.default_rng(0).choice([10, 50], len(Y)))
+    curves = spy_on(monkeypatch, _threshold, "tune_on_curve")
+    assert best_threshold(Y, SCORE, objective=cost, max_flagged=0.5).flagged > 0.001
+    assert not curves
+    best_threshold(Y, SCORE, objective=cost, max_flagged=0.001)
+    assert curves
 
 
 def test_an_objective_compiles_nothing(route):
