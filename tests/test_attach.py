@@ -74,6 +74,12 @@ def test_an_xgboost_estimator_with_a_custom_objective_takes_a_probability():
     assert_promise(XGB, XGB.ours.attach(model, point))
 
 
+def test_an_init_score_is_ambiguous_for_an_attached_point():
+    model = LGB.ours.attach(LGB.train(rounds=1), OperatingPoint(0.5, 1, 1, 1, 1))
+    with pytest.raises(ValueError, match="does not say whether its scores had one"):
+        LGB.ours.predict(model, LGB.dataset(VALID._replace(offset=np.ones(1000))))
+
+
 @both_hosts
 def test_what_attach_refuses(host):
     point = OperatingPoint(0.5, 1, 1, 1, 1)

@@ -93,6 +93,12 @@ def predict(model: Any, data: Any) -> Array:
                 "data is a Dataset that has freed its rows. Pass the rows themselves, or make it "
                 "with free_raw_data=False."
             )
+    if rule.attached and init_score is not None and np.asarray(init_score).any():
+        raise ValueError(
+            "data has an init_score, but an attached point does not say whether its scores had "
+            "one. If they had none, pass the rows alone. Otherwise add it to the model's raw "
+            "scores yourself, and cut with the point's own predict."
+        )
     _check_columns(booster, data)
     if model is booster:
         score = partial(booster.predict, data)
