@@ -111,6 +111,11 @@ def test_a_last_level_that_training_never_saw_warns():
         XGB.train(logger(XGB), rounds=2, train=dtrain, sets={"v": quantile(valid, ref=dtrain)})
 
 
+def test_hinge_scores_that_equal_a_leafs_margin_are_not_margins():
+    params = {"objective": "binary:hinge", "base_score": 0, "reg_alpha": 1e9, "n_estimators": 1}
+    assert not XGB.ours.operating_point(fit(XGB, logger(XGB), **params)).on_margins
+
+
 def test_xgboost_scores_above_one_need_not_be_margins():
     model = fit(XGB, logger(XGB), objective="count:poisson", n_estimators=80, max_depth=8)
     assert XGB.scores(model.get_booster(), VALID.x).max() > 1

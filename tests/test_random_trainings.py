@@ -19,6 +19,7 @@ SEEDS = range(*map(int, os.environ.get("BOOSTMETRICS_DRAWS", "60").split(":")))
 # Any other error fails the test, and any other warning excuses nothing.
 REFUSALS = (
     "DART estimator",
+    "may be a margin or a probability",
     "DART found no split",
     "DART and a custom objective",
     "DART model that was cut back",

@@ -74,7 +74,7 @@ class XGBoostRun(Run):
             raise multiclass_error(self.kind.n_classes)
         self.history.rounds_before = booster.num_boosted_rounds() - 1
         try:
-            scale, fault = scale_of(booster, first, self.probe), None
+            scale, fault = scale_of(booster, first, self.probe, self.kind), None
         except ValueError as error:
             scale, fault = Scale(), error
         self.scale = _agree(scale, fault)

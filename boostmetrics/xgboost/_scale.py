@@ -20,13 +20,15 @@ class Scale(NamedTuple):
     offset: bool = False
 
 
-def scale_of(booster: xgb.Booster, reading: Reading, probe: xgb.DMatrix) -> Scale:
+def scale_of(booster: xgb.Booster, reading: Reading, probe: xgb.DMatrix, kind: Kind) -> Scale:
     """What the first round's reading proves. False also stands for "not known"."""
     source = reading.source()
     if len(reading.glimpse) == 0:
         return Scale()
     if isinstance(source, xgb.DMatrix):
         return _scale_from_rows(booster, reading.glimpse, source)
+    if kind.objective == "binary:hinge":  # Its scores of 0 and 1 can equal a leaf's margin too.
+        return Scale()
     return _scale_from_leaves(booster, reading.glimpse, probe)
 
 
