@@ -117,7 +117,7 @@ def test_hinge_scores_that_equal_a_leafs_margin_are_not_margins():
 
 
 def test_xgboost_scores_above_one_need_not_be_margins():
-    model = fit(XGB, logger(XGB), objective="count:poisson", n_estimators=80, max_depth=8)
+    model = fit(XGB, logger(XGB), objective="count:poisson", n_estimators=80, learning_rate=1)
     assert XGB.scores(model.get_booster(), VALID.x).max() > 1
     assert not assert_promise(XGB, model).on_margins
 
