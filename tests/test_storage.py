@@ -179,7 +179,9 @@ def count_refused(use, stored):
         except ValueError as error:
             messages.append(str(error))
     assert max(map(len, messages)) < 600
-    assert all(re.search("damaged|newer|only for rounds|not those", each) for each in messages)
+    # Without its points, a logger of version 1 is one that has not been used.
+    expected = re.compile("damaged|newer|only for rounds|not those|has seen no round")
+    assert [each for each in messages if not expected.search(each)] == []
     return len(messages)
 
 
