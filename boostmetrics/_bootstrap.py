@@ -50,7 +50,9 @@ class Bootstrap:
             groups,
         )
         if amounts is not None:
-            choice = replace(choice, objective=Cost(amounts[order], amounts[order]))
+            # Each row uses only its own class's amount. The 1s keep the two from being all 0.
+            fp, fn = (np.where((labels > 0) == side, amounts[order], 1) for side in (False, True))
+            choice = replace(choice, objective=Cost(fp, fn))
         self._choice, self._priced = choice, None if amounts is None else priced(self._rows, choice)
         # A resample is smoothed as much as all rows are. Its own weights would make it seem small.
         self._sizes = class_sizes(self._priced or self._rows, None) if choice.smooth else None

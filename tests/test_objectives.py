@@ -180,3 +180,16 @@ def test_bad_choices(options, message):
 def test_bad_objectives(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make()
+
+
+@pytest.mark.parametrize("weights", [[1e300, 1e300], [1e170, 1e-170], [1e-170, 1e170]])
+@pytest.mark.parametrize("function", [best_threshold, threshold_curve])
+def test_a_prevalence_beyond_float64_is_refused(weights, function):
+    with pytest.raises(ValueError, match="Scale sample_weight"):
+        function([0, 1], [1, 2], sample_weight=weights, prevalence=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:The estimate is unreliable")
+def test_an_assessment_of_amounts_that_cost_nothing():
+    found = assess_threshold(Y, SCORE, objective=Cost(0, 1 - Y), n_resamples=5, random_state=0)
+    assert (found.point.threshold, found.expected["flagged"]) == (math.inf, 0)

@@ -141,3 +141,20 @@ def test_whole_weights_repeat_rows_and_order_is_irrelevant(sample, seed):
     weighted = best_threshold(y, score, sample_weight=weights)
     plain = best_threshold(y[repeated], score[repeated])
     assert (repr(weighted.threshold), *counts(weighted)) == (repr(plain.threshold), *counts(plain))
+
+
+@pytest.mark.parametrize("light", [0, 1])
+def test_one_class_may_weigh_next_to_nothing(route, light):
+    y, score = np.float32([0, 1, 0, 1, 1]), np.arange(5.0)
+    expected = oracle.best(y, score, np.where(y == light, 1e-170, 1))
+    point = best_threshold(y, score, sample_weight=np.where(y == light, 1e-170, 1), n_jobs=3)
+    assert_is_cut(point, expected)
+    assert point.mcc > 0.5
+    route.assert_ran()
+
+
+def test_a_row_of_weight_zero_does_not_narrow_the_gap(route):
+    score = np.concatenate([np.tile([0, 0, 1, 2], 3000), np.tile([0, 0, 1.0001, 2], 6000)])
+    y, weights = (score == 2).astype(np.float32), (score != 1.0001).astype(float)
+    assert best_threshold(y, score, sample_weight=weights, n_jobs=3).safe_threshold == 1.5
+    route.assert_ran()

@@ -40,12 +40,18 @@ class Goal(NamedTuple):
 
     def negatives_ratio(self, pos: float, neg: float) -> float:
         """The factor on the negatives that makes the positives the share `prevalence`."""
-        return negatives_ratio(self.prevalence, pos, neg)
+        ratio = negatives_ratio(self.prevalence, pos, neg)
+        if ratio != 1 and not (ratio > 0 and pos + neg * ratio < math.inf):
+            raise ValueError(
+                f"At prevalence={self.prevalence}, the negatives' weight is beyond what float64 "
+                "can hold. Scale sample_weight nearer to 1."
+            )
+        return ratio
 
 
 # Kernels cannot call methods, so those of `Goal` are functions too.
 def fitted(goal: Goal, pos: float, neg: float) -> Goal:
-    if 1 <= pos + neg < 2.0**60 and not goal.prevalence:
+    if pos >= 1 and neg >= 1 and pos + neg < 2.0**60 and not goal.prevalence:
         return goal
     ratio = negatives_ratio(goal.prevalence, pos, neg)
     # Near 2**250 a product of four counts cannot overflow, and underflows only if the counts lie

@@ -81,7 +81,8 @@ def warm_up() -> None:
 
     Without this call, large inputs are sorted until that has cost about as much as compiling
     would. The answers are the same either way. Call it when building a container image, so that
-    every later process starts at full speed.
+    every later process starts at full speed. After it, a large input of other types compiles at
+    once too.
 
     Examples
     --------

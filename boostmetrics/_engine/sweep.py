@@ -9,9 +9,7 @@ from .cuts import Cut, Cuts, Grid, TieGroups, flag_nothing
 from .jit import kernel
 from .objective import Goal, add, judge
 from .rows import BadRowsError, Rows, real_type
-
-_STRIDE = 16  # The sweep skips this many negatives at a time.
-_MIN_ROWS_TO_LOOK_FOR_ORDER = 20_000  # Fewer are sorted in about the time that looking takes.
+from .tuning import MIN_ROWS_TO_LOOK_FOR_ORDER, STRIDE
 
 
 class _Sums(NamedTuple):
@@ -73,9 +71,13 @@ class SortedRows:
 
     def every_cut(self) -> Cuts:
         scores = self._scores
-        starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))[::-1]
+        starts = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
         thresholds = scores[starts]
-        return self._cuts(thresholds, starts, self._positives.searchsorted(thresholds))
+        # Placing the positives among the thresholds takes fewer searches than the reverse.
+        passed = np.bincount(
+            thresholds.searchsorted(self._positives) + 1, minlength=len(starts) + 1
+        )
+        return self._cuts(thresholds[::-1], starts[::-1], passed.cumsum()[-2::-1])
 
     def cuts_at(self, thresholds: Array, side: Literal["left", "right"] = "left") -> Cuts:
         """On the right side, the rows whose score equals the threshold are not flagged."""
@@ -105,7 +107,7 @@ class SortedRows:
 
 def _turn_ascending(rows: Rows) -> tuple[Rows, bool]:
     """The rows, reversed if they descend, and whether they are then known to be in order."""
-    if len(rows.scores) < _MIN_ROWS_TO_LOOK_FOR_ORDER:
+    if len(rows.scores) < MIN_ROWS_TO_LOOK_FOR_ORDER:
         return rows, False
     turned = rows.take(np.s_[::-1]) if rows.scores[0] > rows.scores[-1] else rows
     for scores in turned.scores[:: len(rows.scores) // 16], turned.scores:
@@ -146,8 +148,8 @@ def _sweep(
         threshold = positives[n_missed] if n_missed < n_pos else scores[n_rows - 1]
         if n_missed and positives[n_missed - 1] == threshold:
             continue
-        while n_below + _STRIDE < n_rows and scores[n_below + _STRIDE] < threshold:
-            n_below += _STRIDE
+        while n_below + STRIDE < n_rows and scores[n_below + STRIDE] < threshold:
+            n_below += STRIDE
         while scores[n_below] < threshold:
             n_below += 1
         if sums is None:

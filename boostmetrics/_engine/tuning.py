@@ -7,10 +7,15 @@ MAX_ROWS_TO_SORT = 100_000_000  # One sort of more takes as long as compiling, a
 WEIGHTED_SORT_COST = 4  # In those two, a weighted row counts as this many, as it needs argsort.
 # About what the pruned search takes to compile. Sorting for this long before compiling costs at
 # most twice the better of the two choices, however many calls follow.
-COMPILE_SECONDS = 6.0
+COMPILE_SECONDS = 10.0
 # Pruning has failed, and sorting is quicker, if this share of the rows is left in this many cells.
 # A few crowded cells are no reason: they come of a poor binning, which the next level mends.
 STUCK_SHARE, STUCK_CELLS = 0.5, 32
+
+# The sorted sweep
+
+STRIDE = 16  # It skips this many negatives at a time, as most lie far from any positive.
+MIN_ROWS_TO_LOOK_FOR_ORDER = 20_000  # Fewer are sorted in about the time that looking takes.
 
 # Passes over all rows
 
@@ -22,6 +27,7 @@ ROWS_PER_THREAD = 3_000_000
 MAX_PIECES, MIN_PIECE = 64, 16_384
 BLOCK = 1024  # Rows whose slots are computed at once. They fit the first-level cache.
 BATCH = 384  # Wanted rows that are listed before they are copied, while still in the cache.
+ROOM = 1.2  # Copies get this much more room than expected, since too little costs a second pass.
 # Tied rows hit one counter again and again, and each addition would wait for the last. So they
 # take turns among this many.
 LANES = 4

@@ -133,7 +133,7 @@ def _likely_ceiling(
     above = sample.above
     tp = above[end, POS] + _noise(above, POS, sample.pos_row, goal, end, best)
     fp = above[top, NEG] - _noise(above, NEG, sample.neg_row, goal, top, best)
-    # A count a little below 0 still passes its noise on. Far below, rates would change sign.
+    # The allowance may take fp a little below 0. Much further, and precision would turn negative.
     fp = fp if fp > -tp / 4 else -tp / 4
     return ceiling(goal, tp, fp, above[-1, POS] - tp, above[-1, NEG] - fp, above[top, POS])
 

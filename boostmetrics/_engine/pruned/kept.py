@@ -8,7 +8,7 @@ from ..._types import Array
 from ..jit import helper, kernel, step
 from ..objective import add
 from ..rows import Rows
-from ..tuning import BATCH, SCATTERED_SHARE
+from ..tuning import BATCH, BLOCK, ROOM, SCATTERED_SHARE
 from .binning import Binning, bin_of, key_of, lowest_score
 from .bits import WIDTH, append_rows, is_due, rows_at_least, rows_equal, rows_from
 from .cells import Level
@@ -21,7 +21,7 @@ KEPT_ROW = np.dtype([("score", np.float64), ("weight", np.float64), ("slot", np.
 def gather(rows: Rows, binning: Binning, level: Level) -> Array:
     """Copy the rows of the first level's cells. Their number is a guess if they have weights."""
     scores, labels, weights = rows
-    n_found = int(1.1 * level.share_left * len(scores)) + 1024
+    n_found = int(ROOM * level.share_left * len(scores)) + BLOCK
     while True:
         kept = np.empty(n_found, KEPT_ROW)
         scratch = kept, np.empty(BATCH, np.uint64), np.empty(WIDTH, np.uint32)

@@ -122,7 +122,7 @@ def _count(
             at = counter // np.uint64(2 * LANES)
             only = only_scores[at]
             _add_row(scratch, counter, block_weights, row)
-            if (score < only) | (score > only):
+            if ((score < only) | (score > only)) and (weights is None or weights[start + row]):
                 only_scores[at] = score if only == np.inf else np.nan
     if weights is None:
         _fill(tally, scratch.counts, only_scores)

@@ -14,7 +14,7 @@ from ..._types import Array
 from ..jit import helper, kernel
 from ..objective import add
 from ..rows import Rows
-from ..tuning import BATCH
+from ..tuning import BATCH, BLOCK, ROOM
 from .bits import (
     WIDTH,
     append_rows,
@@ -40,7 +40,7 @@ def narrow(team: Team, plan: Forecast) -> Window | None:
     """None if some row is bad, or has another negative label than the sample's rows had."""
 
     def split(piece: Rows, room: int = 0) -> tuple[Rows, Array] | None:
-        room = room or int((1.2 * plan.share_inside + 0.01) * len(piece.scores)) + WIDTH
+        room = room or int(ROOM * plan.share_inside * len(piece.scores)) + BLOCK
         weights = None if piece.weights is None else np.empty(room, piece.weights.dtype)
         inside = Rows(
             np.empty(room, piece.scores.dtype), np.empty(room, piece.labels.dtype), weights
