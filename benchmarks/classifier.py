@@ -11,7 +11,7 @@ from report import print_machine, print_table
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import matthews_corrcoef
-from sklearn.model_selection import TunedThresholdClassifierCV, train_test_split
+from sklearn.model_selection import StratifiedKFold, TunedThresholdClassifierCV, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
@@ -30,8 +30,9 @@ BASES = {
 RIVAL, ENSEMBLE, REFIT = "TunedThresholdClassifierCV", "ThresholdClassifier", "ensemble=False"
 WRAPPERS = {
     RIVAL: lambda base: TunedThresholdClassifierCV(base, scoring="matthews_corrcoef"),
-    ENSEMBLE: ThresholdClassifier,
-    REFIT: lambda base: ThresholdClassifier(base, ensemble=False),
+    # On the tuner's own folds.
+    ENSEMBLE: lambda base: ThresholdClassifier(base, cv=StratifiedKFold()),
+    REFIT: lambda base: ThresholdClassifier(base, cv=StratifiedKFold(), ensemble=False),
 }
 MAIN_BASE = "LightGBM"  # The refit and the limits are measured on this one only.
 RUNS = [

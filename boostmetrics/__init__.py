@@ -1,4 +1,4 @@
-"""The exact best-MCC threshold, with early stopping for XGBoost and LightGBM."""
+"""Fast, exact decision thresholds, with early stopping, for XGBoost, LightGBM and CatBoost."""
 
 from ._assessment import Assessment, assess_threshold
 from ._curve import ThresholdCurve, threshold_curve

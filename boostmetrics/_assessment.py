@@ -3,7 +3,8 @@
 import math
 import warnings
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from ._storage import reading, stamp
 from ._threshold import has_one_class, require_point, unranked, warn_if_one_class
 
 _MEASURES = ("value", "mcc", "precision", "recall", "fpr", "flagged")
+_ESTIMATES = ("expected", "intervals")
 _UNKNOWN = (math.nan, math.nan)
 _FEW = 30  # The fewest positives at which benchmarks/bias.py shows that the estimate holds.
 _MIN_ROWS_FOR_THREADS = 50_000  # Below this a resample is mostly Python, which threads slow down.
@@ -49,17 +51,19 @@ class Assessment:
     mcc_interval: tuple[float, float]
     threshold_interval: tuple[float, float]
     confidence: float
-    expected: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
-    intervals: dict[str, tuple[float, float]] = field(
-        default_factory=dict, compare=False, repr=False
-    )
 
-    def __post_init__(self) -> None:
-        # An assessment that was stored in version 1 knows only the MCC.
-        for name in _MEASURES:
-            is_mcc = name in ("value", "mcc")
-            self.expected.setdefault(name, self.expected_mcc if is_mcc else math.nan)
-            self.intervals.setdefault(name, self.mcc_interval if is_mcc else _UNKNOWN)
+    # These two are not fields, so that `astuple` and subclasses see only the five above.
+    # `assess_threshold` sets them. An assessment that was made without it knows only the MCC.
+    @cached_property
+    def expected(self) -> dict[str, float]:
+        return dict.fromkeys(_MEASURES, math.nan) | dict.fromkeys(self._known(), self.expected_mcc)
+
+    @cached_property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        return dict.fromkeys(_MEASURES, _UNKNOWN) | dict.fromkeys(self._known(), self.mcc_interval)
+
+    def _known(self) -> list[str]:
+        return ["mcc", "value"] if self.point.objective == "MCC" else ["mcc"]
 
     @property
     def optimism(self) -> float:
@@ -88,14 +92,12 @@ class Assessment:
         return "\n".join(f"{label:{width}}{text}" for label, text in lines.items())
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamp("assessment", vars(self))
+        return stamp("assessment", vars(self) | {name: getattr(self, name) for name in _ESTIMATES})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("assessment", state) as stored:
-            if stored["version"] == 1:
-                stored = {**stored, "expected": {}, "intervals": {}}
-            vars(self).update({name: stored[name] for name in self.__dataclass_fields__})
-            self.__post_init__()
+            names = *self.__dataclass_fields__, *(_ESTIMATES if stored["version"] > 1 else ())
+            vars(self).update({name: stored[name] for name in names})
 
 
 def assess_threshold(
@@ -211,8 +213,11 @@ def _warn_if_shaky(
             doubts.append(f"it rests on only {held}, and needs {_FEW} or more")
     if (skipped := n_resamples - len(outcomes)) > n_resamples / 10:
         doubts.append(f"{skipped} of {n_resamples} resamples lost a class and were skipped")
-    if (unmet := sum(not outcome.met_limits for outcome in outcomes)) > n_resamples / 10:
-        doubts.append(f"{unmet} of {n_resamples} resamples met no limit and scored 0")
+    unmet = [outcome.tested.value for outcome in outcomes if not outcome.met_limits]
+    if len(unmet) > n_resamples / 10:
+        doubts.append(
+            f"{len(unmet)} of {n_resamples} resamples met no limit and scored {unmet[0]:g}"
+        )
     if doubts:
         warnings.warn(
             f"The estimate is unreliable: {'; '.join(doubts)}. Use more {units}, such as "
@@ -233,6 +238,6 @@ def _summarise(point: OperatingPoint, outcomes: list[Outcome], confidence: float
     expected = {name: math.fsum(seen[name]) / len(outcomes) for name in _MEASURES}
     intervals = {name: (values[tail], values[-1 - tail]) for name, values in seen.items()}
     thresholds = intervals.pop("threshold")
-    return Assessment(
-        point, expected["mcc"], intervals["mcc"], thresholds, float(confidence), expected, intervals
-    )
+    found = Assessment(point, expected["mcc"], intervals["mcc"], thresholds, float(confidence))
+    vars(found).update(expected=expected, intervals=intervals)
+    return found

@@ -168,6 +168,11 @@ class Choice:
         return isinstance(self.objective, Cost) and limits.min_precision == limits.min_recall == 0
 
     @cached_property
+    def favours_a_class(self) -> bool:
+        """Whether it matters which class is the positive one."""
+        return self.limits is not None or self.objective not in ("mcc", "balanced_accuracy")
+
+    @cached_property
     def has_amounts(self) -> bool:
         cost = self.objective
         return isinstance(cost, Cost) and bool(np.ndim(cost.fp) or np.ndim(cost.fn))

@@ -4,7 +4,7 @@ import json
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,8 +60,8 @@ def mcc(tp: ArrayLike, tn: ArrayLike, fp: ArrayLike, fn: ArrayLike) -> Any:
 def value_at(goal: Goal, tp: float, fp: float, fn: float, tn: float) -> float:
     """The objective's value for these counts as they are. `goal` must have no prevalence."""
     tp, fp, fn, tn = float(tp), float(fp), float(fn), float(tn)
-    # Only the size matters here, and the largest count cannot overflow as a sum can.
-    value, _ = value_and_error(goal.fitted(max(tp, fp, fn, tn), 0.0), tp, fp, fn, tn)
+    # Only the sizes matter here, and halves cannot overflow when they are added.
+    value, _ = value_and_error(goal.fitted(max(tp, fn) / 2, max(fp, tn) / 2), tp, fp, fn, tn)
     return min(float(value), 1.0)
 
 
@@ -88,8 +88,6 @@ class OperatingPoint:
         Numbers of rows, or sums of their weights. A rate whose denominator is 0 is 0.
     objective : str
         The logged name of what the threshold was tuned for.
-    on_margins : bool
-        A training saw that the scores were margins. `attach` reads this.
 
     Examples
     --------
@@ -115,7 +113,9 @@ class OperatingPoint:
     # The keywords of `__init__` are not dataclass fields. So they stay out of ==, hash, repr and
     # `astuple`, and `dataclasses.replace` drops them, as they would not fit a new threshold.
     objective = "MCC"
-    on_margins = False
+    # What `attach` must know, where it is known: that the scores were margins, and whose they were.
+    _on_margins = False
+    _pos_label = cast(object, None)  # An annotation would make it a field.
 
     def __init__(
         self,
@@ -128,11 +128,10 @@ class OperatingPoint:
         objective: str = "MCC",
         value: float | None = None,
         safe_threshold: float | None = None,
-        on_margins: bool = False,
     ) -> None:
         fields = vars(self)
         fields.update(threshold=threshold, tp=tp, fp=fp, fn=fn, tn=tn)
-        fields.update(objective=objective, on_margins=on_margins)
+        fields.update(objective=objective)
         if value is not None:
             fields["value"] = value
         if safe_threshold is not None:
@@ -226,8 +225,16 @@ def format_count(count: float) -> str:
 
 
 def altered(point: OperatingPoint, **changes: Any) -> OperatingPoint:
-    """Like `dataclasses.replace`, but it keeps the point's keywords."""
-    return OperatingPoint(**{**vars(point), **changes})
+    """Like `dataclasses.replace`, but it keeps what the point knows beside its fields."""
+    twin = object.__new__(OperatingPoint)
+    vars(twin).update(vars(point), **changes)
+    return twin
+
+
+def labelled(point: OperatingPoint, pos_label: object) -> OperatingPoint:
+    """The point, with a note of its positive label if JSON can hold that."""
+    label = pos_label.item() if isinstance(pos_label, np.generic) else pos_label
+    return altered(point, _pos_label=label) if isinstance(label, str | int | float) else point
 
 
 def point_fields(point: OperatingPoint) -> dict[str, Any]:
@@ -238,8 +245,10 @@ def point_fields(point: OperatingPoint) -> dict[str, Any]:
         for name, value in values.items()
     }
     fields["objective"] = point.objective
-    if point.on_margins:
+    if point._on_margins:
         fields["on_margins"] = True
+    if point._pos_label is not None:
+        fields["pos_label"] = point._pos_label
     # NumPy rounds a Python float to the scores' type before it compares, but not its own floats.
     if type(point.threshold) in _NUMPY_FLOATS.values():
         fields["threshold_type"] = type(point.threshold).__name__
@@ -261,4 +270,5 @@ def point_from_fields(fields: dict[str, Any]) -> OperatingPoint:
         raise ValueError("its objective or its scale is invalid")
     if "threshold_type" in fields:
         threshold = _NUMPY_FLOATS[fields["threshold_type"]](threshold)
-    return OperatingPoint(threshold, *counts, objective=objective, on_margins=on_margins, **more)
+    point = OperatingPoint(threshold, *counts, objective=objective, **more)
+    return labelled(altered(point, _on_margins=on_margins), fields.get("pos_label"))

@@ -16,7 +16,7 @@ from ._engine.smooth import grid_for
 from ._inputs import check_n_jobs, check_values, is_real, rank_wide_integers, read_rows
 from ._objectives import Choice, Objective, read_choice, read_measure
 from ._on_curve import tune_on_curve
-from ._point import OperatingPoint, altered
+from ._point import OperatingPoint, altered, labelled
 from ._tuned import Tuned, count_at, point_of, tuned_from
 from ._types import Array
 from ._unreachable import unreachable_error
@@ -94,7 +94,7 @@ def best_threshold(
     rows = read_rows(y_true, y_score, sample_weight, pos_label)
     point = require_point(rows, choice, n_jobs, limit_confidence)
     warn_if_one_class(point)
-    return point
+    return labelled(point, pos_label)
 
 
 def require_point(
@@ -144,10 +144,6 @@ def search(
     return tuned_from(find_cut(rows, choice.goal, grid, n_jobs, combine), rows, choice, combine)
 
 
-def flags_nothing(point: OperatingPoint) -> bool:
-    return point.tp + point.fp == 0
-
-
 def has_one_class(point: OperatingPoint) -> bool:
     return point.tp + point.fn == 0 or point.fp + point.tn == 0
 
@@ -193,7 +189,8 @@ def at_threshold(
     OperatingPoint(threshold=0.5, tp=1, fp=0, fn=2, tn=3)
     """
     if not is_real(threshold):
-        raise TypeError(f"threshold must be one real number, but got {threshold!r}.")
+        mend = " Pass its `threshold`." if isinstance(threshold, OperatingPoint) else ""
+        raise TypeError(f"threshold must be one real number, but got {threshold!r}.{mend}")
     if math.isnan(threshold):
         raise ValueError("threshold is NaN. Pass a number, or an infinity to flag all or nothing.")
     choice = read_measure(objective, prevalence)
@@ -204,7 +201,7 @@ def at_threshold(
         threshold = int(threshold) if isinstance(threshold, numbers.Integral) else float(threshold)
     point = measure(rows, threshold, choice)
     warn_if_one_class(point)
-    return point
+    return labelled(point, pos_label)
 
 
 def measure(rows: Rows, threshold: float, choice: Choice) -> OperatingPoint:

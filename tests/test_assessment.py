@@ -1,3 +1,4 @@
+import dataclasses
 import math
 import signal
 import threading
@@ -207,3 +208,9 @@ def test_a_seed_gives_what_it_gave_in_the_first_release():
     assert found.expected_mcc == pytest.approx(0.4832633276306644, abs=1e-15)
     assert found.mcc_interval == pytest.approx((0.233427015919107, 0.6880615667495126), abs=1e-15)
     assert found.threshold_interval == pytest.approx((2.4258965619355943, 3.4264294977175775))
+
+
+def test_the_dataclass_keeps_its_five_fields():
+    found = assess_threshold(Y, SCORE, random_state=0, n_resamples=20)
+    assert len(dataclasses.astuple(found)) == 5
+    assert dataclasses.replace(found, expected_mcc=0).optimism == found.point.mcc

@@ -335,7 +335,7 @@ def test_unmet_limits_flag_nothing():
 def test_margins_whose_probabilities_are_all_one_stay_margins():
     train, valid = (p._replace(offset=np.nan_to_num(p.x[:, 0]) + 60) for p in (TRAIN, VALID))
     model = CAT.attached(train=train, sets=[valid], learning_rate=1e-3, iterations=2)
-    assert assert_promise(model, valid).on_margins
+    assert assert_promise(model, valid)._on_margins
 
 
 @pytest.mark.parametrize("loss", ["RMSE", "Poisson"])
@@ -345,7 +345,7 @@ def test_a_regressor(loss):
         **CAT.estimator(loss_function=loss, eval_metric=metric).get_params()
     )
     model.fit(TRAIN.x, TRAIN.y, eval_set=(VALID.x, VALID.y), callbacks=[log])
-    assert assert_promise(attach(model, log)).on_margins
+    assert assert_promise(attach(model, log))._on_margins
     assert_promise(attach(model, best_threshold(VALID.y, model.predict(VALID.x))))
 
 

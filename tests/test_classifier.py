@@ -18,6 +18,7 @@ from sklearn.model_selection import (
     GridSearchCV,
     RepeatedStratifiedKFold,
     StratifiedGroupKFold,
+    StratifiedKFold,
     TimeSeriesSplit,
     cross_val_predict,
     cross_val_score,
@@ -82,13 +83,20 @@ def test_every_objective_chooses_rounds(choice):
 
 def test_the_default_is_smooth_on_five_stratified_folds():
     clf = ThresholdClassifier(LINEAR).fit(X, Y)
-    scores = cross_val_predict(LINEAR, X, Y, cv=5, method="predict_proba")[:, 1]
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    scores = cross_val_predict(LINEAR, X, Y, cv=folds, method="predict_proba")[:, 1]
     assert clf.point_ == best_threshold(Y, scores, smooth=True)
 
 
 def test_a_seed_shuffles_the_folds():
     first, again, other = (classifier(cv=3, random_state=seed).fit(X, Y) for seed in (0, 0, 1))
     assert first.point_ == again.point_ != other.point_
+
+
+def test_ordered_rows_are_shuffled_without_a_seed_too():
+    order = np.argsort(X[:, 0])
+    unseeded, seeded = (classifier(random_state=seed).fit(X[order], Y[order]) for seed in (None, 0))
+    assert unseeded.point_ == seeded.point_
 
 
 def test_a_refit_uses_all_rows():

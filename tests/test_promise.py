@@ -21,6 +21,9 @@ from hosts import (
     native_loss,
 )
 
+from boostmetrics import best_threshold
+from boostmetrics.sklearn import ThresholdClassifier
+
 pytestmark = pytest.mark.filterwarnings("error::UserWarning:(boostmetrics|xgboost.callback)")
 
 BAGGING = {"bagging_fraction": 0.5, "bagging_freq": 1}
@@ -113,13 +116,13 @@ def test_a_last_level_that_training_never_saw_warns():
 
 def test_hinge_scores_that_equal_a_leafs_margin_are_not_margins():
     params = {"objective": "binary:hinge", "base_score": 0, "reg_alpha": 1e9, "n_estimators": 1}
-    assert not XGB.ours.operating_point(fit(XGB, logger(XGB), **params)).on_margins
+    assert not XGB.ours.operating_point(fit(XGB, logger(XGB), **params))._on_margins
 
 
 def test_xgboost_scores_above_one_need_not_be_margins():
     model = fit(XGB, logger(XGB), objective="count:poisson", n_estimators=80, learning_rate=1)
     assert XGB.scores(model.get_booster(), VALID.x).max() > 1
-    assert not assert_promise(XGB, model).on_margins
+    assert not assert_promise(XGB, model)._on_margins
 
 
 @pytest.mark.parametrize(
@@ -242,6 +245,30 @@ def test_a_limit_on_the_commoner_class_warns_once(host, as_estimator):
     limited = host.ours.MCCMetric(min_recall=0.5)
     assert [limit_warnings(1, limited), limit_warnings(1, limited)] == [1, 1]
     assert [limit_warnings(0, limited), limit_warnings(1, host.ours.mcc_eval)] == [0, 0]
+    by_objective = [host.ours.ThresholdMetric(name) for name in ("f1", "balanced_accuracy")]
+    assert [limit_warnings(1, metric) for metric in by_objective] == [1, 0]
+
+
+def test_an_xgboost_estimator_logs_a_metric_under_the_name_it_is_given():
+    metric, log = XGB.ours.MCCMetric(), logger(XGB)
+    metric.__name__ = "mine"
+    model = fit(XGB, log, metric=metric, n_estimators=3)
+    assert "mine" in model.evals_result()["validation_0"]
+    assert_promise(XGB, model)
+
+
+def test_attach_refuses_a_point_for_the_class_that_the_model_does_not_score():
+    labels = np.where(TRAIN.y, "fraud", "ok")
+    model = lgb.LGBMClassifier(n_estimators=3, verbose=-1).fit(TRAIN.x, labels)
+    fraud, ok = (
+        best_threshold(labels, scores, pos_label=label)
+        for label, scores in zip(model.classes_, model.predict_proba(TRAIN.x).T, strict=True)
+    )
+    tuned = ThresholdClassifier(model, cv="prefit", pos_label="fraud").fit(TRAIN.x, labels)
+    for point in fraud, fraud.from_json(fraud.to_json()), tuned.point_:
+        with pytest.raises(ValueError, match="y == 'fraud'"):
+            LGB.ours.attach(model, point)
+    assert LGB.ours.operating_point(LGB.ours.attach(model, ok)) == ok
 
 
 def test_text_labels_that_make_the_common_class_positive_warn():

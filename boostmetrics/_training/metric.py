@@ -39,18 +39,14 @@ class Metric:
         self._choice = read_choice(
             objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         )
-        self._limited_at: weakref.ref[Any] | None = None
+        self.__name__ = self._choice.name  # XGBoost's estimators log under this name.
+        self._warned_at: weakref.ref[Any] | None = None
         if self._choice.has_amounts:
             raise ValueError(
                 "In a training, Cost takes one number for fp and one for fn, since a metric is not "
                 "told which rows it measures. Train with typical amounts, then tune the cut with "
                 "best_threshold and one amount for each row."
             )
-
-    @property
-    def __name__(self) -> str:
-        """What it is logged as. XGBoost's estimators read this attribute."""
-        return self._choice.name
 
     def is_max_optimal(self) -> bool:
         """CatBoost asks this of whatever it is given as a metric. Its own adapter answers."""
@@ -79,15 +75,15 @@ class Metric:
         """Once is enough, not once a round."""
         if has_one_class(point) and not _was_seen(source, has_one_class):
             warn_if_one_class(point, stacklevel=5)
-        if self._choice.limits is None or not _is_mostly_positive(point):
+        if not self._choice.favours_a_class or not _is_mostly_positive(point):
             return
         # An address lives as long as its training, so this covers the training's other sets too.
-        is_same_training = self._limited_at is not None and self._limited_at() is not None
-        self._limited_at = weakref.ref(address)
-        if not (is_same_training or _was_seen(source, _is_mostly_positive, with_limits=True)):
+        is_same_training = self._warned_at is not None and self._warned_at() is not None
+        self._warned_at = weakref.ref(address)
+        if not (is_same_training or _was_seen(source, _is_mostly_positive, one_sided=True)):
             warnings.warn(
-                "The metric has a limit, and the positive class is the commoner one. Precision, "
-                "recall and the limits are all about the positive class: 1, or of two other labels "
+                "The metric has a limit or a one-sided objective, and the positive class is the "
+                "commoner one. Both are about the positive class: 1, or of two other labels "
                 'the one that sorts last ("ok" after "fraud"). If you mean the rare class, train '
                 "on labels such as y == 'fraud'.",
                 stacklevel=4,
@@ -137,11 +133,13 @@ class MCCCase(Metric):
 
 
 def _was_seen(
-    source: object, fault: Callable[[OperatingPoint], bool], *, with_limits: bool = False
+    source: object, fault: Callable[[OperatingPoint], bool], *, one_sided: bool = False
 ) -> bool:
     """Whether a recent reading of the same evaluation set had this fault."""
     return any(
-        old.source() is source and fault(old.tuned.point) and (old.choice.limits or not with_limits)
+        old.source() is source
+        and fault(old.tuned.point)
+        and (old.choice.favours_a_class or not one_sided)
         for old in reversed(mailbox.recent())
     )
 

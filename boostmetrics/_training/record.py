@@ -12,7 +12,6 @@ from weakref import WeakKeyDictionary
 
 from .._point import OperatingPoint, altered, point_fields, point_from_fields
 from .._storage import read_number, reading, stamp, write_number
-from .._threshold import flags_nothing
 from .rule import Rule
 
 Record: TypeAlias = dict[str, Any]
@@ -53,7 +52,17 @@ def is_on_margins(point: OperatingPoint, margin: bool | None, *, gives_probabili
         raise TypeError(f"margin must be True, False or None, but got {margin!r}.")
     if margin is not None:
         return margin
-    return point.on_margins or (gives_probabilities and _rules_out_probabilities(point))
+    return point._on_margins or (gives_probabilities and _rules_out_probabilities(point))
+
+
+def require_second_class(point: OperatingPoint, model: Any) -> None:
+    """A host scores its second class, so a threshold for the first would decide the opposite."""
+    classes = list(getattr(model, "classes_", ()))
+    if classes and classes[0] == point._pos_label:
+        raise ValueError(
+            f"The point was tuned for the label {point._pos_label!r}, but the model scores its "
+            f"other class. Train it on y == {point._pos_label!r}, and tune the point again."
+        )
 
 
 def _rules_out_probabilities(point: OperatingPoint) -> bool:
@@ -117,11 +126,11 @@ def _read_scale(record: Record) -> dict[str, Any]:
 
 def _read_rule(record: Record, entry: dict[str, Any], scale: dict[str, Any]) -> Rule:
     point = point_from_fields(entry)
-    met_limits = not flags_nothing(point) if record["version"] == 1 else entry["met_limits"]
+    met_limits = point.tp + point.fp > 0 if record["version"] == 1 else entry["met_limits"]
     if type(met_limits) is not bool:
         raise ValueError("its met_limits is not true or false")
-    if scale["margin"] and not point.on_margins:
-        point = altered(point, on_margins=True)
+    if scale["margin"] and not point._on_margins:
+        point = altered(point, _on_margins=True)
     return Rule(point, int(entry["n_rounds"]), met_limits, **scale)
 
 

@@ -79,7 +79,7 @@ class Run:
         history, watched = self.history, readings[self.history.watched]
         points = {name: reading.tuned.point for name, reading in readings.items()}
         if self.on_margins:
-            points = {name: altered(point, on_margins=True) for name, point in points.items()}
+            points = {name: altered(point, _on_margins=True) for name, point in points.items()}
         history.add(step or len(history) + 1, points, watched.tuned.met_limits)
         history.best_index = self._choose(watched.tuned, watched.choice.smooth)
         self.logger._show_round(history)

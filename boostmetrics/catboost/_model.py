@@ -8,7 +8,13 @@ import numpy as np
 
 from .._point import OperatingPoint
 from .._training.metric import multiclass_error, positive_scores
-from .._training.record import Record, attached_record, find_rule, is_on_margins
+from .._training.record import (
+    Record,
+    attached_record,
+    find_rule,
+    is_on_margins,
+    require_second_class,
+)
 from .._training.rule import Rule
 from .._types import Array
 from ._booster import (
@@ -147,6 +153,7 @@ def _record_of(model: Any, point: OperatingPoint, margin: bool | None) -> Record
         raise multiclass_error(n_outputs(model))
     is_logistic = gives_probabilities(model)
     on_margins = is_on_margins(point, margin, gives_probabilities=is_logistic)
+    require_second_class(point, model)
     is_probability = is_logistic and not on_margins
     could_be_either = margin is None and is_probability and point.threshold <= 1
     if could_be_either and not isinstance(model, cb.CatBoostClassifier):

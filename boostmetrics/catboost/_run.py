@@ -48,7 +48,7 @@ class CatBoostRun(Run):
             source = reading.source()
             if info.iteration == 1 and isinstance(source, EvaluationSet) and source.first_scores:
                 self.first_scores[name] = source.first_scores
-            point = altered(reading.tuned.point, on_margins=True)
+            point = altered(reading.tuned.point, _on_margins=True)
             tuned = reading.tuned._replace(point=_as_probability(point) if is_logistic else point)
             readings[name] = reading._replace(tuned=tuned)
         self.add_round(readings, step=info.iteration)
@@ -69,12 +69,12 @@ def _as_probability(point: OperatingPoint) -> OperatingPoint:
     The sigmoid keeps the order, so only the threshold needs it, and not each row in each round.
     """
     if point.threshold == math.inf:
-        return altered(point, on_margins=False)
+        return altered(point, _on_margins=False)
     threshold = _sigmoid(point.threshold)
     below = _sigmoid(2 * point.safe_threshold - point.threshold)
     middle = below / 2 + threshold / 2
     if below < middle < threshold or point.fn + point.tn == 0:
-        return altered(point, threshold=threshold, safe_threshold=middle, on_margins=False)
+        return altered(point, threshold=threshold, safe_threshold=middle, _on_margins=False)
     return point
 
 

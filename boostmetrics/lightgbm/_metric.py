@@ -41,7 +41,7 @@ class ThresholdMetric(Metric):
         else:  # The labels are the dataset's own array, the same one in every round.
             labels = np.asarray(first)
             evaluation, source = (_encode(labels), second, weight), labels
-        return self.__name__, self._measure(evaluation, source, buffer_of(evaluation[1])), True
+        return self._choice.name, self._measure(evaluation, source, buffer_of(evaluation[1])), True
 
 
 class MCCMetric(MCCCase, ThresholdMetric):

@@ -11,7 +11,14 @@ import numpy as np
 from .._point import OperatingPoint
 from .._storage import VERSIONS
 from .._training.metric import multiclass_error, positive_scores
-from .._training.record import Memo, attached_record, find_rule, is_on_margins, version_of
+from .._training.record import (
+    Memo,
+    attached_record,
+    find_rule,
+    is_on_margins,
+    require_second_class,
+    version_of,
+)
 from .._training.rule import Rule
 from .._types import Array
 from ._booster import (
@@ -141,6 +148,7 @@ def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -
     if booster.num_model_per_iteration() > 2:
         raise multiclass_error(booster.num_model_per_iteration())
     on_margins = is_on_margins(point, margin, gives_probabilities=kind.gives_probabilities)
+    require_second_class(point, model)
     if margin and not (kind.gives_probabilities or kind.gives_raw_scores):
         raise ValueError(
             f"Under the objective {kind.objective!r} a threshold must be on the model's "
@@ -169,6 +177,8 @@ def _check_columns(booster: lgb.Booster, data: Any) -> None:
         f"{reprlib.repr(trained)}. Pass the training's columns, in their order."
     )
     if set(given) & set(trained):
+        if odd := sorted(set(given) ^ set(trained)):
+            difference += f" Only one of the two has {reprlib.repr(odd)}."
         raise ValueError(difference)
     if given != [str(at) for at in range(len(given))]:  # A frame without names is like an array.
         warnings.warn(f"The columns are taken by position: {difference}", stacklevel=3)
@@ -180,7 +190,8 @@ def booster_of(model: Any) -> lgb.Booster:
     if isinstance(model, lgb.LGBMModel):
         return model.booster_
     raise TypeError(
-        f"model must be a LightGBM Booster or a fitted estimator, but got {type(model).__name__}. "
+        f"model must be a LightGBM Booster or a fitted estimator, but got {type(model)}. "
+        "For another host's, import from its own adapter. "
         "From a search, pass best_estimator_, and from a pipeline its last step. "
         "After lgb.cv, attach the logger's `best` to the final model."
     )

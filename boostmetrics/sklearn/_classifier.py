@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._inputs import check_count, check_n_jobs, require_no_nan
 from .._objectives import Choice, Objective, read_choice
+from .._point import labelled
 from .._types import Array
 from ._batch import Batch
 from ._columns import column_names, in_fitted_order, require_trained_order
@@ -49,7 +50,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     n_jobs : int, optional
         How many folds to fit at once. By default one; -1 means one for each core.
     random_state : int or RandomState, optional
-        If given, and `cv` is a number, the rows are shuffled with it before they are split.
+        If `cv` is a number, the rows are shuffled with this before they are split. None stands for
+        a fixed seed, so that a fit can be repeated.
     progress : bool
         Show a progress bar.
     objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
@@ -170,7 +172,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             scores = folds.held_out_scores(models, label)
 
         pooled = held_out.pool(scores)
-        point = held_out.require_point(pooled)
+        point = labelled(held_out.require_point(pooled), label)
         if not (self.ensemble or self._is_prefit()):
             models = [fit_model(self.estimator, batch, n_rounds, like=models[0]).model]
 

@@ -20,9 +20,14 @@ Split = tuple[Array, Array]  # The indices of the training rows, and of the held
 
 def make_splits(cv: Any, X: Any, y: Array, groups: Any, random_state: Any) -> list[Split]:
     if cv is None or isinstance(cv, numbers.Integral):
-        kind = StratifiedKFold if groups is None else StratifiedGroupKFold
         n_splits = 5 if cv is None else cv
-        cv = kind(n_splits, shuffle=random_state is not None, random_state=random_state)
+        if groups is None:
+            # Unshuffled folds of ordered rows give scores unlike those of the final models.
+            seed = 0 if random_state is None else random_state
+            cv = StratifiedKFold(n_splits, shuffle=True, random_state=seed)
+        else:  # Groups are dealt out by their labels, so their order matters little.
+            shuffle = random_state is not None
+            cv = StratifiedGroupKFold(n_splits, shuffle=shuffle, random_state=random_state)
     rows = np.arange(len(y))  # Indexing it turns a mask into indices.
     splits = [(rows[train], rows[held]) for train, held in check_cv(cv).split(X, y, groups)]
     if not splits:

@@ -43,7 +43,7 @@ class ThresholdMetric(Metric):
         log = _open_log()
         if isinstance(second, xgb.DMatrix):
             address = second if log is None else log
-            return self.__name__, self._measure(evaluation_of(second, first), second, address)
+            return self._choice.name, self._measure(evaluation_of(second, first), second, address)
         # An estimator passes new arrays each round, so only the log identifies its training.
         source, address = (np.asarray(first), self) if log is None else (log, log)
         return self._measure((first, second, sample_weight), source, address)

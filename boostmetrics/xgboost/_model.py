@@ -11,7 +11,14 @@ from xgboost.sklearn import XGBModel
 
 from .._point import OperatingPoint
 from .._training.metric import multiclass_error, positive_scores
-from .._training.record import Memo, Record, attached_record, find_rule, is_on_margins
+from .._training.record import (
+    Memo,
+    Record,
+    attached_record,
+    find_rule,
+    is_on_margins,
+    require_second_class,
+)
 from .._training.rule import Rule
 from .._types import Array
 from ._booster import (
@@ -143,6 +150,7 @@ def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -
         margin=is_on_margins(point, margin, gives_probabilities=kind.gives_probabilities),
         categories=has_categories(booster),
     )
+    require_second_class(point, model)
     store(booster, record)
     return model
 
@@ -237,7 +245,7 @@ def rounds_in_use(model: Any) -> tuple[xgb.Booster, int]:
     if not hasattr(model, "get_booster"):  # Spark's models have this too, and no common base.
         raise TypeError(
             "model must be an XGBoost Booster or a fitted estimator, "
-            f"but got {type(model).__name__}. "
+            f"but got {type(model)}. For another host's, import from its own adapter. "
             "From a search, pass best_estimator_; from a pipeline, its last step; and from "
             "xgboost.dask.train, its result's 'booster'."
         )
