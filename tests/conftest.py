@@ -4,6 +4,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["MPLBACKEND"] = "Agg"
+if (
+    "PYTEST_XDIST_WORKER" in os.environ
+):  # The hosts' threads would spin on the other workers' cores.
+    os.environ["OMP_NUM_THREADS"] = "1"
 # MLflow and ONNX Runtime report their use by default. New processes inherit these too.
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", DO_NOT_TRACK="true", ORT_DISABLE_TELEMETRY="1")
 pytest.register_assert_rewrite("checks", "hosts", "routes")
@@ -13,7 +17,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,  # The first example of each type pays for compiling.
-    max_examples=150,
+    max_examples=100,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.register_profile(

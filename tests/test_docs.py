@@ -22,10 +22,15 @@ EXAMPLES = {
 }
 
 
+MARKS = {
+    "cluster": ["dask_cluster", "distributed"],
+    "tools": ["deploying", "tuning"],
+    "slow": ["roc_walkthrough", "training_report", "cross_validate_and_deploy"],
+}
+
+
 def marked(path):
-    needs_cluster = path.stem in ("dask_cluster", "distributed")
-    needs_tools = path.stem in ("deploying", "tuning")
-    marks = [pytest.mark.cluster] * needs_cluster + [pytest.mark.tools] * needs_tools
+    marks = [getattr(pytest.mark, name) for name, stems in MARKS.items() if path.stem in stems]
     return pytest.param(path, id=path.name, marks=marks)
 
 
