@@ -23,7 +23,10 @@ class BadRowsError(ValueError):
 
 
 class Rows(NamedTuple):
-    """One-dimensional real arrays of one length. The label 1 is positive; 0 or -1 is negative."""
+    """One-dimensional real arrays of one length. The label 1 is positive; 0 or -1 is negative.
+
+    Pass a kernel the three columns. numba 0.59 confuses named tuples of different types.
+    """
 
     scores: Array
     labels: Array

@@ -33,7 +33,7 @@ class _Sample(NamedTuple):
 
 def forecast(rows: Rows, goal: Goal, reach: float) -> Forecast | None:
     """None if a window would cost more than binning all rows."""
-    plan = Forecast(*_forecast(_sample_of(rows).ready(), goal, reach))
+    plan = Forecast(*_forecast(*_sample_of(rows).ready(), goal, reach))
     cost = plan.share_inside + RANGE_COST * len(plan.edges)
     return plan if cost <= tuning.BINNING_COST else None
 
@@ -53,16 +53,18 @@ def _sample_of(rows: Rows) -> Rows:
 
 
 @partial(kernel, allocates=True)
-def _forecast(rows: Rows, goal: Goal, reach: float) -> tuple[Array, int, float, int]:
-    low, high, typical, is_tied, n_bins = take_survey(rows.scores, tuning.SAMPLE_BINS_PER_ROOT)
+def _forecast(
+    scores: Array, labels: Array, weights: Array | None, goal: Goal, reach: float
+) -> tuple[Array, int, float, int]:
+    low, high, typical, is_tied, n_bins = take_survey(scores, tuning.SAMPLE_BINS_PER_ROOT)
     # With rare positives, the best cut is often among the sample's very highest scores.
     n_pos = 0
-    for row in range(len(rows.scores)):
-        if high < rows.scores[row] < np.inf:
-            high = np.float64(rows.scores[row])
-        n_pos += rows.labels[row] == 1
+    for row in range(len(scores)):
+        if high < scores[row] < np.inf:
+            high = np.float64(scores[row])
+        n_pos += labels[row] == 1
     binning = spread_bins(Survey(low, high, typical, is_tied, n_bins))
-    census = take_census(rows, binning)
+    census = take_census(Rows(scores, labels, weights), binning)
     above, edges = np.zeros((binning.n_bins + 1, 2)), np.empty(tuning.MAX_EDGES + 1)
     # Weights that sum to 0 or overflow give NaN here, and so no window.
     total = sum(class_totals(census.tally.sums))

@@ -29,7 +29,9 @@ _NO_RANGES = np.zeros((1, 2))
 
 
 def _descend(
-    rows: Rows,
+    scores: Array,
+    labels: Array,
+    weights: Array | None,
     team: Team | None,
     ranges: Array,
     window: int,
@@ -39,9 +41,10 @@ def _descend(
 ) -> tuple[Array, bool, float, float]:
     """The cells that are left, whether each holds one score, and the weights of pos and neg.
 
-    `rows` are those of the range `window`. The other `ranges` have only their totals.
+    The rows are those of the range `window`. The other `ranges` have only their totals.
     """
-    survey = take_survey(rows.scores, tuning.BINS_PER_ROOT)
+    rows = Rows(scores, labels, weights)
+    survey = take_survey(scores, tuning.BINS_PER_ROOT)
     binning = spread_bins(survey if team is None else team.agree_on(survey))
     census = take_census(rows, binning) if team is None else team.take_census(binning)
     if census.n_bad_for_zero and census.n_bad_for_minus_one:
@@ -86,9 +89,9 @@ class PrunedRows:
         stuck_rows = math.inf if team.combine else tuning.STUCK_SHARE * team.n_rows
         task = window.ranges, window.position, stuck_rows, goal, grid
         if self._inside.only_piece and not team.combine:
-            found = _descend_alone(self._inside.only_piece, None, *task)
+            found = _descend_alone(*self._inside.only_piece, None, *task)
         else:
-            found = _descend(self._inside.rows, self._inside, *task)
+            found = _descend(*self._inside.rows, self._inside, *task)
         # It is not done if pruning is stuck, or a cut that is needed may lie outside the window.
         self._cells, self.is_done, self.pos, self.neg = found
 
@@ -155,5 +158,5 @@ def compile_for(
     narrow(Team(rows, 1), Forecast(np.array([-np.inf]), 0, 1.0, 0))
     highest_below(rows.scores, rows.weights, 0.0)
     task = _NO_RANGES, 0, math.inf, Goal(), NO_GRID
-    _winner(_descend_alone(rows, None, *task)[0])
-    _descend(rows, Team(rows, 1), *task)
+    _winner(_descend_alone(*rows, None, *task)[0])
+    _descend(*rows, Team(rows, 1), *task)
