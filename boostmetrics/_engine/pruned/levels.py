@@ -88,10 +88,12 @@ class PrunedRows:
         self._team, self._inside = team, window.inside
         stuck_rows = math.inf if team.combine else tuning.STUCK_SHARE * team.n_rows
         task = window.ranges, window.position, stuck_rows, goal, grid
-        if self._inside.only_piece and not team.combine:
-            found = _descend_alone(*self._inside.only_piece, None, *task)
+        whole = None if team.combine else self._inside.only_piece
+        scores, labels, weights = whole or self._inside.rows
+        if whole:
+            found = _descend_alone(scores, labels, weights, None, *task)
         else:
-            found = _descend(*self._inside.rows, self._inside, *task)
+            found = _descend(scores, labels, weights, self._inside, *task)
         # It is not done if pruning is stuck, or a cut that is needed may lie outside the window.
         self._cells, self.is_done, self.pos, self.neg = found
 
@@ -157,6 +159,5 @@ def compile_for(
     forecast(rows, Goal(), 0.0)
     narrow(Team(rows, 1), Forecast(np.array([-np.inf]), 0, 1.0, 0))
     highest_below(rows.scores, rows.weights, 0.0)
-    task = _NO_RANGES, 0, math.inf, Goal(), NO_GRID
-    _winner(_descend_alone(*rows, None, *task)[0])
-    _descend(*rows, Team(rows, 1), *task)
+    for descend, team in (_descend_alone, None), (_descend, Team(rows, 1)):
+        _winner(descend(*rows, team, _NO_RANGES, 0, math.inf, Goal(), NO_GRID)[0])
