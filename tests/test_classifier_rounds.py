@@ -219,7 +219,9 @@ def test_the_refit_can_be_baked(booster):
     clf = classifier(booster(), ensemble=False).fit(X, Y)
     ours = importlib.import_module(f"boostmetrics.{booster.__name__}")
     baked = ours.bake(ours.attach(clf.estimators_[0], clf.point_))
-    assert np.array_equal(baked.predict(X), clf.predict(X))
+    # The gap is that of the out-of-fold scores, so the refit's own scores can fall into it.
+    above_mid_gap = clf.predict_proba(X)[:, 1] >= clf.point_.safe_threshold
+    assert np.array_equal(baked.predict(X), above_mid_gap)
     assert not np.array_equal(baked.predict(X), clf.estimators_[0].predict(X))
 
 
