@@ -179,6 +179,18 @@ def test_lines_go_to_a_logging_logger(host, caplog, capsys):
     assert capsys.readouterr().out == ""
 
 
+def test_a_subclass_may_have_a_metric_and_a_logger_of_its_own(host, capsys):
+    class Tracked(host.ours.ThresholdLogger):
+        def __init__(self):
+            super().__init__()
+            self.metric, self.logger = host.ours.mcc_eval, []
+
+    log = Tracked()
+    host.train(log, rounds=2, metric=log.metric)
+    assert len(log.history["valid"]) == capsys.readouterr().out.count("valid: MCC") == 2
+    assert log.logger == []
+
+
 def test_the_frame_names_the_objective(host):
     log = logger(host)
     model = host.train(log, rounds=2, metric=host.ours.ThresholdMetric(FBeta(2)))

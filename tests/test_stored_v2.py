@@ -71,7 +71,8 @@ def test_model(adapter, load, name):
 def test_metric_and_logger(stored, host):
     metric, log = stored[host]
     assert repr(metric) == "ThresholdMetric(n_jobs=1, objective=FBeta(beta=2), max_fpr=0.5)"
-    assert (log.metric, log.best_n_rounds, log.best.tp) == ("F2", 1, 40)
+    assert "metric='F2'" in repr(log)
+    assert (log.best_n_rounds, log.best.tp) == (1, 40)
     assert {len(points) for points in log.history.values()} == {2}
 
 

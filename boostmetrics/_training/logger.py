@@ -57,8 +57,9 @@ class Logger:
         self.min_delta = float(min_delta)
         self.dataset = dataset
         self.period = int(period)
-        self.metric = metric
-        self.logger = logger
+        # Private, since users' subclasses may have a `metric` or a `logger` of their own.
+        self._wanted_metric = metric
+        self._destination = logger
         self._latest = History()
         self._running = _Running()
 
@@ -115,18 +116,19 @@ class Logger:
             )
 
     def _show(self, line: str) -> None:
-        if self.logger is None:
+        if self._destination is None:
             self._print(line)
         else:
-            self.logger.info("%s", line)
+            self._destination.info("%s", line)
 
     def _print(self, line: str) -> None:
         print(line)
 
     def _options(self) -> dict[str, Any]:
         always = "early_stopping_rounds", "min_delta", "dataset", "period"
-        given = [name for name in ("metric", "logger") if getattr(self, name) is not None]
-        return {name: getattr(self, name) for name in (*always, *given)}
+        optional = {"metric": self._wanted_metric, "logger": self._destination}
+        given = {name: value for name, value in optional.items() if value is not None}
+        return {name: getattr(self, name) for name in always} | given
 
     def __repr__(self) -> str:
         options = ", ".join(f"{name}={value!r}" for name, value in self._options().items())
@@ -134,8 +136,8 @@ class Logger:
 
     def __getstate__(self) -> dict[str, Any]:
         options = self._options()
-        if self.logger is not None:  # By name, as `logging` itself pickles one.
-            options["logger"] = self.logger.name
+        if self._destination is not None:  # By name, as `logging` itself pickles one.
+            options["logger"] = self._destination.name
         return stamp("logger", {"options": options, **history_fields(self._latest)})
 
     def __setstate__(self, state: dict[str, Any]) -> None:

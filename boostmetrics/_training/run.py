@@ -44,7 +44,9 @@ class Run:
             )
         if not history:
             watched = history.watched = _choose_watched(list(log), self.logger.dataset, training)
-            metric = matching.choose_metric(log[watched], readings[watched], self.logger.metric)
+            metric = matching.choose_metric(
+                log[watched], readings[watched], self.logger._wanted_metric
+            )
             if metric is None:
                 raise self._missing_metric_error()
             history.metric = metric
@@ -62,7 +64,7 @@ class Run:
     ) -> Reading:
         """The last fold's reading of the followed metric, given the folds' means that `cv` logs."""
         means = matching.mean_of_folds(folds)
-        wanted = self.logger.metric
+        wanted = self.logger._wanted_metric
         if len(means) == 1 and wanted in (None, *(entry.metric for entry in entries[-1:])):
             # The pooled point is worked out anew, so a wrapper may log a lone metric as it likes.
             entries = [Entry(wanted or means[0].choice.name, means[0].tuned.point.value)]
@@ -115,7 +117,7 @@ class Run:
             warn_of_unmet_limits()
 
     def _missing_metric_error(self) -> ValueError:
-        wanted = self.logger.metric
+        wanted = self.logger._wanted_metric
         what = "MCC from mcc_eval" if wanted is None else f"ThresholdMetric named {wanted!r}"
         other = ", and no other ThresholdMetric" if wanted is None else ""
         return MissingMetricError(
