@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import shapes
+from catboost_host import CAT
 from hosts import LGB, OTHER, VALID, logger
 from PIL import Image
 
@@ -119,6 +120,13 @@ def test_history_shows_names_as_text():
     assert list(ax.lines[1].get_ydata()) == [point.mcc for point in points]
     assert list(ax.figure.axes[1].lines[1].get_ydata()) == [point.threshold for point in points]
     assert [[log.best_n_rounds, log.best.mcc]] in [line.get_xydata().tolist() for line in ax.lines]
+
+
+def test_history_puts_each_point_at_its_round_when_the_host_skips_some():
+    log = CAT.logger()
+    CAT.fit(log, iterations=10, metric_period=3, use_best_model=False)
+    for ax in plot.history(log).figure.axes:
+        assert list(ax.lines[0].get_xdata()) == [1, 4, 7, 10]
 
 
 def test_history_follows_the_logged_objective():
