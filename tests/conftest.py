@@ -4,9 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["MPLBACKEND"] = "Agg"
-if (
-    "PYTEST_XDIST_WORKER" in os.environ
-):  # The hosts' threads would spin on the other workers' cores.
+# The hosts' threads would spin on the other workers' cores.
+if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["OMP_NUM_THREADS"] = "1"
 # MLflow and ONNX Runtime report their use by default. New processes inherit these too.
 os.environ.update(MLFLOW_DISABLE_TELEMETRY="true", DO_NOT_TRACK="true", ORT_DISABLE_TELEMETRY="1")

@@ -95,8 +95,11 @@ def test_a_seed_shuffles_the_folds():
 
 def test_ordered_rows_are_shuffled_without_a_seed_too():
     order = np.argsort(X[:, 0])
-    unseeded, seeded = (classifier(random_state=seed).fit(X[order], Y[order]) for seed in (None, 0))
-    assert unseeded.point_ == seeded.point_
+    unseeded, seeded, unshuffled = (
+        classifier(**options).fit(X[order], Y[order]).point_
+        for options in ({"cv": 3}, {"cv": 3, "random_state": 0}, {"cv": StratifiedKFold(3)})
+    )
+    assert unseeded == seeded != unshuffled
 
 
 def test_a_refit_uses_all_rows():
