@@ -57,6 +57,12 @@ def read_column(values: ArrayLike, name: str) -> Array:
     return array
 
 
+def frame_columns(data: Any) -> Any:
+    """The names of a frame's columns, or None if `data` is no frame."""
+    # An Arrow table's `columns` are its values.
+    return getattr(data, "column_names" if hasattr(type(data), "column_names") else "columns", None)
+
+
 def _require_supported_length(n_rows: int, name: str) -> None:
     if n_rows > MAX_ROWS:
         raise ValueError(

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import lightgbm as lgb
 import numpy as np
 
+from .._inputs import frame_columns
 from .._point import OperatingPoint
 from .._storage import VERSIONS
 from .._training.metric import multiclass_error, positive_scores
@@ -162,10 +163,7 @@ def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -
 
 def _check_columns(booster: lgb.Booster, data: Any) -> None:
     """LightGBM reads a frame's columns by position, whatever their names."""
-    # An Arrow table's `columns` are its values.
-    columns = getattr(
-        data, "column_names" if hasattr(type(data), "column_names") else "columns", None
-    )
+    columns = frame_columns(data)
     if columns is None:
         return
     trained = booster.feature_name()

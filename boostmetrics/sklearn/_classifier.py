@@ -96,7 +96,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         n_jobs: int | None = None,
         random_state: Any = None,
         progress: bool = False,
-        objective: str | Objective = "mcc",
+        objective: Objective = "mcc",
         smooth: bool = True,
         prevalence: float | None = None,
         min_precision: float | None = None,

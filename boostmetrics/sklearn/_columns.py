@@ -5,11 +5,13 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from .._inputs import frame_columns
+
 
 def column_names(X: Any) -> list[str]:
     """The names of a frame's columns if they are all strings, and otherwise none."""
-    # An Arrow table's `columns` are its values.
-    names = list(X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", ()))
+    columns = frame_columns(X)
+    names = [] if columns is None else list(columns)
     return names if all(isinstance(name, str) for name in names) else []
 
 

@@ -48,8 +48,9 @@ def find_positive(classes: Array, y: Array, pos_label: object, choice: Choice) -
             raise ValueError(f"pos_label={pos_label!r} is not among the labels, {labels}.")
         return int(labels.index(pos_label))
     is_standard = set(labels) in ({0, 1}, {-1, 1})
+    side_matters = choice.favours_a_class or choice.prevalence is not None
     # With "fraud" and "ok", the default would quietly tune the recall of "ok".
-    if not (is_standard or _treats_classes_alike(choice)) and np.mean(y == labels[1]) > 0.5:
+    if side_matters and not is_standard and np.mean(y == labels[1]) > 0.5:
         raise ValueError(
             f"The result depends on which of {labels} is positive, and the default, {labels[1]!r}, "
             f"is the more common one. Pass pos_label={labels[0]!r} or pos_label={labels[1]!r}."
@@ -60,11 +61,6 @@ def find_positive(classes: Array, y: Array, pos_label: object, choice: Choice) -
 def has_label(y: Array, label: object) -> Array:
     """1 for each row with this label, else 0."""
     return np.asarray(y == label).astype(np.uint8)
-
-
-def _treats_classes_alike(choice: Choice) -> bool:
-    is_symmetric = choice.name in ("MCC", "balanced_accuracy")
-    return is_symmetric and choice.limits is None and choice.prevalence is None
 
 
 def require_scores(estimator: Any) -> None:

@@ -15,7 +15,7 @@ from ._versioned import Versioned
 def threshold_scorer(
     *,
     pos_label: object = None,
-    objective: str | Objective = "mcc",
+    objective: Objective = "mcc",
     smooth: bool = False,
     prevalence: float | None = None,
     min_precision: float | None = None,

@@ -1,6 +1,5 @@
 """A plain XGBoost model whose own cut makes our decisions."""
 
-import json
 import math
 from typing import Any
 
@@ -9,7 +8,7 @@ import xgboost as xgb
 from xgboost.sklearn import XGBClassifier
 
 from .._training.baking import margin_at_cut, no_cut_error, onnx_lift, refusal
-from ._booster import RECORD_ATTRIBUTE, forest_of, model_of
+from ._booster import RECORD_ATTRIBUTE, forest_of, load_into, model_of
 from ._model import rounds_in_use, rule_of
 
 _LOGISTIC, _RAW = "binary:logistic", "binary:logitraw"
@@ -76,7 +75,7 @@ def bake(model: Any) -> Any:
         learner["attributes"].pop(name, None)
 
     baked = xgb.Booster() if model is booster else type(model)(**_plain_parameters(model))
-    baked.load_model(bytearray(json.dumps(document, ensure_ascii=False), "utf-8"))
+    load_into(baked, document)
     return baked
 
 

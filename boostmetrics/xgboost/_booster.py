@@ -78,12 +78,17 @@ def restore_categories(part: xgb.Booster, whole: xgb.Booster) -> xgb.Booster:
     if has_categories(whole) and not has_categories(part):
         model = model_of(part)
         forest_of(model)["cats"] = forest_of(model_of(whole))["cats"]
-        part.load_model(bytearray(json.dumps(model, ensure_ascii=False), "utf-8"))
+        load_into(part, model)
     return part
 
 
 def model_of(booster: xgb.Booster) -> Any:
     return json.loads(booster.save_raw("json"))
+
+
+def load_into(target: Any, model: Any) -> None:
+    """The reverse of `model_of`, for a booster or an estimator."""
+    target.load_model(bytearray(json.dumps(model, ensure_ascii=False), "utf-8"))
 
 
 def forest_of(model: Any) -> Any:
