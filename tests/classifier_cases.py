@@ -1,8 +1,10 @@
 """Rows, boosters and checks for the tests of boostmetrics.sklearn."""
 
 import numpy as np
+import oracle
 import pytest
 from catboost import CatBoostClassifier
+from checks import counts
 from lightgbm import LGBMClassifier
 from sklearn.model_selection import StratifiedKFold
 from xgboost import XGBClassifier
@@ -46,7 +48,4 @@ def rounds_in(model):
 
 
 def assert_counts(point, is_positive, flagged, weights=None):
-    weights = np.ones(len(flagged)) if weights is None else weights
-    cells = [(True, True), (False, True), (True, False), (False, False)]
-    counts = [weights[(is_positive == a) & (flagged == b)].sum() for a, b in cells]
-    assert [point.tp, point.fp, point.fn, point.tn] == pytest.approx(counts)
+    assert counts(point) == oracle.confusion(is_positive, flagged, weights)

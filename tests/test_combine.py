@@ -1,7 +1,5 @@
 """The search over shards, with threads as the workers, so that many splits are quick to try."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -11,38 +9,25 @@ import shapes
 from checks import assert_is_cut, counts
 from hypothesis import given
 from hypothesis import strategies as st
+from workers import on_cluster
 
 from boostmetrics import Cost, FBeta, best_threshold
 from boostmetrics._objectives import read_choice
-from boostmetrics._training.cluster import Cluster, tune_on
+from boostmetrics._training.cluster import tune_on
 from boostmetrics._training.metric import read_evaluation
 
 
 def on_workers(shards, **options):
     """Each worker's point or error, and the bytes that one worker sent."""
-    barrier, offered, sent = threading.Barrier(len(shards), timeout=120), {}, []
 
-    def exchange(rank, value):
-        offered[rank] = value
-        barrier.wait()
-        values = [offered[other] for other in range(len(shards))]
-        barrier.wait()
-        return values
-
-    def work(rank):
-        def combine(values, operation):
-            sent.append(values.nbytes * (rank == 0))
-            return getattr(np, operation)(exchange(rank, values.copy()), axis=0)
-
-        cluster = Cluster(rank, combine, lambda text, root: exchange(rank, text)[root])
+    def work(cluster):
         try:
-            read = partial(read_evaluation, *shards[rank], allow_empty=True)
+            read = partial(read_evaluation, *shards[cluster.rank], allow_empty=True)
             return tune_on(cluster, read, read_choice(**options), None).point
         except ValueError as error:
             return error
 
-    with ThreadPoolExecutor(len(shards)) as pool:
-        return list(pool.map(work, range(len(shards)))), sum(sent)
+    return on_cluster(len(shards), work)
 
 
 def shard(arrays, order, ends):

@@ -1,13 +1,11 @@
 """What must not change a smooth cut: the route, the workers, row order and the scale of weights."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 import shapes
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from workers import on_cluster
 
 from boostmetrics import Cost, FBeta, at_threshold, best_threshold
 from boostmetrics._engine import search, smooth
@@ -41,20 +39,10 @@ cases = given(
 
 
 def on_workers(parts, choice):
-    barrier, offered = threading.Barrier(len(parts), timeout=120), {}
+    def work(cluster):
+        return search_part(parts[cluster.rank], choice, 1, cluster.combine)
 
-    def work(rank):
-        def combine(values, operation):
-            offered[rank] = values.copy()
-            barrier.wait()
-            combined = getattr(np, operation)([offered[r] for r in range(len(parts))], axis=0)
-            barrier.wait()
-            return combined
-
-        return search_part(parts[rank], choice, 1, combine)
-
-    with ThreadPoolExecutor(len(parts)) as pool:
-        return list(pool.map(work, range(len(parts))))
+    return on_cluster(len(parts), work)[0]
 
 
 def assert_same(tuned, expected):
