@@ -8,8 +8,8 @@ import argparse
 from itertools import product
 from pathlib import Path
 
-import classifier
 import datasets
+import decisions_grid
 import matplotlib.pyplot as plt
 import pandas as pd
 from decisions_recipes import OBJECTIVES, PATIENCES, RECIPES, check_replay, replay
@@ -117,12 +117,19 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="two sets, to see that it works")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the scores (about 9 GB)")
     parser.add_argument("--chart", type=Path, help="where to save the chart")
-    parser.add_argument("--no-classifier", action="store_true", help="skip classifier.py")
+    parser.add_argument("--only", choices=["usual", "grid"], help="the usual settings, or the grid")
     options = parser.parse_args()
     if options.cache:
         options.cache.mkdir(parents=True, exist_ok=True)
+    print_machine("boostmetrics", "lightgbm", "xgboost", "catboost")
+    if options.only != "grid":
+        usual_settings(options)
+    if options.only != "usual":
+        decisions_grid.main(options.quick, options.cache)
+
+
+def usual_settings(options: argparse.Namespace) -> None:
     names, n_splits = (["mortgages", "yeast"], 2) if options.quick else (datasets.NAMES, N_SPLITS)
-    print_machine("boostmetrics", "lightgbm", "xgboost")
     results = collect(names, n_splits, options.cache)
     mcc = results.loc["MCC"]
     print_recipes(mcc["test"])
@@ -131,8 +138,6 @@ def main() -> None:
     print_sets(mcc["test"])
     if options.chart:
         draw_chart(mcc["test"], options.chart)
-    if not options.no_classifier:
-        classifier.main(options.quick)
 
 
 if __name__ == "__main__":

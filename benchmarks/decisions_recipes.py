@@ -10,11 +10,11 @@ from decisions_training import Training, fit, split
 import boostmetrics.lightgbm
 import boostmetrics.xgboost
 from boostmetrics import Cost, assess_threshold, at_threshold, threshold_curve
+from boostmetrics._choosing.tuned import Tuned
+from boostmetrics._choosing.tuning import tune
 from boostmetrics._inputs import read_rows
 from boostmetrics._objectives import read_choice
-from boostmetrics._threshold import tune
 from boostmetrics._training.stopping import Stopper
-from boostmetrics._tuned import Tuned
 
 OBJECTIVES = {"MCC": "mcc", "F1": "f1", "savings": Cost(fp=1, fn=10)}
 PATIENCES = 20, 50

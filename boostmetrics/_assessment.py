@@ -1,7 +1,6 @@
 """What a tuned threshold will score on new data."""
 
 import math
-import warnings
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,14 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._bootstrap import Bootstrap, Outcome, read_groups
+from ._choosing.bootstrap import Bootstrap, Outcome, read_groups
+from ._choosing.doubts import has_one_class
+from ._choosing.tuning import require_point, unranked
 from ._engine.threads import count_threads, map_in_threads
 from ._inputs import check_count, check_n_jobs, is_real, rank_wide_integers, read_rows
 from ._objectives import Objective, read_choice
 from ._optional import require
 from ._point import OperatingPoint
 from ._storage import reading, stamp
-from ._threshold import has_one_class, require_point, unranked, warn_if_one_class
+from ._warnings import warn
 
 _MEASURES = ("value", "mcc", "precision", "recall", "fpr", "flagged")
 _ESTIMATES = ("expected", "intervals")
@@ -179,7 +180,6 @@ def assess_threshold(
     names = None if groups is None else read_groups(groups, len(rows.scores))
     point = require_point(rows, choice, n_jobs)
     if has_one_class(point):
-        warn_if_one_class(point)
         return _summarise(point, [], confidence)
 
     rows, originals = rank_wide_integers(rows)
@@ -219,10 +219,9 @@ def _warn_if_shaky(
             f"{len(unmet)} of {n_resamples} resamples met no limit and scored {unmet[0]:g}"
         )
     if doubts:
-        warnings.warn(
+        warn(
             f"The estimate is unreliable: {'; '.join(doubts)}. Use more {units}, such as "
-            "out-of-fold scores of all the data.",
-            stacklevel=3,
+            "out-of-fold scores of all the data."
         )
 
 

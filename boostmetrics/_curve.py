@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._amounts import priced
+from ._choosing.amounts import priced
+from ._choosing.on_curve import value_goal
+from ._choosing.tuning import require_point
 from ._engine.search import sort
 from ._inputs import rank_wide_integers, read_rows
 from ._objectives import Objective, read_measure
-from ._on_curve import value_goal
 from ._optional import require
 from ._point import COUNTS, OperatingPoint, mcc, rate
 from ._storage import reading, stamp
-from ._threshold import require_point, warn_if_one_class
 from ._types import Array
 
 if TYPE_CHECKING:
@@ -163,7 +163,6 @@ def threshold_curve(
     choice = read_measure(objective, prevalence)
     rows = read_rows(y_true, y_score, sample_weight, pos_label)
     best = require_point(rows, choice, None)  # This also checks the values.
-    warn_if_one_class(best)
     rows, originals = rank_wide_integers(rows)
     ordered = sort(rows)
     thresholds, tp, fp, fn, tn = cuts = ordered.every_cut()

@@ -2,24 +2,14 @@
 
 import math
 import numbers
-import warnings
 
 from numpy.typing import ArrayLike
 
-from ._amounts import priced, try_cheapest
-from ._confidence import tune_with_confidence
-from ._engine.cuts import NO_GRID
-from ._engine.rows import BadRowsError, Combine, Rows
-from ._engine.search import find_cut
-from ._engine.sizes import ClassSizes, class_sizes
-from ._engine.smooth import grid_for
-from ._inputs import check_n_jobs, check_values, is_real, rank_wide_integers, read_rows
-from ._objectives import Choice, Objective, read_choice, read_measure
-from ._on_curve import tune_on_curve
-from ._point import OperatingPoint, altered, labelled
-from ._tuned import Tuned, count_at, point_of, tuned_from
-from ._types import Array
-from ._unreachable import unreachable_error
+from ._choosing.doubts import warn_if_one_class
+from ._choosing.tuning import measure, require_point
+from ._inputs import check_n_jobs, check_values, is_real, read_rows
+from ._objectives import Objective, read_choice, read_measure
+from ._point import OperatingPoint, labelled
 
 
 def best_threshold(
@@ -71,13 +61,19 @@ def best_threshold(
     Returns
     -------
     OperatingPoint
-        Its threshold is one of the scores. Of cuts with equal values, it is the highest.
+        Its threshold is one of the scores. Of cuts with equal values the highest wins, but under
+        "precision" the one with the most recall.
 
     Raises
     ------
     ValueError
         If no cut meets the limits. The message says what is reachable, and with
         `limit_confidence` about how many rows would do.
+
+    Warns
+    -----
+    UserWarning
+        If `y_true` has one class, or the scores are clearly reversed.
 
     Examples
     --------
@@ -92,71 +88,7 @@ def best_threshold(
     )
     check_n_jobs(n_jobs)
     rows = read_rows(y_true, y_score, sample_weight, pos_label)
-    point = require_point(rows, choice, n_jobs, limit_confidence)
-    warn_if_one_class(point)
-    return labelled(point, pos_label)
-
-
-def require_point(
-    rows: Rows, choice: Choice, n_jobs: int | None, confidence: float | None = None
-) -> OperatingPoint:
-    """Like `tune`, but exact for wide integers, and raises if no cut meets the limits."""
-    rows, originals = rank_wide_integers(rows)
-    if confidence is None:
-        point, _, met_limits = tune(rows, choice, n_jobs)
-    else:
-        point, _, met_limits = tune_with_confidence(rows, choice, confidence)
-    if not met_limits:
-        raise unreachable_error(rows, choice)
-    return point if originals is None else unranked(point, originals)
-
-
-def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:
-    """A point that was tuned on the ranks of `originals`, on their own scale."""
-    if math.isinf(point.threshold):
-        return point
-    threshold = originals[int(point.threshold)].item()
-    below = originals[int(2 * point.safe_threshold - point.threshold)].item()
-    return altered(point, threshold=threshold, safe_threshold=(below + threshold + 1) // 2)
-
-
-def tune(rows: Rows, choice: Choice, n_jobs: int | None, sizes: ClassSizes | None = None) -> Tuned:
-    """The chosen point. When smoothing, `sizes` stands in for the rows' own."""
-    if choice.has_amounts:
-        return try_cheapest(rows, choice, n_jobs) or tune_on_curve(rows, choice, sizes=sizes)
-    try:
-        return search(rows, choice, n_jobs, None, sizes)
-    except BadRowsError:
-        pass
-    check_values(rows)
-    raise ValueError("y_true, y_score or sample_weight changed during the call. Pass copies.")
-
-
-def search(
-    rows: Rows,
-    choice: Choice,
-    n_jobs: int | None,
-    combine: Combine | None,
-    sizes: ClassSizes | None = None,
-) -> Tuned:
-    """Like `tune`, but also for one worker's rows, and a bad value raises `BadRowsError`."""
-    grid = grid_for(sizes or class_sizes(rows, combine)) if choice.smooth else NO_GRID
-    return tuned_from(find_cut(rows, choice.goal, grid, n_jobs, combine), rows, choice, combine)
-
-
-def has_one_class(point: OperatingPoint) -> bool:
-    return point.tp + point.fn == 0 or point.fp + point.tn == 0
-
-
-def warn_if_one_class(point: OperatingPoint, stacklevel: int = 3) -> None:
-    if has_one_class(point):
-        absent = "positive" if point.tp + point.fn == 0 else "negative"
-        effect = "MCC is 0" if point.objective == "MCC" else f"{point.objective} means little"
-        warnings.warn(
-            f"y_true has only one class (no {absent} rows that count), so {effect} at every "
-            "threshold. Use rows of both classes, as a stratified split gives.",
-            stacklevel=stacklevel,
-        )
+    return labelled(require_point(rows, choice, n_jobs, limit_confidence), pos_label)
 
 
 def at_threshold(
@@ -202,8 +134,3 @@ def at_threshold(
     point = measure(rows, threshold, choice)
     warn_if_one_class(point)
     return labelled(point, pos_label)
-
-
-def measure(rows: Rows, threshold: float, choice: Choice) -> OperatingPoint:
-    costs = count_at(priced(rows, choice), threshold) if choice.has_amounts else None
-    return point_of(count_at(rows, threshold), choice, rows.weights is not None, costs)

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 import shapes
 
-from boostmetrics import _bootstrap, assess_threshold, best_threshold
+from boostmetrics import assess_threshold, best_threshold
+from boostmetrics._choosing import bootstrap as _bootstrap
 
 Y, SCORE = shapes.normal(np.random.default_rng(0), 600, 0.1, 2)
 GROUPS = np.arange(600) // 3

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from boostmetrics import Cost, at_threshold, best_threshold, threshold_curve
-from boostmetrics._confidence import proven
+from boostmetrics._choosing.confidence import proven
 
 
 def sample(n_positive=200, n_negative=2000, distance=2.5):

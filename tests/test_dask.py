@@ -8,9 +8,9 @@ from checks import counts
 from hosts import TRAIN, VALID, WEIGHTED, XGB, Part, assert_promise, logger, native_loss
 
 from boostmetrics import Cost, best_threshold
+from boostmetrics._choosing.tuning import tune
 from boostmetrics._inputs import read_rows
 from boostmetrics._objectives import read_choice
-from boostmetrics._threshold import tune
 from boostmetrics._training.stopping import Stopper
 from boostmetrics.xgboost import MCCMetric, ThresholdMetric, mcc_eval, operating_point, predict
 

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from workers import on_cluster
 
 from boostmetrics import Cost, FBeta, at_threshold, best_threshold
+from boostmetrics._choosing.on_curve import tune_on_curve
+from boostmetrics._choosing.tuning import search as search_part
+from boostmetrics._choosing.tuning import tune
 from boostmetrics._engine import search, smooth
 from boostmetrics._engine.pruned import levels
 from boostmetrics._engine.sizes import class_sizes
 from boostmetrics._inputs import read_rows
 from boostmetrics._objectives import read_choice
-from boostmetrics._on_curve import tune_on_curve
-from boostmetrics._threshold import search as search_part
-from boostmetrics._threshold import tune
 
 CHOICES = [
     {},

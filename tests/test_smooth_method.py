@@ -7,9 +7,9 @@ import pytest
 from scipy.special import ndtr
 
 from boostmetrics import Cost, at_threshold, best_threshold, mcc
+from boostmetrics._choosing.tuning import tune
 from boostmetrics._inputs import read_rows
 from boostmetrics._objectives import read_choice
-from boostmetrics._threshold import tune
 
 
 def slow_mcc(tp, fp, pos, neg):

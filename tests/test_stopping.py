@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from boostmetrics import OperatingPoint
+from boostmetrics._choosing.tuned import Tuned
 from boostmetrics._training.stopping import Stopper
-from boostmetrics._tuned import Tuned
 
 UNMET = None
 

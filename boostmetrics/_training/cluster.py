@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._choosing.tuned import Tuned
+from .._choosing.tuning import search
 from .._engine.rows import BadRowsError, Combine, Rows
 from .._inputs import check_values
 from .._objectives import Choice
-from .._threshold import search
-from .._tuned import Tuned
 
 
 class Cluster(NamedTuple):

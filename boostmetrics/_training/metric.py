@@ -1,20 +1,21 @@
 """The metric, apart from each host's way of calling it."""
 
-import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._choosing.doubts import has_one_class, warn_if_one_class
+from .._choosing.tuned import Tuned
+from .._choosing.tuning import tune
 from .._engine.rows import Rows
 from .._inputs import check_n_jobs, read_column, read_rows
 from .._objectives import Objective, choice_from_fields, read_choice
 from .._point import OperatingPoint
 from .._storage import reading, stamp
-from .._threshold import has_one_class, tune, warn_if_one_class
-from .._tuned import Tuned
 from .._types import Array
+from .._warnings import warn
 from . import mailbox
 
 # Labels, predictions and weights, as a host has them.
@@ -74,19 +75,18 @@ class Metric:
     def _warn_of_classes(self, point: OperatingPoint, source: object, address: object) -> None:
         """Once is enough, not once a round."""
         if has_one_class(point) and not _was_seen(source, has_one_class):
-            warn_if_one_class(point, stacklevel=5)
+            warn_if_one_class(point)
         if not self._choice.favours_a_class or not _is_mostly_positive(point):
             return
         # An address lives as long as its training, so this covers the training's other sets too.
         is_same_training = self._warned_at is not None and self._warned_at() is not None
         self._warned_at = weakref.ref(address)
         if not (is_same_training or _was_seen(source, _is_mostly_positive, one_sided=True)):
-            warnings.warn(
+            warn(
                 "The metric has a limit or a one-sided objective, and the positive class is the "
                 "commoner one. Both are about the positive class: 1, or of two other labels "
                 'the one that sorts last ("ok" after "fraud"). If you mean the rare class, train '
-                "on labels such as y == 'fraud'.",
-                stacklevel=4,
+                "on labels such as y == 'fraud'."
             )
 
     def _jobs_option(self) -> dict[str, int]:

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
+from .._choosing.tuned import Tuned
+from .._model.rule import warn_of_unmet_limits
 from .._point import altered
-from .._tuned import Tuned
 from . import mailbox, matching
 from .history import History
 from .logger import Logger
 from .mailbox import Reading
 from .matching import Entry, Log, Readings
 from .metric import Evaluation, tune_pooled
-from .rule import warn_of_unmet_limits
 from .stopping import Stopper
 
 _TRAINING_NAME = re.compile(r"d?train(ing)?([_ ]?(set|data))?", re.IGNORECASE)

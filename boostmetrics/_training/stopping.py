@@ -4,8 +4,8 @@ import math
 from collections import deque
 from statistics import fmean
 
+from .._choosing.tuned import Tuned
 from .._engine.objective import ROUNDING
-from .._tuned import Tuned
 
 _SMOOTH_ROUNDS = 20
 # A round whose own merit is this far below the best is not noise: the training has diverged.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._training.baking import margin_at_cut, no_cut_error, onnx_lift
+from .._model.baking import margin_at_cut, no_cut_error, onnx_lift
 from ._booster import RECORD_KEY, loss_of, n_leaves, set_leaves
 from ._model import rule_of
 from ._run import LOGISTIC_LOSSES

@@ -1,15 +1,15 @@
 """Bringing a finished model together with the logger of its training."""
 
 import math
-import warnings
 from bisect import bisect_right
 from typing import Any
 
 import numpy as np
 
+from .._model.record import Record, add_round, new_record
+from .._model.rule import RETUNE, warn_of_unmet_limits
 from .._training.history import History
-from .._training.record import Record, add_round, new_record
-from .._training.rule import RETUNE, warn_of_unmet_limits
+from .._warnings import warn
 from ._booster import (
     cut,
     fingerprint,
@@ -143,17 +143,15 @@ def _choose_round(model: Any, history: History, wants_best: bool) -> int:
             if can_cut
             else "later rounds have rescaled its trees. To prevent that, set model_shrink_rate=0"
         )
-        warnings.warn(
+        warn(
             f"The logger's best round is {best}, but {cause}. The model keeps round "
-            f"{rounds[latest]}, with that round's threshold.",
-            stacklevel=4,
+            f"{rounds[latest]}, with that round's threshold."
         )
     elif rounds[latest] < n_trees:
-        warnings.warn(
+        warn(
             f"The logger saw no metric in round {n_trees}, where the model ends, so the model is "
             f"cut to round {rounds[latest]}. metric_period skips rounds, and so does a callback "
-            "that stops the training and comes before the logger.",
-            stacklevel=4,
+            "that stops the training and comes before the logger."
         )
     return latest
 
@@ -161,11 +159,10 @@ def _choose_round(model: Any, history: History, wants_best: bool) -> int:
 def _warn_of_class_weights(model: Any) -> None:
     weights = model.get_all_params().get("class_weights") or []
     if len(set(weights)) > 1:
-        warnings.warn(
+        warn(
             f"CatBoost applied the class weights {weights} to the evaluation set too, so the "
             "threshold and its counts are those of reweighted classes. They come from "
-            f"class_weights, auto_class_weights or scale_pos_weight. {CLASS_WEIGHTS_FIX}",
-            stacklevel=4,
+            f"class_weights, auto_class_weights or scale_pos_weight. {CLASS_WEIGHTS_FIX}"
         )
 
 

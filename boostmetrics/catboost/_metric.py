@@ -1,6 +1,5 @@
 """CatBoost's way of calling a metric."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -10,6 +9,7 @@ import numpy as np
 
 from .._training.metric import MCCCase, Metric, multiclass_error, refuse_use_as_scorer
 from .._types import Array
+from .._warnings import warn
 
 _MOST_FIRST_SCORES = 256
 
@@ -150,11 +150,10 @@ def _warn_of_class_weights(labels: Array, weights: Array) -> None:
     """A metric cannot see the parameters, but one weight for each class gives them away."""
     negative, positive = (np.unique(weights[side]) for side in (labels <= 0, labels > 0))
     if len(negative) == len(positive) == 1 and negative[0] != positive[0]:
-        warnings.warn(
+        warn(
             f"An evaluation set's negative rows all weigh {negative[0]:g} and its positive rows "
             f"{positive[0]:g}, so the metric and its threshold are those of reweighted classes. "
             "CatBoost applies class_weights, auto_class_weights and scale_pos_weight to evaluation "
             f"sets too. {CLASS_WEIGHTS_FIX} If you mean to reweigh the classes, say so with the "
-            "metric's prevalence=.",
-            stacklevel=3,
+            "metric's prevalence=."
         )

@@ -6,16 +6,16 @@ from typing import Any, TypeVar
 import catboost as cb
 import numpy as np
 
-from .._point import OperatingPoint
-from .._training.metric import multiclass_error, positive_scores
-from .._training.record import (
+from .._model.record import (
     Record,
     attached_record,
     find_rule,
     is_on_margins,
     require_second_class,
 )
-from .._training.rule import Rule
+from .._model.rule import Rule
+from .._point import OperatingPoint
+from .._training.metric import multiclass_error, positive_scores
 from .._types import Array
 from ._booster import (
     FINGERPRINT_PRECISION,

@@ -7,7 +7,7 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._training.baking import margin_at_cut, no_cut_error, onnx_lift, refusal
+from .._model.baking import margin_at_cut, no_cut_error, onnx_lift, refusal
 from ._booster import kind_of
 from ._model import booster_of, rule_of
 

@@ -9,8 +9,8 @@ import lightgbm as lgb
 import numpy as np
 
 from .._inputs import as_numbers, read_column
+from .._model.rule import Rule
 from .._training.metric import Evaluation
-from .._training.rule import Rule
 from .._types import Array
 from ._metric import evaluation_of
 

@@ -1,7 +1,6 @@
 """Reading and using the thresholds that a LightGBM model carries."""
 
 import reprlib
-import warnings
 from functools import partial
 from typing import Any, TypeVar
 
@@ -9,10 +8,7 @@ import lightgbm as lgb
 import numpy as np
 
 from .._inputs import frame_columns
-from .._point import OperatingPoint
-from .._storage import VERSIONS
-from .._training.metric import multiclass_error, positive_scores
-from .._training.record import (
+from .._model.record import (
     Memo,
     attached_record,
     find_rule,
@@ -20,8 +16,12 @@ from .._training.record import (
     require_second_class,
     version_of,
 )
-from .._training.rule import Rule
+from .._model.rule import Rule
+from .._point import OperatingPoint
+from .._storage import VERSIONS
+from .._training.metric import multiclass_error, positive_scores
 from .._types import Array
+from .._warnings import warn
 from ._booster import (
     FINGERPRINT_PRECISION,
     RECORD_ATTRIBUTE,
@@ -179,7 +179,7 @@ def _check_columns(booster: lgb.Booster, data: Any) -> None:
             difference += f" Only one of the two has {reprlib.repr(odd)}."
         raise ValueError(difference)
     if given != [str(at) for at in range(len(given))]:  # A frame without names is like an array.
-        warnings.warn(f"The columns are taken by position: {difference}", stacklevel=3)
+        warn(f"The columns are taken by position: {difference}")
 
 
 def booster_of(model: Any) -> lgb.Booster:

@@ -1,6 +1,5 @@
 """What a training under `lgb.train` or `lgb.cv` adds to the shared `Run`."""
 
-import warnings
 import weakref
 from functools import partial
 from typing import Any
@@ -8,15 +7,16 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
+from .._model.record import add_round, find_rule, new_record
+from .._model.rule import RETUNE, Rule
 from .._training import mailbox
 from .._training.logger import Logger
 from .._training.mailbox import Reading
 from .._training.matching import Entry, repeated_name_error
 from .._training.metric import altered_scores_error
-from .._training.record import add_round, find_rule, new_record
-from .._training.rule import RETUNE, Rule
 from .._training.run import Run
 from .._types import Array
+from .._warnings import warn
 from ._booster import (
     FINGERPRINT_PRECISION,
     RECORD_ATTRIBUTE,
@@ -50,9 +50,8 @@ class LightGBMRun(Run):
         if harm := self._harm_done(self._boosters(env)):
             if not (self.keeps_best and self.history):
                 raise ValueError(f"In round {env.iteration + 1}, {harm}")
-            warnings.warn(
-                f"The training ends at its best round so far. In round {env.iteration + 1}, {harm}",
-                stacklevel=4,
+            warn(
+                f"The training ends at its best round so far. In round {env.iteration + 1}, {harm}"
             )
             self._stop_at_best(env)
         log: dict[str, list[Entry]] = {}
@@ -196,11 +195,10 @@ class SetsRun(LightGBMRun):
         if offset:
             self.kind.link()  # Raises now if `predict` could not apply it.
         if self.kind.linear_trees:
-            warnings.warn(
+            warn(
                 "Linear trees train on features rounded to float32, but predict from them as "
                 "given. Unless yours are float32, rows at the threshold may be decided otherwise "
-                "than logged.",
-                stacklevel=6,
+                "than logged."
             )
         self._record = new_record(
             self.history.watched,
@@ -229,11 +227,10 @@ class SetsRun(LightGBMRun):
                 "LightGBM scored them from their bins while it trained.",
             )
         elif self._adds_in_another_order(rule) and _is_close_call(rule):
-            warnings.warn(
+            warn(
                 "The next score below the threshold differs from it only by rounding, and this "
                 "model rounds otherwise when it predicts. So predict may not reproduce the logged "
-                f"counts. {RETUNE}",
-                stacklevel=7,
+                f"counts. {RETUNE}"
             )
 
     def _adds_in_another_order(self, rule: Rule) -> bool:

@@ -9,9 +9,9 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
+from .._choosing.tuned import Tuned
 from .._optional import require
 from .._training.stopping import Stopper
-from .._tuned import Tuned
 from .._types import Array
 from ._batch import Batch
 from ._held_out import HeldOut, Split

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 
+from .._choosing.tuned import Tuned
+from .._choosing.tuning import require_point, tune
 from .._inputs import check_values, read_rows
 from .._objectives import Choice, Cost
 from .._point import OperatingPoint
-from .._threshold import require_point, tune
-from .._tuned import Tuned
 from .._types import Array
 
 Split = tuple[Array, Array]  # The indices of the training rows, and of the held-out ones.

@@ -6,13 +6,13 @@ cannot arrange. A lone estimator counts as a pipeline of one step.
 
 import copy
 import inspect
-import warnings
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from .._types import Array
+from .._warnings import warn
 from ._batch import Batch
 from ._hosts import unfitted_copy
 
@@ -50,10 +50,9 @@ def weight_params(model: Any, sample_weight: Array | None) -> dict[str, Any]:
     parameters = inspect.signature(step.fit).parameters.values()
     if any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters):
         return {"sample_weight": sample_weight}
-    warnings.warn(
+    warn(
         f"{type(step).__name__} takes no sample_weight, so the weights count only in choosing the "
-        "threshold.",
-        stacklevel=4,
+        "threshold."
     )
     return {}
 

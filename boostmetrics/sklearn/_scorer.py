@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._choosing.doubts import warn_if_one_class
+from .._choosing.tuning import tune
 from .._inputs import read_column, read_rows
 from .._objectives import Choice, Objective, read_choice
-from .._threshold import tune, warn_if_one_class
 from ._labels import classes_of, find_positive, has_label, require_scores, scores_of
 from ._versioned import Versioned
 

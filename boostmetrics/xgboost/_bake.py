@@ -7,7 +7,7 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBClassifier
 
-from .._training.baking import margin_at_cut, no_cut_error, onnx_lift, refusal
+from .._model.baking import margin_at_cut, no_cut_error, onnx_lift, refusal
 from ._booster import RECORD_ATTRIBUTE, forest_of, load_into, model_of
 from ._model import rounds_in_use, rule_of
 

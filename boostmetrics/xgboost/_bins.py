@@ -4,13 +4,13 @@ A `QuantileDMatrix` keeps the bin of each value. That is enough for a tree that 
 bins' edges, as one does that was grown on those bins.
 """
 
-import warnings
 from typing import Any
 
 import numpy as np
 import xgboost as xgb
 
-from .._training.rule import RETUNE
+from .._model.rule import RETUNE
+from .._warnings import warn
 from ._booster import Kind, forest_of, has_categories, model_of
 
 _WAYS_OUT = (
@@ -35,10 +35,9 @@ def warn_if_binned(booster: xgb.Booster, rows: Any, kind: Kind, *, is_continued:
         elif _ignores_a_last_level(booster):
             cause = _UNSEEN_LEVEL
     if cause:
-        warnings.warn(
+        warn(
             f"The validation set is a QuantileDMatrix, which XGBoost scores from bins, and "
-            f"{cause}. So predict may not reproduce the logged counts. {_WAYS_OUT}",
-            stacklevel=5,
+            f"{cause}. So predict may not reproduce the logged counts. {_WAYS_OUT}"
         )
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import xgboost as xgb
 
+from .._choosing.tuned import Tuned
 from .._training.cluster import tune_on
 from .._training.metric import Evaluation, MCCCase, Metric, read_evaluation, refuse_use_as_scorer
-from .._tuned import Tuned
 from .._types import Array
 from ._collective import current_cluster
 

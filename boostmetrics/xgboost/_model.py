@@ -1,7 +1,6 @@
 """Reading and using the thresholds that an XGBoost model carries."""
 
 import json
-import warnings
 from functools import partial
 from typing import Any, TypeVar
 
@@ -9,9 +8,7 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBModel
 
-from .._point import OperatingPoint
-from .._training.metric import multiclass_error, positive_scores
-from .._training.record import (
+from .._model.record import (
     Memo,
     Record,
     attached_record,
@@ -19,8 +16,11 @@ from .._training.record import (
     is_on_margins,
     require_second_class,
 )
-from .._training.rule import Rule
+from .._model.rule import Rule
+from .._point import OperatingPoint
+from .._training.metric import multiclass_error, positive_scores
 from .._types import Array
+from .._warnings import warn
 from ._booster import (
     FINGERPRINT_PRECISION,
     RECORD_ATTRIBUTE,
@@ -223,18 +223,16 @@ def _warn_of_misread_categories(booster: xgb.Booster, rule: Rule, rows: xgb.DMat
     if "c" not in trained:
         return
     if rule.categories and not has_categories(booster):
-        warnings.warn(
+        warn(
             "This model is a slice, as save_best=True makes too, and in this release of XGBoost a "
             "slice forgets the training's categories. A frame with other levels is misread. Give "
-            "the columns the training's dtypes, or let ThresholdLogger cut the model.",
-            stacklevel=3,
+            "the columns the training's dtypes, or let ThresholdLogger cut the model."
         )
     given = rows.feature_types or ()
     if any(then == "c" != now for then, now in zip(trained, given, strict=False)):
-        warnings.warn(
+        warn(
             "A column that was categorical in training holds plain numbers in data, and XGBoost "
-            "reads those as the categories' codes. Give the column the training's dtype.",
-            stacklevel=3,
+            "reads those as the categories' codes. Give the column the training's dtype."
         )
 
 

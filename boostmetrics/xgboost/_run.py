@@ -1,17 +1,17 @@
 """What a training under `xgb.train` or `xgb.cv` adds to the shared `Run`."""
 
-import warnings
 from typing import Any
 
 import xgboost as xgb
 
+from .._model.record import add_round, find_rule, new_record
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.mailbox import Reading
 from .._training.matching import Entry, Log
 from .._training.metric import multiclass_error
-from .._training.record import add_round, find_rule, new_record
 from .._training.run import MissingMetricError, Run
+from .._warnings import warn
 from ._bins import warn_if_binned
 from ._booster import (
     FINGERPRINT_PRECISION,
@@ -97,11 +97,10 @@ class XGBoostRun(Run):
         for metric in (ours | {self.history.metric}) & watched_by_host.keys():
             values = [v[0] if isinstance(v, tuple) else v for v in watched_by_host[metric]]
             if score is not None and float(score) == min(values) < max(values):
-                warnings.warn(
+                warn(
                     f"XGBoost's own early stopping took the round with the lowest {metric} for the "
                     "best. Remove its early_stopping_rounds and pass "
-                    "ThresholdLogger(early_stopping_rounds=...), or pass maximize=True.",
-                    stacklevel=3,
+                    "ThresholdLogger(early_stopping_rounds=...), or pass maximize=True."
                 )
 
 

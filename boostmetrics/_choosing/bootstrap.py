@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._amounts import at_most_one, priced
-from ._engine.cuts import Cut
-from ._engine.rows import Rows
-from ._engine.sizes import class_sizes
-from ._inputs import is_missing, missing_error, read_column
-from ._objectives import Choice, Cost
-from ._point import OperatingPoint
-from ._threshold import has_one_class, tune
-from ._tuned import point_of
-from ._types import Array
+from .._engine.cuts import Cut
+from .._engine.rows import Rows
+from .._engine.sizes import class_sizes
+from .._inputs import is_missing, missing_error, read_column
+from .._objectives import Choice, Cost
+from .._point import OperatingPoint
+from .._types import Array
+from .amounts import at_most_one, priced
+from .doubts import has_one_class
+from .tuned import point_of
+from .tuning import tune
 
 _BLOCK = 2**16
 
@@ -63,7 +64,7 @@ class Bootstrap:
 
     def run(self, seed: Any) -> Outcome | None:
         """One resample, or None if it or the rows that it leaves out lack a class."""
-        from ._engine.resample import count_left_out  # Here, since it imports numba.
+        from .._engine.resample import count_left_out  # Here, since it imports numba.
 
         rows, times_drawn = self._rows, _draw(np.random.default_rng(seed), self.n_units)
         if self._groups is not None:
@@ -88,7 +89,7 @@ def _draw(rng: np.random.Generator, n_units: int) -> Array:
     Sharing the draws among blocks first gives the same distribution, from fewer random bits and
     with counters that stay in the cache.
     """
-    from ._engine.resample import count_draws
+    from .._engine.resample import count_draws
 
     times_drawn = np.empty(n_units, np.float32)
     blocks = [times_drawn[start : start + _BLOCK] for start in range(0, n_units, _BLOCK)]

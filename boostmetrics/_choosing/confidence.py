@@ -13,17 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from ._engine.cuts import Cuts
-from ._engine.objective import Limits
-from ._engine.rows import Rows
-from ._engine.search import sort
-from ._inputs import is_real
-from ._objectives import Choice
-from ._on_curve import tune_on_curve
-from ._optional import require
-from ._tuned import Tuned
-from ._types import Array
-from ._unreachable import unreachable_error
+from .._engine.cuts import Cuts
+from .._engine.objective import Limits
+from .._engine.rows import Rows
+from .._engine.search import sort
+from .._inputs import is_real
+from .._objectives import Choice
+from .._optional import require
+from .._types import Array
+from .on_curve import tune_on_curve
+from .tuned import Tuned
+from .unreachable import unreachable_error
 
 _START_RATIO = 4  # Each walk starts at this many times the alerts of the one before.
 _START_RISK = 0.1  # The part of a walk's risk that is spent on its first cut.

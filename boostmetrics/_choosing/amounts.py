@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from ._engine.cuts import NO_GRID, Cuts
-from ._engine.rows import Rows
-from ._engine.search import Found, find_cut
-from ._inputs import check_total_weight, check_values
-from ._objectives import Choice
-from ._tuned import Tuned, count_at, tuned_from
-from ._types import Array
+from .._engine.cuts import NO_GRID, Cuts
+from .._engine.rows import Rows
+from .._engine.search import Found, find_cut
+from .._inputs import check_total_weight, check_values
+from .._objectives import Choice
+from .._types import Array
+from .tuned import Tuned, count_at, tuned_from
 
 
 def try_cheapest(rows: Rows, choice: Choice, n_jobs: int | None) -> Tuned | None:

@@ -1,15 +1,15 @@
 """Repeating, for new rows, the decisions that the metric counted."""
 
 import math
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._inputs import require_no_nan
 from .._point import OperatingPoint, flag
+from .._training.metric import Evaluation, read_evaluation
 from .._types import Array
-from .metric import Evaluation, read_evaluation
+from .._warnings import warn
 
 
 class Rule(NamedTuple):
@@ -72,11 +72,10 @@ class Rule(NamedTuple):
         found = tp * (point.tp + point.fn), fp * (point.fp + point.tn)
         is_same_rows = math.isclose(tp + fn, point.tp + point.fn, rel_tol=1e-9)
         if is_same_rows and not np.allclose(found, logged, rtol=1e-9, atol=0):
-            warnings.warn(
+            warn(
                 "The model's predictions for the validation rows do not give the logged counts: "
                 f"its recall is {tp / (tp + fn or 1):.6g} and its FPR {fp / (fp + tn or 1):.6g}, "
-                f"where the log has {point.recall:.6g} and {point.fpr:.6g}. {causes} {RETUNE}",
-                stacklevel=4,
+                f"where the log has {point.recall:.6g} and {point.fpr:.6g}. {causes} {RETUNE}"
             )
 
 
@@ -84,9 +83,8 @@ RETUNE = "To tune on the model's own scores, use attach(model, best_threshold(y_
 
 
 def warn_of_unmet_limits() -> None:
-    warnings.warn(
+    warn(
         "In the round that the model ends on, no threshold met the limits and beat flagging "
         "nothing, so its threshold is infinite and flags nothing. Loosen a limit, or train for "
-        "longer.",
-        stacklevel=4,
+        "longer."
     )

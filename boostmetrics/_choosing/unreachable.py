@@ -4,12 +4,12 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from ._engine.objective import Limits
-from ._engine.rows import Rows
-from ._engine.search import sort
-from ._objectives import Choice, Cost
-from ._point import rate
-from ._types import Array
+from .._engine.objective import Limits
+from .._engine.rows import Rows
+from .._engine.search import sort
+from .._objectives import Choice, Cost
+from .._point import rate
+from .._types import Array
 
 
 def unreachable_error(rows: Rows, choice: Choice) -> ValueError:

@@ -6,10 +6,10 @@ not. The number is taken off the leaves of the first tree, as every exporter cop
 """
 
 import math
-import warnings
 
 import numpy as np
 
+from .._warnings import warn
 from .rule import Rule
 
 _FLOAT32_STEP = float(np.finfo(np.float32).eps)
@@ -46,11 +46,10 @@ def margin_at_cut(rule: Rule, n_trees: int, *, slope: float | None, dtype: type)
     room = lowest_flagged - cut
     if room == 0:
         if point.fn or point.tn:
-            warnings.warn(
+            warn(
                 "The model's point knows no gap below its threshold, so the baked cut lies just "
                 f"under it, and may also flag rows within {2 * drift:.0e} of it in margin. Points "
-                "from best_threshold and ThresholdLogger know their gap, if a float fits into it.",
-                stacklevel=3,
+                "from best_threshold and ThresholdLogger know their gap, if a float fits into it."
             )
         return cut - drift
     if room < step * size / 4:
@@ -59,11 +58,10 @@ def margin_at_cut(rule: Rule, n_trees: int, *, slope: float | None, dtype: type)
             "is lost in rounding when they are shifted"
         )
     if room < drift:
-        warnings.warn(
+        warn(
             f"The margins on the two sides of the threshold differ by only {2 * room:.0e}. Where "
             "the baked model's trees are added in float32, as in XGBoost and ONNX, the rows next "
-            "to the cut may be decided otherwise.",
-            stacklevel=3,
+            "to the cut may be decided otherwise."
         )
     return cut
 

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._engine.cuts import Cut
-from ._engine.objective import ROUNDING
-from ._engine.rows import Combine, Rows
-from ._engine.search import Found
-from ._inputs import check_total_weight
-from ._objectives import Choice
-from ._point import OperatingPoint, flag, value_at
+from .._engine.cuts import Cut
+from .._engine.objective import ROUNDING
+from .._engine.rows import Combine, Rows
+from .._engine.search import Found
+from .._inputs import check_total_weight
+from .._objectives import Choice
+from .._point import OperatingPoint, flag, value_at
 
 
 class Tuned(NamedTuple):

@@ -7,17 +7,17 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ._amounts import priced
-from ._engine import smooth
-from ._engine.cuts import Cuts, TieGroups
-from ._engine.objective import Goal
-from ._engine.rows import Rows
-from ._engine.search import Found, Searched, sort
-from ._engine.sizes import ClassSizes, class_sizes
-from ._inputs import check_total_weight, check_values
-from ._objectives import Choice
-from ._tuned import Tuned, tuned_from
-from ._types import Array
+from .._engine import smooth
+from .._engine.cuts import Cuts, TieGroups
+from .._engine.objective import Goal
+from .._engine.rows import Rows
+from .._engine.search import Found, Searched, sort
+from .._engine.sizes import ClassSizes, class_sizes
+from .._inputs import check_total_weight, check_values
+from .._objectives import Choice
+from .._types import Array
+from .amounts import priced
+from .tuned import Tuned, tuned_from
 
 
 def tune_on_curve(

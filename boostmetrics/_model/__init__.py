@@ -1,0 +1,1 @@
+"""What serves a trained model on any host: its stored points, its decisions, and baking."""
