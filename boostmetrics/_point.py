@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from ._engine.objective import Goal, value_and_error
 from ._inputs import as_numbers, read_column, require_no_nan
+from ._slips import explain
 from ._storage import read_number, reading, stamp, write_number
 from ._types import Array
 
@@ -22,6 +23,17 @@ _OPTIONAL_NUMBERS = ("value", "safe_threshold")
 _NUMPY_FLOATS: dict[str, Any] = {"float32": np.float32, "float64": np.float64}
 
 
+def _labels_for_counts(*arguments: Any, **keywords: Any) -> str | None:
+    if len(arguments) in (0, 2) and (arguments or keywords) and not keywords.keys() & {*COUNTS}:
+        return (
+            "mcc takes the four counts tp, tn, fp and fn. For labels and decisions, call "
+            "evaluate(y_true, y_pred), and for labels and scores best_threshold(y_true, y_score). "
+            "A training's metric is mcc_eval, from boostmetrics.xgboost, .lightgbm or .catboost."
+        )
+    return None
+
+
+@explain(_labels_for_counts)
 def mcc(tp: ArrayLike, tn: ArrayLike, fp: ArrayLike, fn: ArrayLike) -> Any:
     """The Matthews correlation coefficient of four confusion counts.
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._curve import threshold_curve
+from ._slips import calling_package
 from ._threshold import best_threshold
 from ._types import Array
 
@@ -31,6 +32,10 @@ def eval_mcc(
     >>> eval_mcc([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.4])
     1.0
     """
+    if calling_package() == "xgboost":  # Its estimators take this for a metric too.
+        from .xgboost._metric import steer_stoppers
+
+        steer_stoppers(eval_mcc.__name__)
     if not show:
         return best_threshold(y_true, y_prob).mcc
     from . import plot  # noqa: I001  Only here, so that the core imports no matplotlib.

@@ -6,8 +6,10 @@ import warnings
 _LIBRARIES = {"boostmetrics", "catboost", "lightgbm", "sklearn", "xgboost"}
 
 
-def warn(message: str) -> None:
-    """Python shows a warning once for each line, so that line must be the caller's."""
+def warn(message: str | None) -> None:
+    """Nothing if there is no message. Python warns once a line, so the line must be the user's."""
+    if message is None:
+        return
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
         frame, level = frame.f_back, level + 1

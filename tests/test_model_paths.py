@@ -289,8 +289,11 @@ def test_lightgbm_on_several_machines_is_refused():
 
 
 def test_xgboost_minimising_mcc_is_pointed_out():
+    def wrapped(scores, rows):
+        return XGB.ours.mcc_eval(scores, rows)
+
     with pytest.warns(UserWarning, match="lowest MCC for the best"):
-        fit(XGB, logger(XGB), early_stopping_rounds=5)
+        XGB.train(logger(XGB), metric=wrapped, early_stopping_rounds=5)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         XGB.train(logger(XGB), early_stopping_rounds=5, maximize=True)

@@ -16,12 +16,12 @@ from routes import limit_sets, samples, spy_on
 from boostmetrics import (
     Cost,
     FBeta,
-    _threshold,
     assess_threshold,
     at_threshold,
     best_threshold,
     threshold_curve,
 )
+from boostmetrics._choosing import tuning
 from boostmetrics._engine import sweep
 from boostmetrics._engine.pruned import levels
 
@@ -86,7 +86,7 @@ def test_amounts_agree_with_the_oracle(sample, seed, prevalence, limits):
 
 def test_amounts_need_the_curve_only_if_a_limit_binds(monkeypatch):
     cost = Cost(1, np.random.default_rng(0).choice([10, 50], len(Y)))
-    curves = spy_on(monkeypatch, _threshold, "tune_on_curve")
+    curves = spy_on(monkeypatch, tuning, "tune_on_curve")
     assert best_threshold(Y, SCORE, objective=cost, max_flagged=0.5).flagged > 0.001
     assert not curves
     best_threshold(Y, SCORE, objective=cost, max_flagged=0.001)

@@ -70,7 +70,7 @@ class Bootstrap:
         if self._groups is not None:
             times_drawn = times_drawn.take(self._groups)
         weights = times_drawn if rows.weights is None else times_drawn * rows.weights
-        tuned, _, met_limits = tune(rows._replace(weights=weights), self._choice, 1, self._sizes)
+        tuned, _, met_limits, _ = tune(rows._replace(weights=weights), self._choice, 1, self._sizes)
 
         def left_out(counted: Rows) -> Cut:
             cut = Cut(tuned.threshold, *count_left_out(*counted, times_drawn, tuned.threshold))

@@ -18,6 +18,7 @@ class Tuned(NamedTuple):
     point: OperatingPoint  # It flags nothing if no cut meets the limits.
     merit: float  # What a stopper compares: the point's value, or its smoothed counterpart.
     met_limits: bool
+    doubt: str | None = None  # To warn of, if a training ends on this point.
 
 
 def tuned_from(

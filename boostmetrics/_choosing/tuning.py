@@ -11,9 +11,10 @@ from .._inputs import check_values, rank_wide_integers
 from .._objectives import Choice
 from .._point import OperatingPoint, altered
 from .._types import Array
+from .._warnings import warn
 from .amounts import priced, try_cheapest
 from .confidence import tune_with_confidence
-from .doubts import warn_if_one_class, warn_if_reversed
+from .doubts import reversal, warn_if_one_class
 from .on_curve import tune_on_curve
 from .tuned import Tuned, count_at, point_of, tuned_from
 from .unreachable import unreachable_error
@@ -25,11 +26,12 @@ def require_point(
     """Like `tune`, but exact for wide integers. It raises or warns if the point is of no use."""
     rows, originals = rank_wide_integers(rows)
     if confidence is None:
-        point, _, met_limits = tune(rows, choice, n_jobs)
+        tuned = tune(rows, choice, n_jobs)
     else:
-        point, _, met_limits = tune_with_confidence(rows, choice, confidence)
-    warn_if_reversed(rows, point)
-    if not met_limits:
+        tuned = tune_with_confidence(rows, choice, confidence)
+    point = tuned.point
+    warn(reversal(rows, point))
+    if not tuned.met_limits:
         raise unreachable_error(rows, choice)
     warn_if_one_class(point)
     return point if originals is None else unranked(point, originals)

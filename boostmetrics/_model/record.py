@@ -10,8 +10,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
+from .._choosing.doubts import flags_every_row
 from .._point import OperatingPoint, altered, point_fields, point_from_fields
 from .._storage import read_number, reading, stamp, write_number
+from .._warnings import warn
 from .rule import Rule
 
 Record: TypeAlias = dict[str, Any]
@@ -75,9 +77,19 @@ def attached_record(
     point: OperatingPoint, n_rounds: int, fingerprint: Sequence[float], **scale: Any
 ) -> Record:
     """A record of one point that was tuned outside this model's training."""
+    warn(flags_every_row(point))
     record = new_record(None, **scale)
     add_round(record, n_rounds, point, fingerprint)
     return record
+
+
+def no_threshold_error(logged: str, more: str = "") -> ValueError:
+    """`logged` shows this host's way of training with the logger."""
+    return ValueError(
+        "The model carries no threshold. The metric alone chooses the round, but stores none. "
+        f"Either train with the logger: {logged}. Or tune a threshold now: attach(model, "
+        f"best_threshold(y_valid, model.predict_proba(X_valid)[:, 1], smooth=True)). {more}".strip()
+    )
 
 
 def version_of(stored: Any) -> int:

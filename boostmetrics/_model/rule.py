@@ -25,7 +25,7 @@ class Rule(NamedTuple):
 
     def labels(self, scores: Array, classes: Array | None = None) -> Array:
         if not self.met_limits:
-            warn_of_unmet_limits()
+            warn(UNMET_LIMITS)
         require_no_nan(scores)
         flags = flag(scores.ravel(), self.cut(scores.dtype)).astype(np.int64)
         return flags if classes is None else np.asarray(classes)[flags]
@@ -80,11 +80,7 @@ class Rule(NamedTuple):
 
 
 RETUNE = "To tune on the model's own scores, use attach(model, best_threshold(y_valid, scores))."
-
-
-def warn_of_unmet_limits() -> None:
-    warn(
-        "In the round that the model ends on, no threshold met the limits and beat flagging "
-        "nothing, so its threshold is infinite and flags nothing. Loosen a limit, or train for "
-        "longer."
-    )
+UNMET_LIMITS = (
+    "In the round that the model ends on, no threshold met the limits and beat flagging nothing, "
+    "so its threshold is infinite and flags nothing. Loosen a limit, or train for longer."
+)

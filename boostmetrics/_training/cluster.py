@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._choosing.doubts import flags_every_row
 from .._choosing.tuned import Tuned
 from .._choosing.tuning import search
 from .._engine.rows import BadRowsError, Combine, Rows
@@ -45,7 +46,7 @@ def tune_on(
     if weighted and rows.weights is None:  # As on an empty worker. All must count alike.
         rows = rows._replace(weights=np.ones(len(rows.scores), np.float32))
     try:
-        return search(rows, choice, n_jobs, cluster.combine)
+        tuned = search(rows, choice, n_jobs, cluster.combine)
     except BadRowsError:  # The tallies are merged, so all workers come here.
         try:
             check_values(rows)
@@ -56,3 +57,4 @@ def tune_on(
             "y_true has more than two labels: some workers hold 0 and others -1. "
             "Use the same negative label everywhere."
         ) from None
+    return tuned._replace(doubt=flags_every_row(tuned.point))

@@ -4,7 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._choosing.tuned import Tuned
 from .._point import OperatingPoint, point_fields, point_from_fields
+
+_STORED = "watched", "metric", "rounds_before", "points", "steps", "met_limits", "best_index"
 
 
 @dataclass
@@ -18,14 +21,16 @@ class History:
     steps: list[int] = field(default_factory=list)
     met_limits: list[bool] = field(default_factory=list)
     best_index: int = 0
+    doubts: dict[int, str | None] = field(default_factory=dict)  # By index. They are not stored.
 
     def __len__(self) -> int:
         return len(self.steps)
 
-    def add(self, step: int, points: Mapping[str, OperatingPoint], met_limits: bool) -> None:
+    def add(self, step: int, points: Mapping[str, OperatingPoint], watched: Tuned) -> None:
         for name, point in points.items():
             self.points.setdefault(name, []).append(point)
-        self.met_limits.append(met_limits)
+        self.doubts[len(self)] = watched.doubt
+        self.met_limits.append(watched.met_limits)
         self.steps.append(step)
 
     @property
@@ -58,7 +63,7 @@ def history_fields(history: History) -> dict[str, Any]:
     # Another thread's training may be adding a round, which `History.add` counts last.
     best_index, length = history.best_index, len(history)
     return {
-        **vars(history),
+        **{name: getattr(history, name) for name in _STORED},
         "points": {
             name: [point_fields(point) for point in row[:length]]
             for name, row in list(history.points.items())
@@ -77,7 +82,7 @@ def history_from_fields(fields: dict[str, Any]) -> History:
         met_limits = [point.tp + point.fp > 0 for point in watched]
         fields = {**fields, "metric": "MCC", "steps": steps, "met_limits": met_limits}
     fields = {**fields, "points": points}
-    history = History(**{name: fields[name] for name in vars(History())})
+    history = History(**{name: fields[name] for name in _STORED})
     _check(history)
     return history
 

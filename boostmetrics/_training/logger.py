@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from .._inputs import check_count, is_real
+from .._model.rule import UNMET_LIMITS
 from .._optional import require
 from .._point import COUNTS, OperatingPoint
+from .._slips import other_host_error
 from .._storage import reading, stamp
+from .._warnings import warn
 from .history import History, history_fields, history_from_fields
 
 if TYPE_CHECKING:
@@ -89,6 +92,16 @@ class Logger:
         frame = require("pandas", "to_frame", "all").DataFrame
         return frame(rows, columns=["dataset", "round", *_FRAME_COLUMNS])
 
+    # Each host's adapter replaces its own one of these three.
+    def before_training(self, model: Any) -> Any:
+        raise other_host_error("ThresholdLogger", "XGBoost")
+
+    def __call__(self, env: Any) -> None:
+        raise other_host_error("ThresholdLogger", "LightGBM")
+
+    def after_iteration(self, *arguments: Any, **keywords: Any) -> bool:
+        raise other_host_error("ThresholdLogger", "CatBoost")
+
     def _require_rounds(self) -> History:
         if not self._latest:
             raise NoRoundsError(
@@ -106,7 +119,8 @@ class Logger:
             ]
             self._show(f"round {history.n_rounds}  {'  '.join(parts)}")
 
-    def _show_end(self, history: History, kept: int) -> None:
+    def _finish(self, history: History, kept: int) -> None:
+        """`kept` is the index in the history of the round that the model will predict with."""
         self._latest = history
         if self.period and self.early_stopping_rounds:
             self._show(
@@ -114,6 +128,9 @@ class Logger:
                 f"{_value_of(history, history.watched, kept)} "
                 f"at threshold {history.points[history.watched][kept].threshold}"
             )
+        warn(history.doubts.get(kept))
+        if not history.met_limits[kept]:
+            warn(UNMET_LIMITS)
 
     def _show(self, line: str) -> None:
         if self._destination is None:

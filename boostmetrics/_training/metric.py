@@ -6,13 +6,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._choosing.doubts import has_one_class, warn_if_one_class
+from .._choosing.doubts import doubt_about, has_one_class, warn_if_one_class
 from .._choosing.tuned import Tuned
 from .._choosing.tuning import tune
 from .._engine.rows import Rows
 from .._inputs import check_n_jobs, read_column, read_rows
-from .._objectives import Objective, choice_from_fields, read_choice
+from .._objectives import Choice, Objective, choice_from_fields, read_choice
 from .._point import OperatingPoint
+from .._slips import calling_package, explain, other_host_error
 from .._storage import reading, stamp
 from .._types import Array
 from .._warnings import warn
@@ -22,7 +23,21 @@ from . import mailbox
 Evaluation: TypeAlias = tuple[Array, Array, Array | None]
 
 
+def _no_brackets(metric: object, *arguments: Any, **_: Any) -> str | None:
+    """A host that is given the class calls it with a round's arrays."""
+    if any(isinstance(argument, np.ndarray) for argument in arguments):
+        return _needs_brackets(type(metric).__name__)
+    return None
+
+
+def _needs_brackets(name: str) -> str:
+    return f"The metric was passed as a class. Add brackets, as in {name}()."
+
+
 class Metric:
+    _HOST: str  # The package whose trainings it serves.
+
+    @explain(_no_brackets)
     def __init__(
         self,
         objective: Objective = "mcc",
@@ -49,15 +64,34 @@ class Metric:
                 "best_threshold and one amount for each row."
             )
 
+    @explain(lambda *metric: None if metric else _needs_brackets("MCCMetric"))
     def is_max_optimal(self) -> bool:
-        """CatBoost asks this of whatever it is given as a metric. Its own adapter answers."""
-        raise TypeError(
-            "This metric is XGBoost's or LightGBM's, but CatBoost is training. Import it from "
-            "boostmetrics.catboost."
-        )
+        """CatBoost asks this of whatever it is given as a metric, before it trains."""
+        if self._HOST != "catboost":
+            raise other_host_error("metric", "CatBoost")
+        return True
+
+    def _check_call(self, first: object, second: object) -> None:
+        """Name the fix if the metric was passed where it does not belong."""
+        if hasattr(type(first), "fit"):
+            raise TypeError(
+                "This is a metric for a training, but it was called as a scikit-learn scorer. For "
+                "scoring=, pass boostmetrics.sklearn.threshold_scorer()."
+            )
+        if second is None:
+            raise TypeError(
+                "A metric takes labels and scores. If it is among a training's callbacks, put "
+                "ThresholdLogger() there, and pass the metric as feval= or eval_metric=."
+            )
+        caller = calling_package()
+        if caller != self._HOST and caller in ("xgboost", "lightgbm"):
+            raise ValueError(
+                "This metric is another library's. Import it from whichever is training: "
+                f"boostmetrics.{caller}."
+            )
 
     def _tune(self, evaluation: Evaluation) -> Tuned:
-        return tune(read_evaluation(*evaluation), self._choice, self._n_jobs)
+        return _tune_and_doubt(read_evaluation(*evaluation), self._choice, self._n_jobs)
 
     def _measure(self, evaluation: Evaluation, source: object, address: object) -> float:
         """The objective's value at the tuned cut. The whole reading is left for the logger."""
@@ -110,6 +144,7 @@ class Metric:
 class MCCCase(Metric):
     """The constructor of each adapter's `MCCMetric`."""
 
+    @explain(_no_brackets)
     def __init__(
         self,
         *,
@@ -148,13 +183,9 @@ def _is_mostly_positive(point: OperatingPoint) -> bool:
     return point.tp + point.fn > point.fp + point.tn > 0
 
 
-def refuse_use_as_scorer(first_argument: object) -> None:
-    """scikit-learn calls what it is given as `scoring=` with the estimator first."""
-    if hasattr(type(first_argument), "fit"):
-        raise TypeError(
-            "This is a metric for a training, but it was called as a scikit-learn scorer. For "
-            "scoring=, pass boostmetrics.sklearn.threshold_scorer()."
-        )
+def _tune_and_doubt(rows: Rows, choice: Choice, n_jobs: int | None) -> Tuned:
+    tuned = tune(rows, choice, n_jobs)
+    return tuned._replace(doubt=doubt_about(rows, tuned.point))
 
 
 def read_evaluation(
@@ -207,7 +238,22 @@ def tune_pooled(folds: Sequence[Evaluation], like: mailbox.Reading) -> Tuned:
         )
     scores = np.concatenate([part.scores for part in parts])
     labels = np.concatenate([part.labels for part in parts])
-    return tune(Rows(scores, labels, weights), like.choice, like.n_jobs)
+    return _tune_and_doubt(Rows(scores, labels, weights), like.choice, like.n_jobs)
+
+
+def is_copy(rows: tuple[Array, Array], training: tuple[Array, Array]) -> bool:
+    """Whether two sets have the same labels and scores. Constant scores prove nothing."""
+    if not np.array_equal(rows[0], training[0]) or rows[1].shape != training[1].shape:
+        return False
+    return bool(np.ptp(rows[1], axis=0).any()) and np.allclose(rows[1], training[1], 1e-6, 0)
+
+
+def warn_of_training_set(name: str, option: str | None = None) -> None:
+    warn(
+        f"The evaluation set that is watched ({name}) is the training set, so the round and the "
+        "threshold will overfit. The last set is watched by default: put the validation set last"
+        + (f", or pass {option}." if option else ".")
+    )
 
 
 def altered_scores_error() -> ValueError:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from .._choosing.tuned import Tuned
-from .._model.rule import warn_of_unmet_limits
 from .._point import altered
 from . import mailbox, matching
 from .history import History
 from .logger import Logger
 from .mailbox import Reading
 from .matching import Entry, Log, Readings
-from .metric import Evaluation, tune_pooled
+from .metric import Evaluation, tune_pooled, warn_of_training_set
 from .stopping import Stopper
 
 _TRAINING_NAME = re.compile(r"d?train(ing)?([_ ]?(set|data))?", re.IGNORECASE)
@@ -82,7 +81,7 @@ class Run:
         points = {name: reading.tuned.point for name, reading in readings.items()}
         if self.on_margins:
             points = {name: altered(point, _on_margins=True) for name, point in points.items()}
-        history.add(step or len(history) + 1, points, watched.tuned.met_limits)
+        history.add(step or len(history) + 1, points, watched.tuned)
         history.best_index = self._choose(watched.tuned, watched.choice.smooth)
         self.logger._show_round(history)
 
@@ -111,10 +110,12 @@ class Run:
         return patience is not None and self.history.rounds_since_best >= patience
 
     def finish(self, kept: int) -> None:
-        """`kept` is the index in the history of the round that the model will predict with."""
-        self.logger._show_end(self.history, kept)
-        if not self.history.met_limits[kept]:
-            warn_of_unmet_limits()
+        self.logger._finish(self.history, kept)
+
+    def check_watched(self, is_training_set: bool) -> None:
+        """Warn if the logger picked a set that holds the training rows under another name."""
+        if self.logger.dataset is None and is_training_set:
+            warn_of_training_set(repr(self.history.watched), "dataset= to ThresholdLogger")
 
     def _missing_metric_error(self) -> ValueError:
         wanted = self.logger._wanted_metric

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._model.record import Record, add_round, new_record
-from .._model.rule import RETUNE, warn_of_unmet_limits
+from .._model.rule import RETUNE
 from .._training.history import History
 from .._warnings import warn
 from ._booster import (
@@ -49,9 +49,7 @@ def cut_to_logged_round(model: Any, log: ThresholdLogger) -> Record:
         sigmoid=None if point._on_margins else 1.0,
     )
     add_round(record, model.tree_count_, point, fingerprint(model), history.met_limits[kept])
-    log._show_end(history, kept)
-    if not history.met_limits[kept]:
-        warn_of_unmet_limits()
+    log._finish(history, kept)
     return record
 
 

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from .._slips import explain
 from .._storage import read_number, reading
 from .._training.logger import Logger
 from ._metric import FirstScores
 from ._run import CatBoostRun, measuring_metric
+
+_NEEDS_BRACKETS = "The logger was passed as a class. Add brackets, as in ThresholdLogger()."
 
 
 class ThresholdLogger(Logger):
@@ -50,6 +53,7 @@ class ThresholdLogger(Logger):
 
     _first_scores: Mapping[str, FirstScores] = {}  # By set, for the latest training.
 
+    @explain(lambda first, *_, **__: None if isinstance(first, Logger) else _NEEDS_BRACKETS)
     def after_iteration(self, info: Any) -> bool:
         """Return whether the training is to go on."""
         # The training's copy of the metric takes the place of the model, which is not shown.

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from .._training.metric import MCCCase, Metric, multiclass_error, refuse_use_as_scorer
+from .._slips import calling_package
+from .._training.metric import MCCCase, Metric, multiclass_error, warn_of_training_set
 from .._types import Array
 from .._warnings import warn
 
 _MOST_FIRST_SCORES = 256
+Place = tuple[int, int]  # Of a set's labels in memory, and their number.
 
 CLASS_WEIGHTS_FIX = (
     "To tune on the rows as they are, leave those parameters out, and weigh only the training "
@@ -31,6 +33,10 @@ class EvaluationSet:
     """Stands for a set of rows, which CatBoost shows a metric only as bare arrays."""
 
     first_scores: FirstScores | None  # None once the first round is over.
+    # Of its first round. CatBoost may shuffle the training rows, so it ignores their order.
+    signature: Array
+    holds_training_rows: bool = False
+    is_followed: bool = False  # By a logger, which knows the set that is watched.
 
 
 class ThresholdMetric(Metric):
@@ -56,6 +62,7 @@ class ThresholdMetric(Metric):
     (0.8, 1.0)
     """
 
+    _HOST = "catboost"
     no_jit = True  # Otherwise CatBoost tries to compile `evaluate` with numba, and warns.
 
     def evaluate(
@@ -66,24 +73,34 @@ class ThresholdMetric(Metric):
             raise _several_outputs_error(len(approxes), target)
         margins, labels = np.asarray(approxes[0]), np.asarray(target)
         place = labels.ctypes.data, len(labels)  # A set's labels stay where they are in memory.
-        if place in self._sets:
+        if place not in self._sets:
+            self._begin_set(place, labels, margins, weight)
+        elif self._sets[place].first_scores:
             self._sets[place].first_scores = None
-        else:
-            # The first set is the training set, where weights by class are the recommended ones.
-            if self._sets and weight is not None and self._choice.prevalence is None:
-                _warn_of_class_weights(labels, np.asarray(weight))
-            self._sets[place] = EvaluationSet(_summarise(margins, weight))
+            # Only in the second round is it known which set is the last, the one CatBoost watches.
+            *_, last = self._sets.values()
+            if last is self._sets[place] and last.holds_training_rows and not last.is_followed:
+                warn_of_training_set("the last in eval_set")
         # Each training has its own copy of the metric, so that can be the readings' address.
         return self._measure((labels, margins, weight), self._sets[place], self), 1.0
+
+    def _begin_set(self, place: Place, labels: Array, margins: Array, weight: Any) -> None:
+        spread = np.ptp(margins)
+        signature = np.array([len(labels), labels.sum(), spread, (margins * (1 + labels)).sum()])
+        begun = EvaluationSet(_summarise(margins, weight), signature)
+        if training := next(iter(self._sets.values()), None):
+            begun.holds_training_rows = spread and np.allclose(signature, training.signature, 1e-9)
+            # On the training set, weights by class are the recommended ones.
+            if weight is not None and self._choice.prevalence is None:
+                _warn_of_class_weights(labels, np.asarray(weight))
+        self._sets[place] = begun
 
     def get_final_error(self, error: float, weight: float) -> float:
         return error
 
-    def is_max_optimal(self) -> bool:
-        return True
-
-    def __call__(self, first: Any, second: Any, third: Any = None) -> NoReturn:
-        refuse_use_as_scorer(first)
+    def __call__(self, first: Any, second: Any = None, third: Any = None) -> NoReturn:
+        if calling_package() not in ("xgboost", "lightgbm"):
+            self._check_call(first, second)
         raise TypeError(
             "This metric is CatBoost's, but it was called as a function, as XGBoost and LightGBM "
             "do. Import it from boostmetrics.xgboost or boostmetrics.lightgbm, whichever is "
@@ -91,7 +108,7 @@ class ThresholdMetric(Metric):
         )
 
     @cached_property
-    def _sets(self) -> dict[tuple[int, int], EvaluationSet]:
+    def _sets(self) -> dict[Place, EvaluationSet]:
         return {}
 
     @property  # type: ignore[misc]

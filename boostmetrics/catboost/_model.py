@@ -11,6 +11,7 @@ from .._model.record import (
     attached_record,
     find_rule,
     is_on_margins,
+    no_threshold_error,
     require_second_class,
 )
 from .._model.rule import Rule
@@ -169,9 +170,9 @@ def rule_of(model: Any) -> Rule:
     require_fitted(model)
     stored = model.get_metadata().get(RECORD_KEY)
     if stored is None:
-        raise ValueError(
-            "The model carries no threshold. CatBoost shows a callback no model, so train with "
-            "mcc_eval and a ThresholdLogger, and then call attach(model, log)."
+        raise no_threshold_error(
+            "eval_metric=mcc_eval and fit(..., callbacks=[log]), and then call attach(model, log), "
+            "since CatBoost shows a callback no model"
         )
     rule = find_rule(stored, model.tree_count_, fingerprint(model), FINGERPRINT_PRECISION)
     return _CatBoostRule(*rule)

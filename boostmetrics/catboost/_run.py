@@ -47,7 +47,9 @@ class CatBoostRun(Run):
         for name, reading in readings.items():
             source = reading.source()
             if info.iteration == 1 and isinstance(source, EvaluationSet) and source.first_scores:
-                self.first_scores[name] = source.first_scores
+                self.first_scores[name], source.is_followed = source.first_scores, True
+                if name == history.watched:
+                    self.check_watched(source.holds_training_rows)
             point = altered(reading.tuned.point, _on_margins=True)
             tuned = reading.tuned._replace(point=_as_probability(point) if is_logistic else point)
             readings[name] = reading._replace(tuned=tuned)

@@ -29,6 +29,10 @@ class Kind(NamedTuple):
         return self.boosting == "dart"
 
     @property
+    def is_ruined_by_scoring_training_set(self) -> bool:
+        return self.drops_trees and self.objective in ("", "custom")
+
+    @property
     def averages_trees(self) -> bool:
         return self.boosting == "rf"
 

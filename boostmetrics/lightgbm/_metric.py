@@ -5,7 +5,7 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._training.metric import Evaluation, MCCCase, Metric, refuse_use_as_scorer
+from .._training.metric import Evaluation, MCCCase, Metric
 from .._types import Array
 
 
@@ -31,10 +31,14 @@ class ThresholdMetric(Metric):
     ('F1', 0.8, True)
     """
 
+    _HOST = "lightgbm"
+
     # Estimators count the parameters to decide what to pass, so there must be exactly three.
-    def __call__(self, first: Any, second: Any, weight: Any = None) -> tuple[str, float, bool]:
+    def __call__(
+        self, first: Any, second: Any = None, weight: Any = None
+    ) -> tuple[str, float, bool]:
         """Take ``(predictions, dataset)``, or an estimator's ``(y_true, y_score, weight)``."""
-        refuse_use_as_scorer(first)
+        self._check_call(first, second)
         source: object
         if isinstance(second, lgb.Dataset):
             evaluation, source = evaluation_of(second, first), second

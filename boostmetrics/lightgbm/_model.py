@@ -13,6 +13,7 @@ from .._model.record import (
     attached_record,
     find_rule,
     is_on_margins,
+    no_threshold_error,
     require_second_class,
     version_of,
 )
@@ -207,11 +208,11 @@ def rule_of(booster: lgb.Booster) -> Rule:
 def _rule_and_kind(booster: lgb.Booster) -> tuple[Rule, Kind]:
     stored = getattr(booster, RECORD_ATTRIBUTE, None)
     if stored is None:
-        raise ValueError(
-            "The model carries no threshold. Train it with mcc_eval and ThresholdLogger. "
+        raise no_threshold_error(
+            "eval_metric=mcc_eval, callbacks=[ThresholdLogger(early_stopping_rounds=20)]",
             "LightGBM's text file and deep copies have no place for one: use pickle or joblib, or "
             "save operating_point(model).to_json() beside the file, read it with "
-            "OperatingPoint.from_json, and attach it."
+            "OperatingPoint.from_json, and attach it.",
         )
     n_rounds = rounds_in_use(booster)
 

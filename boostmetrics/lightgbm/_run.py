@@ -13,7 +13,7 @@ from .._training import mailbox
 from .._training.logger import Logger
 from .._training.mailbox import Reading
 from .._training.matching import Entry, repeated_name_error
-from .._training.metric import altered_scores_error
+from .._training.metric import altered_scores_error, is_copy
 from .._training.run import Run
 from .._types import Array
 from .._warnings import warn
@@ -161,7 +161,7 @@ class SetsRun(LightGBMRun):
         if len(validation) < len(booster.valid_sets):
             raise repeated_name_error("The metric")
         training = log.keys() - validation.keys()
-        if training and self.kind.drops_trees and self.kind.objective in ("", "custom"):
+        if training and self.kind.is_ruined_by_scoring_training_set:
             raise ValueError(
                 "With DART and a custom objective, LightGBM drops trees when it evaluates the "
                 "training set, which ruins the model. Take the training set out of the evaluation "
@@ -174,6 +174,7 @@ class SetsRun(LightGBMRun):
         self._require_unaltered(matched[history.watched], booster, sets[history.watched])
         if not history:
             self._begin(env, sets[history.watched])
+            self.check_watched(self._is_training_set(booster, sets[history.watched]))
         self.add_round(matched)
 
         n_rounds = booster.current_iteration()
@@ -183,6 +184,12 @@ class SetsRun(LightGBMRun):
             self._known_sum = n_rounds, sum_of_leaves(booster, n_rounds, self._known_sum)
             marks = [self._known_sum[1]]
         add_round(self._record, n_rounds, history.last, marks, history.met_limits[-1])
+
+    def _is_training_set(self, booster: lgb.Booster, rows: lgb.Dataset) -> bool:
+        sets = rows, booster.train_set
+        if rows.num_data() != sets[1].num_data() or self.kind.is_ruined_by_scoring_training_set:
+            return False
+        return is_copy(*((np.asarray(s.get_label()), self._scores_of(booster, s)) for s in sets))
 
     def _begin(self, env: Any, rows: lgb.Dataset) -> None:
         self._rows = weakref.ref(rows)

@@ -68,18 +68,12 @@ def _train_rounds(
 
 
 def _best_n_rounds(rounds: Iterable[Tuned], smooth: bool, patience: int) -> int:
-    """The patience starts once a round meets the limits, since `fit` fails without such a round.
-
-    If none does, all are kept, so that the error tells what the whole training reaches.
-    """
-    stopper, has_met_limits, n_rounds = Stopper(smooth), False, 1
-    for n_seen, tuned in enumerate(rounds, 1):
+    stopper = Stopper(smooth)
+    for tuned in rounds:
         stopper.add(tuned)
-        has_met_limits |= tuned.met_limits
-        n_rounds = stopper.best_index + 1 if has_met_limits else n_seen
-        if n_seen - n_rounds >= patience:
+        if stopper.rounds_since_best >= patience:
             break
-    return n_rounds
+    return stopper.best_index + 1
 
 
 @dataclass

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xgboost as xgb
 
+from .._training.metric import is_copy
 from .._types import Array
 
 RECORD_ATTRIBUTE = "boostmetrics"
@@ -60,6 +61,16 @@ def predicts_alike_in_place(booster: xgb.Booster) -> bool:
     if kind_of(booster).linear or "c" in (booster.feature_types or ()):
         return False
     return b"weight_drop" not in booster.save_raw()  # All that shows DART in a loaded model.
+
+
+def is_training_set(booster: xgb.Booster, rows: xgb.DMatrix, dtrain: xgb.DMatrix) -> bool:
+    """Also for a second matrix of the same rows, which has the same labels and scores."""
+    if rows is dtrain:
+        return True
+    if rows.num_row() != dtrain.num_row() or not rows.num_row():
+        return False
+    scores, trained = (booster.predict(each, validate_features=False) for each in (rows, dtrain))
+    return is_copy((rows.get_label(), scores), (dtrain.get_label(), trained))
 
 
 def has_categories(booster: xgb.Booster) -> bool:

@@ -5,7 +5,9 @@ from typing import Any
 import xgboost as xgb
 from xgboost import collective
 
+from .._slips import other_host_error
 from .._training.logger import Logger
+from ._frames import calling_training
 from ._metric import begin_round
 from ._run import FoldsRun, SetsRun, XGBoostRun
 
@@ -58,11 +60,16 @@ class ThresholdLogger(Logger, xgb.callback.TrainingCallback):
         return model
 
     def before_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
-        self._running.by_model[model].evals_log = evals_log
+        run: XGBoostRun = self._running.by_model[model]
+        run.evals_log = evals_log
+        if not run.history:
+            run.training = calling_training()
         begin_round(evals_log)
         return False
 
-    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
+    def after_iteration(self, model: Any, epoch: int = 0, evals_log: Any = None) -> bool:
+        if evals_log is None:
+            raise other_host_error("ThresholdLogger", "CatBoost")
         run: XGBoostRun = self._running.by_model[model]
         run.read_round(model)
         return run.is_out_of_patience
@@ -79,3 +86,7 @@ class ThresholdLogger(Logger, xgb.callback.TrainingCallback):
 
     def _print(self, line: str) -> None:
         collective.communicator_print(line)
+
+
+# XGBoost would refuse another host's logger by its type, before that could name the right import.
+xgb.callback.TrainingCallback.register(Logger)

@@ -9,9 +9,11 @@ import xgboost as xgb
 
 from .._choosing.tuned import Tuned
 from .._training.cluster import tune_on
-from .._training.metric import Evaluation, MCCCase, Metric, read_evaluation, refuse_use_as_scorer
+from .._training.metric import Evaluation, MCCCase, Metric, read_evaluation, warn_of_training_set
 from .._types import Array
+from ._booster import is_training_set
 from ._collective import current_cluster
+from ._frames import maximise, measuring_training
 
 
 class ThresholdMetric(Metric):
@@ -19,7 +21,7 @@ class ThresholdMetric(Metric):
 
     Pass it as ``custom_metric=`` of `xgb.train` and `xgb.cv`, or as ``eval_metric=`` of an
     estimator. It uses the evaluation set's weights, and on a cluster the rows of all workers.
-    XGBoost's own early stopping minimises it unless given ``maximize=True``.
+    XGBoost's own early stopping maximises it, unless you wrap it in a function of your own.
 
     Parameters
     ----------
@@ -37,9 +39,12 @@ class ThresholdMetric(Metric):
     ('F1', 0.8)
     """
 
-    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
+    _HOST = "xgboost"
+
+    def __call__(self, first: Any, second: Any = None, sample_weight: Any = None) -> Any:
         """Take ``(predictions, dmatrix)``, or an estimator's ``(y_true, y_score)``."""
-        refuse_use_as_scorer(first)
+        self._check_call(first, second)
+        steer_stoppers(self._choice.name if isinstance(second, xgb.DMatrix) else self.__name__)
         log = _open_log()
         if isinstance(second, xgb.DMatrix):
             address = second if log is None else log
@@ -77,6 +82,18 @@ class MCCMetric(MCCCase, ThresholdMetric):
 
 
 mcc_eval = MCCMetric()
+
+
+def steer_stoppers(metric: str) -> None:
+    """XGBoost's own early stopping guesses the direction from the name, and would minimise ours."""
+    training = measuring_training()
+    if training is None or training.epoch > 0:
+        return
+    takes_last_set = any(not stopper.data for stopper in maximise(training, metric))
+    if takes_last_set and training.sets:
+        name, rows = [*training.sets.items()][-1]
+        if is_training_set(training.booster, rows, training.dtrain):
+            warn_of_training_set(repr(name), "data_name= to xgb.callback.EarlyStopping")
 
 
 def evaluation_of(dmatrix: xgb.DMatrix, predictions: Array) -> Evaluation:

@@ -14,6 +14,7 @@ from .._model.record import (
     attached_record,
     find_rule,
     is_on_margins,
+    no_threshold_error,
     require_second_class,
 )
 from .._model.rule import Rule
@@ -258,9 +259,9 @@ def rounds_in_use(model: Any) -> tuple[xgb.Booster, int]:
 def rule_of(booster: xgb.Booster, n_rounds: int) -> Rule:
     stored = booster.attr(RECORD_ATTRIBUTE)
     if stored is None:
-        raise ValueError(
-            "The model carries no threshold. Train it with mcc_eval and ThresholdLogger. After "
-            "xgb.cv, put the logger's `best` on the final model with attach."
+        raise no_threshold_error(
+            "eval_metric=mcc_eval, callbacks=[ThresholdLogger(early_stopping_rounds=20)]",
+            "After xgb.cv, attach the logger's `best` to the final model.",
         )
     size = n_rounds or booster.num_boosted_rounds()
 

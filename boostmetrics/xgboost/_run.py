@@ -18,11 +18,13 @@ from ._booster import (
     fingerprint,
     first_rounds,
     has_categories,
+    is_training_set,
     kind_of,
     probe_rows,
     restore_categories,
 )
 from ._collective import current_cluster
+from ._frames import Training
 from ._metric import evaluation_of, size_of
 from ._model import store
 from ._scale import Scale, scale_of, shows_margins
@@ -34,6 +36,7 @@ class XGBoostRun(Run):
     def __init__(self, logger: Logger) -> None:
         super().__init__(logger)
         self.evals_log: Any = {}
+        self.training: Training | None = None  # Until the first round has been read.
         self._size_read = 0
 
     def read_round(self, model: Any) -> None:
@@ -48,6 +51,7 @@ class XGBoostRun(Run):
             for name, metrics in self.evals_log.items()
         }
         self._read(model, log, mailbox.collect(self.evals_log, self.seen))
+        self.training = None
 
     def end(self, grown: Any, model: Any) -> Any:
         """The model to return. `model` is `grown`, unless another callback has sliced it."""
@@ -90,7 +94,7 @@ class XGBoostRun(Run):
         return len(self.history) - 1 if chosen is None else int(chosen) - self.history.rounds_before
 
     def _warn_if_minimised(self, model: Any) -> None:
-        """XGBoost guesses a metric's direction from its name, wrongly for most of ours."""
+        """XGBoost guesses a metric's direction from its name, wrongly if a user wraps ours."""
         score = model.attr("best_score")
         watched_by_host = [*self.evals_log.values()][-1]
         ours = {reading.choice.name for reading in mailbox.collect(self.evals_log)}
@@ -121,6 +125,9 @@ class SetsRun(XGBoostRun):
             self._begin(model, watched)
             self._record = new_record(history.watched, categories=has_categories(model))
             self._source = watched.source
+            if training := self.training:
+                rows = training.sets[history.watched]
+                self.check_watched(is_training_set(model, rows, training.dtrain))
         is_estimator = not isinstance(watched.source(), xgb.DMatrix)
         if is_estimator and shows_margins(watched, self.kind):
             self.scale, self.on_margins = self.scale._replace(margin=True), True
