@@ -52,10 +52,11 @@ class Step(NamedTuple):
     test: float
 
 
-def train_xgboost(setting: Setting, train: Part, weights, held: Part, goes_on: GoesOn) -> None:
+def train_xgboost(setting: Setting, train: Part, weight, held: Part, goes_on: GoesOn) -> None:
     depth = 2 if setting.trees == "shallow" else 8
     params = {"objective": "binary:logistic", "eta": setting.rate, "max_depth": depth, "nthread": 1}
-    rows, held_rows = xgb.DMatrix(*train, weight=weights), xgb.DMatrix(held.X)
+    params["scale_pos_weight"] = weight
+    rows, held_rows = xgb.DMatrix(*train), xgb.DMatrix(held.X)
     booster = xgb.Booster(params, [rows, held_rows])
     for index in range(MAX_ROUNDS):
         booster.update(rows, index)
@@ -63,11 +64,11 @@ def train_xgboost(setting: Setting, train: Part, weights, held: Part, goes_on: G
             return
 
 
-def train_lightgbm(setting: Setting, train: Part, weights, held: Part, goes_on: GoesOn) -> None:
+def train_lightgbm(setting: Setting, train: Part, weight, held: Part, goes_on: GoesOn) -> None:
     params = {"objective": "binary", "learning_rate": setting.rate, "metric": "None"}
     params |= {"num_leaves": 4 if setting.trees == "shallow" else 63}
-    params |= {"num_threads": 1, "verbose": -1}
-    rows = lgb.Dataset(*train, weight=weights, params=params)
+    params |= {"num_threads": 1, "verbose": -1, "scale_pos_weight": weight}
+    rows = lgb.Dataset(*train, params=params)
     booster = lgb.Booster(params, rows).add_valid(rows.create_valid(*held), "held")
     for _ in range(MAX_ROUNDS):
         booster.update()
@@ -75,7 +76,7 @@ def train_lightgbm(setting: Setting, train: Part, weights, held: Part, goes_on: 
             return
 
 
-def train_catboost(setting: Setting, train: Part, weights, held: Part, goes_on: GoesOn) -> None:
+def train_catboost(setting: Setting, train: Part, weight, held: Part, goes_on: GoesOn) -> None:
     class Listener:
         no_jit = True
 
@@ -99,6 +100,7 @@ def train_catboost(setting: Setting, train: Part, weights, held: Part, goes_on: 
     options = {"thread_count": 1, "verbose": False, "allow_writing_files": False}
     options |= {"border_count": 32, "use_best_model": False, "eval_metric": listener}
     model = cb.CatBoostClassifier(MAX_ROUNDS, setting.rate, depth, **options)
+    weights = np.where(train.y, weight, 1)  # Its class weights would weigh the held-out rows too.
     model.fit(*train, sample_weight=weights, eval_set=tuple(held), callbacks=[listener])
 
 
@@ -144,8 +146,8 @@ def trace(name: str, seed: int, setting: Setting) -> dict[tuple[int, str], list[
                 stoppers[size, recipe].add(Tuned(None, step.merit, True))
         return any(each.rounds_since_best < max(PATIENCES) for each in stoppers.values())
 
-    weights = np.where(train.y, 1 / train.y.mean() - 1, 1) if setting.weighted else None
-    HOSTS[setting.host](setting, train, weights, held, goes_on)
+    weight = 1 / train.y.mean() - 1 if setting.weighted else 1
+    HOSTS[setting.host](setting, train, weight, held, goes_on)
     return steps
 
 

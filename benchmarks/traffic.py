@@ -12,9 +12,9 @@ from xgboost import collective
 from xgboost.tracker import RabitTracker
 
 from boostmetrics import best_threshold
+from boostmetrics._model.scores import read_evaluation
 from boostmetrics._objectives import read_choice
 from boostmetrics._training.cluster import tune_on
-from boostmetrics._training.metric import read_evaluation
 from boostmetrics.xgboost._collective import current_cluster
 
 N_WORKERS = 2

@@ -15,7 +15,7 @@ from ._choosing.tuning import require_point, unranked
 from ._engine.threads import count_threads, map_in_threads
 from ._inputs import check_count, check_n_jobs, is_real, rank_wide_integers, read_rows
 from ._objectives import Objective, read_choice
-from ._optional import require
+from ._optional import needing
 from ._point import OperatingPoint
 from ._storage import reading, stamp
 from ._warnings import warn
@@ -197,9 +197,11 @@ def assess_threshold(
 
 
 def _run_all(bootstrap: Bootstrap, seeds: Any, n_threads: int, progress: bool) -> list[Outcome]:
-    bar = require("tqdm", "progress=True", "all").tqdm if progress else None
+    if progress:
+        with needing("tqdm", "progress=True", "all"):
+            from tqdm import tqdm
     with closing(map_in_threads(bootstrap.run, seeds, n_threads)) as results:
-        shown = bar(results, total=len(seeds), unit="resample") if bar else results
+        shown = tqdm(results, total=len(seeds), unit="resample") if progress else results
         return [outcome for outcome in shown if outcome is not None]
 
 

@@ -13,13 +13,13 @@ from ._choosing.tuning import require_point
 from ._engine.search import sort
 from ._inputs import rank_wide_integers, read_rows
 from ._objectives import Objective, read_measure
-from ._optional import require
+from ._optional import frame_of
 from ._point import COUNTS, OperatingPoint, mcc, rate
 from ._storage import reading, stamp
 from ._types import Array
 
 if TYPE_CHECKING:
-    import pandas
+    from pandas import DataFrame
 
 
 def _read_only(array: Array) -> Array:
@@ -110,11 +110,11 @@ class ThresholdCurve:
         """Precision averaged over the steps in recall. 0 without positives, 1 without negatives."""
         return min(1.0, float((np.diff(self.tpr, prepend=0) * self.precision).sum()))
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> "DataFrame":
         """The curve as a table, with one row for each threshold."""
         names = *COUNTS, "mcc", "tpr", "fpr", "precision", "f1", "recall", "flagged", "value"
         columns = {"threshold": self.thresholds, **{name: getattr(self, name) for name in names}}
-        return require("pandas", "to_frame", "all").DataFrame(columns)
+        return frame_of(columns)
 
     def __len__(self) -> int:
         return len(self.thresholds)

@@ -1,16 +1,19 @@
 """Importing a package that boostmetrics does not require."""
 
-import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _INSTALLED_AS = {"sklearn": "scikit-learn"}
 
 
-def require(package: str, needed_by: str, extra: str) -> Any:
+@contextmanager
+def needing(package: str, needed_by: str, extra: str) -> Iterator[None]:
+    """Goes around a plain import statement, which is all that tools like PyInstaller find."""
     try:
-        return importlib.import_module(package)
+        yield
     except ModuleNotFoundError as error:
-        if error.name != package:
+        if (error.name or "").partition(".")[0] != package:
             raise
         name = _INSTALLED_AS.get(package, package)
         raise ModuleNotFoundError(
@@ -18,3 +21,9 @@ def require(package: str, needed_by: str, extra: str) -> Any:
             f'"{extra}" extra.',
             name=package,
         ) from error
+
+
+def frame_of(data: Any, **options: Any) -> Any:
+    with needing("pandas", "to_frame", "all"):
+        import pandas
+    return pandas.DataFrame(data, **options)

@@ -243,6 +243,14 @@ def altered(point: OperatingPoint, **changes: Any) -> OperatingPoint:
     return twin
 
 
+def in_mid_gap(point: OperatingPoint) -> OperatingPoint:
+    """The same counts, from a threshold midway to the next lower score."""
+    middle = point.safe_threshold
+    if not middle < point.threshold:
+        return point
+    return altered(point, threshold=middle, safe_threshold=middle - (point.threshold - middle) / 2)
+
+
 def labelled(point: OperatingPoint, pos_label: object) -> OperatingPoint:
     """The point, with a note of its positive label if JSON can hold that."""
     label = pos_label.item() if isinstance(pos_label, np.generic) else pos_label

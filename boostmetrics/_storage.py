@@ -1,28 +1,58 @@
 """What all stored formats share: a name, a version, and floats that survive strict JSON."""
 
+import copy
 import json
 import math
+import pickle
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, ClassVar, TypeVar
 
-# The version of each format that this release writes. It reads every earlier one too.
+# The newest version of each format. This release reads every earlier one too.
 VERSIONS = {
     "point": 2,
     "rounds": 2,
     "curve": 2,
     "assessment": 2,
-    "metric": 2,
-    "logger": 2,
-    "classifier": 1,
+    "metric": 3,
+    "logger": 3,
+    "classifier": 2,
     "scorer": 1,
 }
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _LONGEST_QUOTE = 200
 
 
-def stamp(kind: str, fields: dict[str, Any]) -> dict[str, Any]:
-    return {"format": f"boostmetrics.{kind}", "version": VERSIONS[kind], **fields}
+def stamp(kind: str, fields: dict[str, Any], version: int | None = None) -> dict[str, Any]:
+    """Pass an earlier `version` if that can hold the fields, so that earlier releases read them."""
+    return {"format": f"boostmetrics.{kind}", "version": version or VERSIONS[kind], **fields}
+
+
+Self = TypeVar("Self", bound="Subclassable")
+
+
+class Subclassable:
+    """Copies and pickles keep the attributes that a user's subclass adds to a stored format."""
+
+    _OUR_ATTRIBUTES: ClassVar[set[str]]
+
+    def _added(self) -> dict[str, Any]:
+        return {name: v for name, v in vars(self).items() if name not in self._OUR_ATTRIBUTES}
+
+    def _stamp(self, kind: str, fields: dict[str, Any]) -> dict[str, Any]:
+        added = {}
+        for name, value in self._added().items():
+            # An open file or a lock must not keep a whole model from being pickled.
+            with suppress(AttributeError, RecursionError, TypeError, pickle.PicklingError):
+                added[name] = pickle.dumps(value) and value
+        return stamp(kind, fields | {"attributes": added}) if added else stamp(kind, fields, 2)
+
+    def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
+        twin: Any = object.__new__(type(self))
+        memo[id(self)] = twin
+        vars(twin).update(self._added())  # What cannot be copied is shared.
+        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return twin  # type: ignore[no-any-return]
 
 
 @contextmanager

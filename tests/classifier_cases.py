@@ -49,3 +49,10 @@ def rounds_in(model):
 
 def assert_counts(point, is_positive, flagged, weights=None):
     assert counts(point) == oracle.confusion(is_positive, flagged, weights)
+
+
+def assert_same_cut(point, exact):
+    """A cross-validated point has the counts of `exact`, but cuts in the gap below it."""
+    thresholds = {"threshold": exact.safe_threshold, "safe_threshold": point.safe_threshold}
+    assert point.to_dict() == exact.to_dict() | thresholds
+    assert 2 * exact.safe_threshold - exact.threshold < point.safe_threshold < point.threshold

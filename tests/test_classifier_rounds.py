@@ -19,6 +19,7 @@ from classifier_cases import (
     X,
     Y,
     assert_counts,
+    assert_same_cut,
     catboost,
     each_booster,
     lightgbm,
@@ -65,7 +66,7 @@ def test_the_round_is_the_one_that_plain_trainings_of_each_length_give(booster, 
         scores = plain_scores(booster(len(points) + 1), **per_row)
         points.append(best_threshold(Y, scores, sample_weight=weights, **choice))
     assert np.argmax([point.value for point in points]) + 1 == clf.n_rounds_
-    assert clf.point_ == points[clf.n_rounds_ - 1]
+    assert_same_cut(clf.point_, points[clf.n_rounds_ - 1])
     assert [rounds_in(model) for model in clf.estimators_] == [clf.n_rounds_] * 3
 
 

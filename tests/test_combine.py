@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from workers import on_cluster
 
 from boostmetrics import Cost, FBeta, best_threshold
+from boostmetrics._model.scores import read_evaluation
 from boostmetrics._objectives import read_choice
 from boostmetrics._training.cluster import tune_on
-from boostmetrics._training.metric import read_evaluation
 
 
 def on_workers(shards, **options):

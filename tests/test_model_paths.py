@@ -215,7 +215,8 @@ def test_continued_training(host, patience):
 def test_a_continued_xgboost_estimator_forgets_its_old_best_round():
     first, log = fit(XGB, logger(XGB, 2)), logger(XGB)
     model, arguments = XGB.estimator(log, n_estimators=5)
-    with pytest.warns(UserWarning, match="QuantileDMatrix.*same bins of the same rows"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")  # The same rows give the same bins, so the counts hold.
         model.fit(TRAIN.x, TRAIN.y, xgb_model=first, **arguments(VALID))
     assert assert_promise(XGB, model) == log.history["validation_0"][-1]
 

@@ -24,7 +24,9 @@ from hosts import (
 from boostmetrics import best_threshold
 from boostmetrics.sklearn import ThresholdClassifier
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning:(boostmetrics|xgboost.callback)")
+pytestmark = pytest.mark.filterwarnings(
+    "error::UserWarning:test_promise", "error::UserWarning:hosts"
+)
 
 BAGGING = {"bagging_fraction": 0.5, "bagging_freq": 1}
 FOREST, DART = {"boosting": "rf", **BAGGING}, {"boosting": "dart", "drop_rate": 0.3}
@@ -107,11 +109,40 @@ def test_the_fix_for_a_continued_estimator_works():
 @stores_categories
 def test_a_last_level_that_training_never_saw_warns():
     train, valid = with_city(TRAIN, "abcd", list("abcde")), with_city(VALID)
-    with pytest.warns(UserWarning, match="lack a categorical column's last level"):
+    with pytest.warns(UserWarning, match="do not give the logged counts.*QuantileDMatrix"):
         fit(XGB, logger(XGB), train=train, valid=valid, enable_categorical=True)
     dtrain = quantile(train)
     with pytest.warns(UserWarning, match="lack a categorical column's last level"):
         XGB.train(logger(XGB), rounds=2, train=dtrain, sets={"v": quantile(valid, ref=dtrain)})
+
+
+def test_a_rare_last_level_that_training_saw_does_not_warn():
+    train, valid = with_city(TRAIN), with_city(VALID)
+    rare = (train.x["city"] != "e") | (np.arange(len(train.y)) < 30)
+    train = Part(train.x[rare], train.y[rare])
+    assert 0 < (train.x["city"] == "e").sum() < 5
+    assert_promise(
+        XGB, fit(XGB, logger(XGB), train=train, valid=valid, enable_categorical=True), valid
+    )
+
+
+def test_lightgbm_recounts_after_its_own_stopper_too():
+    train, valid = (lgb.Dataset(p.x + 1e7, p.y, free_raw_data=False) for p in (TRAIN, VALID))
+    callbacks = [logger(LGB), lgb.early_stopping(2, verbose=False)]
+    options = {"valid_sets": [valid], "feval": LGB.ours.mcc_eval, "callbacks": callbacks}
+    model = lgb.train(LGB.params({"linear_tree": True}), train, 200, **options)
+    assert model.best_iteration < 100
+    with pytest.warns(UserWarning, match="do not give the logged counts"):
+        LGB.ours.predict(model, VALID.x)
+    LGB.ours.predict(model, VALID.x)  # Once is enough.
+
+
+def test_a_base_margin_is_noticed_in_any_estimator():
+    valid = VALID._replace(offset=np.nan_to_num(VALID.x[:, 0]))
+    model = fit(XGB, logger(XGB), valid=valid, num_parallel_tree=2, n_estimators=5)
+    assert_promise(XGB, model, data=XGB.dataset(valid))
+    with pytest.raises(ValueError, match="included a base_margin"):
+        XGB.ours.predict(model, VALID.x)
 
 
 def test_hinge_scores_that_equal_a_leafs_margin_are_not_margins():
@@ -202,7 +233,6 @@ def test_lightgbm_checks_a_frames_columns():
     assert_promise(LGB, LGB.train(logger(LGB), rounds=3), data=valid.x)
 
 
-@pytest.mark.filterwarnings("ignore:Linear trees")
 def test_lightgbm_recounts_rows_that_are_still_at_hand():
     train, valid = (lgb.Dataset(p.x + 1e7, p.y, free_raw_data=False) for p in (TRAIN, VALID))
     options = {"valid_sets": [valid], "feval": LGB.ours.mcc_eval, "callbacks": [logger(LGB)]}

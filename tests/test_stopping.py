@@ -35,7 +35,7 @@ def test_min_delta_is_counted_from_the_best_round():
 
 @pytest.mark.parametrize("smooth", [False, True])
 def test_a_round_that_meets_no_limit_never_beats_one_that_does(smooth):
-    assert best_after_each([UNMET, UNMET, -0.3, UNMET, -0.2], smooth) == [0, 0, 2, 2, 4]
+    assert best_after_each([UNMET, UNMET, -0.3, UNMET, -0.2], smooth) == [0, 1, 2, 2, 4]
 
 
 def test_smooth_prefers_a_good_stretch_to_a_lucky_round():

@@ -19,7 +19,7 @@ from .._engine.rows import Rows
 from .._engine.search import sort
 from .._inputs import is_real
 from .._objectives import Choice
-from .._optional import require
+from .._optional import needing
 from .._types import Array
 from .on_curve import tune_on_curve
 from .tuned import Tuned
@@ -101,8 +101,8 @@ def proven(tp: Array, fp: Array, limits: dict[str, float], risk: float) -> Array
 
 def _at_most(misses: Any, trials: Any, rate: float) -> Any:
     """The binomial chance of at most `misses`, which must be fewer than `trials`."""
-    require("scipy", "limit_confidence", "confidence")
-    from scipy.special import betainc
+    with needing("scipy", "limit_confidence", "confidence"):
+        from scipy.special import betainc
 
     return betainc(trials - misses, misses + 1, 1 - rate)
 

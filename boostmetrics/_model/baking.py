@@ -6,13 +6,17 @@ not. The number is taken off the leaves of the first tree, as every exporter cop
 """
 
 import math
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
+from .._types import Array
 from .._warnings import warn
 from .rule import Rule
 
 _FLOAT32_STEP = float(np.finfo(np.float32).eps)
+_N_CHECKED_ROWS = 500
 
 
 def margin_at_cut(rule: Rule, n_trees: int, *, slope: float | None, dtype: type) -> float:
@@ -64,6 +68,27 @@ def margin_at_cut(rule: Rule, n_trees: int, *, slope: float | None, dtype: type)
             "to the cut may be decided otherwise."
         )
     return cut
+
+
+def rows_across(splits: Iterable[tuple[int, float]], n_columns: int) -> Array:
+    """Made-up rows that lie on both sides of a model's splits, and so reach many of its leaves."""
+    values: list[list[float]] = [[0.0] for _ in range(n_columns)]
+    for column, value in splits:
+        values[column] += [value + side * abs(value) * 1e-6 for side in (-1, 1)]
+    rng = np.random.default_rng(0)
+    rows = np.column_stack([rng.choice(column, _N_CHECKED_ROWS) for column in values])
+    return np.asarray(rows.clip(-1e38, 1e38))
+
+
+def require_moved(before: Array, after: Array, shift: Any, n_trees: int) -> None:
+    """Raise unless the baked copy's margins are the original's plus `shift`."""
+    intended = before.astype(np.float64) + shift
+    rounding = 8 * _FLOAT32_STEP * (abs(intended) + abs(shift) + 4) * math.sqrt(n_trees + 1)
+    if not (abs(after - intended) <= rounding).all():
+        raise refusal(
+            f"its copy's margins are off by up to {np.max(abs(after - intended)):.2g} from where "
+            "they should have moved, as with an extreme base_score or a training that diverged"
+        )
 
 
 def onnx_lift(lowest_leaf: float) -> float:

@@ -7,9 +7,9 @@ import numpy as np
 
 from .._inputs import require_no_nan
 from .._point import OperatingPoint, flag
-from .._training.metric import Evaluation, read_evaluation
 from .._types import Array
 from .._warnings import warn
+from .scores import Evaluation, read_evaluation
 
 
 class Rule(NamedTuple):

@@ -3,20 +3,20 @@
 import logging
 import math
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakKeyDictionary
 
 from .._inputs import check_count, is_real
 from .._model.rule import UNMET_LIMITS
-from .._optional import require
+from .._optional import frame_of
 from .._point import COUNTS, OperatingPoint
 from .._slips import other_host_error
-from .._storage import reading, stamp
+from .._storage import Subclassable, reading
 from .._warnings import warn
 from .history import History, history_fields, history_from_fields
 
 if TYPE_CHECKING:
-    import pandas
+    from pandas import DataFrame
 
 _RATES = ("precision", "recall", "fpr", "f1", "flagged")
 _FRAME_COLUMNS = ("threshold", "mcc", *COUNTS, *_RATES, "objective", "value")
@@ -29,7 +29,11 @@ class _Running(threading.local):
         self.by_model: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
-class Logger:
+class Logger(Subclassable):
+    _OUR_ATTRIBUTES: ClassVar[set[str]] = {
+        *("early_stopping_rounds", "min_delta", "dataset", "period", "order", "_first_scores"),
+        *("_wanted_metric", "_destination", "_latest", "_running"),
+    }
     # What a user of this host passes, for the error messages.
     _HOW_TO_PASS_SETS: str
     _HOW_TO_PASS_METRIC: str
@@ -81,7 +85,7 @@ class Logger:
         """The number of rounds in the best model, counting those of a model that was continued."""
         return self._require_rounds().best_n_rounds
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> "DataFrame":
         """The history as a table, with one row for each evaluation set and round."""
         history = self._latest
         rows = [
@@ -89,8 +93,7 @@ class Logger:
             for name, points in history.points.items()
             for n_rounds, point in zip(history.rounds, points, strict=False)
         ]
-        frame = require("pandas", "to_frame", "all").DataFrame
-        return frame(rows, columns=["dataset", "round", *_FRAME_COLUMNS])
+        return frame_of(rows, columns=["dataset", "round", *_FRAME_COLUMNS])
 
     # Each host's adapter replaces its own one of these three.
     def before_training(self, model: Any) -> Any:
@@ -155,7 +158,7 @@ class Logger:
         options = self._options()
         if self._destination is not None:  # By name, as `logging` itself pickles one.
             options["logger"] = self._destination.name
-        return stamp("logger", {"options": options, **history_fields(self._latest)})
+        return self._stamp("logger", {"options": options, **history_fields(self._latest)})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("logger", state) as fields:
@@ -164,6 +167,7 @@ class Logger:
                 options["logger"] = logging.getLogger(options["logger"])
             Logger.__init__(self, **options)
             self._latest = history_from_fields(fields)
+            vars(self).update(fields.get("attributes", {}))
 
 
 class NoRoundsError(ValueError, AttributeError):

@@ -43,10 +43,6 @@ _mailbox = _Mailbox()
 next_serial = itertools.count().__next__
 
 
-def glimpse_of(scores: Array) -> Array:
-    return scores[:: len(scores) // 64 + 1].copy()
-
-
 def post(reading: Reading) -> None:
     address, by_address = reading.address(), _mailbox.by_address
     if id(address) not in by_address:

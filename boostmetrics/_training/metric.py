@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -10,17 +10,15 @@ from .._choosing.doubts import doubt_about, has_one_class, warn_if_one_class
 from .._choosing.tuned import Tuned
 from .._choosing.tuning import tune
 from .._engine.rows import Rows
-from .._inputs import check_n_jobs, read_column, read_rows
+from .._inputs import check_n_jobs
+from .._model.scores import Evaluation, glimpse_of, read_evaluation
 from .._objectives import Choice, Objective, choice_from_fields, read_choice
 from .._point import OperatingPoint
 from .._slips import calling_package, explain, other_host_error
-from .._storage import reading, stamp
+from .._storage import Subclassable, reading
 from .._types import Array
 from .._warnings import warn
 from . import mailbox
-
-# Labels, predictions and weights, as a host has them.
-Evaluation: TypeAlias = tuple[Array, Array, Array | None]
 
 
 def _no_brackets(metric: object, *arguments: Any, **_: Any) -> str | None:
@@ -34,7 +32,10 @@ def _needs_brackets(name: str) -> str:
     return f"The metric was passed as a class. Add brackets, as in {name}()."
 
 
-class Metric:
+class Metric(Subclassable):
+    _OUR_ATTRIBUTES: ClassVar[set[str]] = {
+        *("__name__", "_n_jobs", "_choice", "_warned_at", "_sets", "_is_own_copy")
+    }
     _HOST: str  # The package whose trainings it serves.
 
     @explain(_no_brackets)
@@ -97,7 +98,7 @@ class Metric:
         """The objective's value at the tuned cut. The whole reading is left for the logger."""
         tuned = self._tune(evaluation)
         self._warn_of_classes(tuned.point, source, address)
-        glimpse = mailbox.glimpse_of(np.asarray(evaluation[1]))
+        glimpse = glimpse_of(np.asarray(evaluation[1]))
         places = weakref.ref(source), weakref.ref(address)
         mailbox.post(
             mailbox.Reading(
@@ -132,13 +133,14 @@ class Metric:
         return f"{type(self).__name__}({listed})"
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamp("metric", {"options": self._jobs_option() | self._choice.to_fields()})
+        return self._stamp("metric", {"options": self._jobs_option() | self._choice.to_fields()})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("metric", state) as fields:
             options = {**fields["options"]}
             n_jobs = options.pop("n_jobs", None)
             Metric.__init__(self, n_jobs=n_jobs, **choice_from_fields(options).options())
+            vars(self).update(fields.get("attributes", {}))
 
 
 class MCCCase(Metric):
@@ -186,45 +188,6 @@ def _is_mostly_positive(point: OperatingPoint) -> bool:
 def _tune_and_doubt(rows: Rows, choice: Choice, n_jobs: int | None) -> Tuned:
     tuned = tune(rows, choice, n_jobs)
     return tuned._replace(doubt=doubt_about(rows, tuned.point))
-
-
-def read_evaluation(
-    labels: Array, predictions: Array, weights: Array | None, *, allow_empty: bool = False
-) -> Rows:
-    if hasattr(predictions, "get_label"):  # Another host's dataset. The error names the import.
-        read_column(predictions, "y_score")
-    labels, predictions = np.asarray(labels), np.asarray(predictions)
-    if labels.ndim > 0 and predictions.ndim > 0 and labels.size > len(predictions):
-        raise ValueError(
-            f"A threshold needs one label a row, but got {labels.size} for {len(predictions)} "
-            "rows. For a multi-label problem, train one binary model for each label."
-        )
-    scores = positive_scores(predictions)
-    if scores.size == 0:  # An empty shard comes in several shapes.
-        labels, scores = labels.ravel(), scores.ravel()
-    return read_rows(labels, scores, weights, allow_empty=allow_empty)
-
-
-def positive_scores(predictions: Array) -> Array:
-    """The scores of the positive class, from a binary or a two-class softmax model."""
-    if predictions.ndim != 2 or predictions.shape[1] < 2:
-        return predictions
-    if predictions.shape[1] > 2:
-        raise multiclass_error(predictions.shape[1])
-    # The second of two margins would rank the rows wrongly, as it leaves out the first.
-    if (abs(mailbox.glimpse_of(predictions).sum(axis=1) - 1) > 1e-5).any():
-        raise ValueError(
-            "The model gives two columns that are not probabilities summing to 1, as multi-label "
-            "output and the margins of a multiclass objective are. Use a binary objective."
-        )
-    return predictions[:, 1]
-
-
-def multiclass_error(n_classes: int) -> ValueError:
-    return ValueError(
-        f"A threshold needs a binary model, but this multiclass one has {n_classes} classes. "
-        "Train one class against the rest, with a binary objective."
-    )
 
 
 def tune_pooled(folds: Sequence[Evaluation], like: mailbox.Reading) -> Tuned:

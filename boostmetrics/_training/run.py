@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from .._choosing.tuned import Tuned
+from .._model.scores import Evaluation
 from .._point import altered
 from . import mailbox, matching
 from .history import History
 from .logger import Logger
 from .mailbox import Reading
 from .matching import Entry, Log, Readings
-from .metric import Evaluation, tune_pooled, warn_of_training_set
+from .metric import tune_pooled, warn_of_training_set
 from .stopping import Stopper
 
 _TRAINING_NAME = re.compile(r"d?train(ing)?([_ ]?(set|data))?", re.IGNORECASE)

@@ -1,13 +1,14 @@
 """For CatBoost: a metric at the tuned threshold, a callback, and predictions at that threshold."""
 
-from .._optional import require as _require
+from .._optional import needing as _needing
 
-_require("catboost", "boostmetrics.catboost", "catboost")
+with _needing("catboost", "boostmetrics.catboost", "catboost"):
+    import catboost as _catboost  # noqa: F401
 
-from ._bake import bake  # noqa: E402
-from ._logger import ThresholdLogger  # noqa: E402
-from ._metric import MCCMetric, ThresholdMetric, mcc_eval  # noqa: E402
-from ._model import attach, operating_point, predict  # noqa: E402
+from ._bake import bake
+from ._logger import ThresholdLogger
+from ._metric import MCCMetric, ThresholdMetric, mcc_eval
+from ._model import attach, operating_point, predict
 
 __all__ = [
     "MCCMetric",

@@ -4,10 +4,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import catboost as cb
 import numpy as np
 
-from .._model.baking import margin_at_cut, no_cut_error, onnx_lift
-from ._booster import RECORD_KEY, loss_of, n_leaves, set_leaves
+from .._model.baking import margin_at_cut, no_cut_error, onnx_lift, require_moved, rows_across
+from ._booster import RECORD_KEY, has_derived_features, loss_of, n_leaves, set_leaves
 from ._model import rule_of
 from ._run import LOGISTIC_LOSSES
 
@@ -58,13 +59,29 @@ def bake(model: Any) -> Any:
     scale, bias = baked.get_scale_and_bias()
     leaves, first_tree = baked.get_leaf_values() * scale, slice(n_leaves(baked, 1))
     leaves[first_tree] += bias - cut
-    leaves[first_tree] += onnx_lift(leaves.min())
+    lift = onnx_lift(leaves.min())
+    leaves[first_tree] += lift
     set_leaves(baked, leaves, 1.0, 0.0)
+    _check(model, baked, lift - cut)
     metadata = baked.get_metadata()
     for key in list(metadata):  # A continued model has its predecessor's keys too, with a prefix.
         if key.endswith((RECORD_KEY, "binclass_probability_threshold")):
             del metadata[key]
     return baked
+
+
+def _check(model: Any, baked: Any, shift: Any) -> None:
+    if has_derived_features(model):  # No text or embedding can be made up, so compare the leaves.
+        (scale, bias), first_tree = model.get_scale_and_bias(), slice(n_leaves(model, 1))
+        before = model.get_leaf_values()[first_tree].reshape(-1, np.size(bias)) * scale + bias
+        after = baked.get_leaf_values()[first_tree].reshape(before.shape)
+    else:
+        splits = [(column, value) for column, each in model.get_borders().items() for value in each]
+        rows = rows_across(splits, len(model.feature_names_)).astype(object)
+        rows[:, model.get_cat_feature_indices()] = ""
+        pool = cb.Pool(rows, cat_features=model.get_cat_feature_indices())
+        before, after = (cb.CatBoost.predict(each, pool) for each in (model, baked))
+    require_moved(before, after, shift, model.tree_count_)
 
 
 def _without_parameters(model: Any) -> Any:

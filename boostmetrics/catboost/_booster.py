@@ -82,15 +82,36 @@ def set_leaves(model: Any, leaves: Array, scale: float, bias: float) -> None:
     model.set_scale_and_bias(scale, bias)  # Only this makes `predict` drop its old leaves.
 
 
-def cut(model: Any, n_rounds: int) -> None:
-    """Make the model predict as it did after `n_rounds` rounds."""
-    if n_rounds == model.tree_count_:
-        return
+def has_derived_features(model: Any) -> bool:
+    return bool(model.get_text_feature_indices() or model.get_embedding_feature_indices())
+
+
+def shrink(model: Any, n_rounds: int) -> bool:
+    """Remove the later trees, if CatBoost can do so soundly."""
+    if has_derived_features(model):  # It would renumber them, and ruin the model.
+        return False
     try:
         model.shrink(n_rounds)
-    except cb.CatBoostError:
-        # It refuses trees that are not symmetric, and models with fewer splits than `n_rounds`.
-        # So the later trees stay, and add nothing.
+    except cb.CatBoostError:  # It refuses asymmetric trees, and fewer splits than `n_rounds`.
+        return False
+    return True
+
+
+def cut(model: Any, n_rounds: int) -> None:
+    """Make the model predict as it did after `n_rounds` rounds."""
+    if n_rounds != model.tree_count_ and not shrink(model, n_rounds):
         leaves = model.get_leaf_values().copy()
-        leaves[n_leaves(model, n_rounds) :] = 0
+        leaves[n_leaves(model, n_rounds) :] = 0  # The later trees stay, and add nothing.
         set_leaves(model, leaves, *model.get_scale_and_bias())
+
+
+def reversed_classes(model: Any) -> str | None:
+    """What is wrong, if the class that the model scores is the one that users take for negative."""
+    classes = np.asarray(model.classes_).tolist()
+    if classes not in ([1, 0], [1, -1]):
+        return None
+    return (
+        f"CatBoost has the classes in the order {classes}, from class_names or the keys of "
+        f"class_weights, so the class that it scores, and that counts as positive, is "
+        f"{classes[1]}. List them as {classes[::-1]}."
+    )

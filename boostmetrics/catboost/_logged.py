@@ -15,6 +15,7 @@ from ._booster import (
     fingerprint,
     n_leaves,
     rescales_trees,
+    reversed_classes,
     rounds_added,
     rounds_run,
     was_merged,
@@ -38,6 +39,7 @@ def cut_to_logged_round(model: Any, log: ThresholdLogger) -> Record:
         _refuse_faulty_resumption(model, history, log._first_scores[TRAINING_SET])
     kept = _choose_round(model, history, wants_best=log.early_stopping_rounds is not None)
     _warn_of_class_weights(model)
+    warn(reversed_classes(model))
     cut(model, history.rounds[kept])
 
     point = history.points[history.watched][kept]

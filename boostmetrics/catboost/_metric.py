@@ -7,8 +7,9 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from .._model.scores import multiclass_error
 from .._slips import calling_package
-from .._training.metric import MCCCase, Metric, multiclass_error, warn_of_training_set
+from .._training.metric import MCCCase, Metric, warn_of_training_set
 from .._types import Array
 from .._warnings import warn
 
@@ -63,6 +64,7 @@ class ThresholdMetric(Metric):
     """
 
     _HOST = "catboost"
+    _is_own_copy = False
     no_jit = True  # Otherwise CatBoost tries to compile `evaluate` with numba, and warns.
 
     def evaluate(
@@ -106,6 +108,18 @@ class ThresholdMetric(Metric):
             "do. Import it from boostmetrics.xgboost or boostmetrics.lightgbm, whichever is "
             "training."
         )
+
+    def __sklearn_clone__(self) -> "ThresholdMetric":
+        """`clone` demands that `get_params` return this very object, but CatBoost copies it."""
+        twin = super().__deepcopy__({})
+        twin._is_own_copy = True
+        return twin
+
+    def __deepcopy__(self, memo: Any) -> "ThresholdMetric":
+        if not self._is_own_copy:
+            return super().__deepcopy__(memo)
+        self._sets.clear()  # CatBoost copies its metric as each training begins.
+        return self
 
     @cached_property
     def _sets(self) -> dict[Place, EvaluationSet]:

@@ -15,8 +15,8 @@ from .._model.record import (
     require_second_class,
 )
 from .._model.rule import Rule
+from .._model.scores import multiclass_error, positive_scores
 from .._point import OperatingPoint
-from .._training.metric import multiclass_error, positive_scores
 from .._types import Array
 from ._booster import (
     FINGERPRINT_PRECISION,
@@ -25,6 +25,7 @@ from ._booster import (
     gives_probabilities,
     n_outputs,
     require_fitted,
+    reversed_classes,
 )
 from ._logged import cut_to_logged_round
 from ._logger import ThresholdLogger
@@ -154,6 +155,8 @@ def _record_of(model: Any, point: OperatingPoint, margin: bool | None) -> Record
         raise multiclass_error(n_outputs(model))
     is_logistic = gives_probabilities(model)
     on_margins = is_on_margins(point, margin, gives_probabilities=is_logistic)
+    if point._pos_label is None and (fault := reversed_classes(model)):
+        raise ValueError(f"{fault} Or tune the point for that class, with pos_label=.")
     require_second_class(point, model)
     is_probability = is_logistic and not on_margins
     could_be_either = margin is None and is_probability and point.threshold <= 1

@@ -7,8 +7,15 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._model.baking import margin_at_cut, no_cut_error, onnx_lift, refusal
-from ._booster import kind_of
+from .._model.baking import (
+    margin_at_cut,
+    no_cut_error,
+    onnx_lift,
+    refusal,
+    require_moved,
+    rows_across,
+)
+from ._booster import kind_of, sections_of
 from ._model import booster_of, rule_of
 
 
@@ -56,20 +63,31 @@ def bake(model: Any) -> Any:
     if not is_custom and objective not in ("binary", "cross_entropy"):
         raise no_cut_error(objective.partition(" ")[0] or "custom", "binary and cross_entropy")
 
-    text = booster.model_to_string()  # It ends at the best round.
-    n_trees = len(re.findall(r"^Tree=", text, re.MULTILINE))
+    header, trees, ending = sections_of(booster.model_to_string())  # It ends at the best round.
+    n_trees = len(re.findall(r"^Tree=", trees, re.MULTILINE))
     slope = None if rule.margin or is_custom else rule.sigmoid or float(written_slope or 1)
     cut = margin_at_cut(rule, n_trees, slope=slope, dtype=np.float64)
     # A random forest's probabilities come from the mean of its trees, its raw scores from the sum.
     is_mean = kind.averages_trees and not rule.margin
-    text = _shift_first_tree(text, -cut * (n_trees if is_mean else 1))
-    leaves = " ".join(re.findall(r"^leaf_value=(.*)$", text, re.MULTILINE)).split()
+    shift = -cut * (n_trees if is_mean else 1)
     if not kind.linear_trees:
-        text = _shift_first_tree(text, n_trees * onnx_lift(min(map(float, leaves))))
+        leaves = _values("leaf_value", _shift_first_tree(trees, shift))
+        shift += n_trees * onnx_lift(min(leaves))
     if objective != "binary":
-        text = _as_binary(text)
+        header, ending = _as_binary(header, ending)
+    # The trees' lengths in bytes only speed up the reading, and the first is now wrong.
+    header = re.sub(r"^tree_sizes=.*\n", "", header, flags=re.MULTILINE)
+    text = header + _shift_first_tree(trees, shift) + ending
+
+    plain = lgb.Booster(model_str=text)
+    splits = zip(
+        map(int, _values("split_feature", trees)), _values("threshold", trees), strict=True
+    )
+    rows = rows_across(splits, booster.num_feature())
+    before, after = (np.asarray(each.predict(rows, raw_score=True)) for each in (booster, plain))
+    require_moved(before, after, shift, n_trees)
     if model is booster:
-        return lgb.Booster(model_str=text)
+        return plain
     baked: Any = copy.deepcopy(model)  # A deep copy of a booster drops its thresholds.
     baked.booster_.model_from_string(text)
     if objective != "binary":
@@ -87,12 +105,15 @@ def _shift_first_tree(text: str, shift: float) -> str:
 
     for field in "leaf_value", "leaf_const":
         text = re.sub(rf"^({field}=)(.*)$", shifted, text, count=1, flags=re.MULTILINE)
-    # The trees' lengths in bytes only speed up the reading, and the first is now wrong.
-    return re.sub(r"^tree_sizes=.*\n", "", text, count=1, flags=re.MULTILINE)
+    return text
 
 
-def _as_binary(text: str) -> str:
+def _values(field: str, trees: str) -> list[float]:
+    return [*map(float, " ".join(re.findall(rf"^{field}=(.*)$", trees, re.MULTILINE)).split())]
+
+
+def _as_binary(header: str, ending: str) -> tuple[str, str]:
     """A custom objective gives no probabilities, and ONNX converters refuse `cross_entropy`."""
-    header = r"^(max_feature_idx=.*\n)(objective=.*\n)?"
-    text = re.sub(header, r"\1objective=binary sigmoid:1\n", text, count=1, flags=re.MULTILINE)
-    return re.sub(r"^\[objective: .*\]$", "[objective: binary]", text, flags=re.MULTILINE)
+    line = r"^(max_feature_idx=.*\n)(objective=.*\n)?"
+    header = re.sub(line, r"\1objective=binary sigmoid:1\n", header, flags=re.MULTILINE)
+    return header, re.sub(r"^\[objective: .*\]$", "[objective: binary]", ending, flags=re.MULTILINE)

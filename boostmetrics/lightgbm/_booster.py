@@ -4,18 +4,23 @@ import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import lightgbm as lgb
 import numpy as np
 
 from .._inputs import as_numbers, read_column
 from .._model.rule import Rule
-from .._training.metric import Evaluation
+from .._model.scores import Evaluation
+from .._model.scores import sigmoid as sigmoid_of
 from .._types import Array
 from ._metric import evaluation_of
 
 RECORD_ATTRIBUTE = "boostmetrics_"
 FINGERPRINT_PRECISION = 1e-12
+# LightGBM does not tell a callback that another one has ended the training. So the logger's last
+# checks wait here, for the first use of the model's threshold.
+UNFINISHED: WeakKeyDictionary[lgb.Booster, Callable[[lgb.Booster, int], None]] = WeakKeyDictionary()
 
 
 class Kind(NamedTuple):
@@ -62,7 +67,7 @@ class Kind(NamedTuple):
         """The map from raw scores to predictions, for where `Booster.predict` would differ."""
         name, _, written = self.objective.partition(" sigmoid:")
         if name in ("binary", "cross_entropy"):
-            return lambda raw: np.exp(-np.logaddexp(0, -(sigmoid or float(written or 1)) * raw))
+            return lambda raw: sigmoid_of((sigmoid or float(written or 1)) * raw)
         if self.gives_raw_scores:
             return lambda raw: raw
         raise ValueError(
@@ -71,15 +76,25 @@ class Kind(NamedTuple):
         )
 
 
+def sections_of(text: str) -> tuple[str, str, str]:
+    """A model's header, trees and ending. The ending has a line such as "Tree=5" for each column.
+
+    No column's name has a space, so none can be mistaken for the end of the trees.
+    """
+    end = text.index("\nend of trees")
+    start = match.start() if (match := re.search(r"^Tree=0$", text[:end], re.MULTILINE)) else end
+    return text[:start], text[start:end], text[end:]
+
+
 def kind_of(booster: lgb.Booster) -> Kind:
     # The model text has every parameter under its main name, whatever alias the user chose.
-    text = booster.model_to_string(num_iteration=1)
+    header, _, ending = sections_of(booster.model_to_string(num_iteration=1))
 
-    def find(pattern: str) -> str:
+    def find(pattern: str, text: str = ending) -> str:
         return match[1] if (match := re.search(pattern, text, re.MULTILINE)) else ""
 
     boosting, linear = find(r"^\[boosting: (\w+)\]$"), find(r"^\[linear_tree: (\d)\]$")
-    return Kind(boosting, linear == "1", find(r"^objective=(.*)$"))
+    return Kind(boosting, linear == "1", find(r"^objective=(.*)$", header))
 
 
 def sum_of_leaves(
@@ -99,7 +114,7 @@ def outline(booster: lgb.Booster) -> list[float]:
 
 def last_round_found_no_split(booster: lgb.Booster) -> bool:
     text = booster.model_to_string(start_iteration=booster.current_iteration() - 1, num_iteration=1)
-    return "\nnum_leaves=1\n" in text
+    return "\nnum_leaves=1\n" in sections_of(text)[1]
 
 
 def scores_of(predict: Callable[..., Any], kind: Kind, rule: Rule, init_score: Any) -> Array:

@@ -5,7 +5,8 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._training.metric import Evaluation, MCCCase, Metric
+from .._model.scores import Evaluation
+from .._training.metric import MCCCase, Metric
 from .._types import Array
 
 

@@ -18,14 +18,15 @@ from .._model.record import (
     version_of,
 )
 from .._model.rule import Rule
+from .._model.scores import multiclass_error, positive_scores
 from .._point import OperatingPoint
 from .._storage import VERSIONS
-from .._training.metric import multiclass_error, positive_scores
 from .._types import Array
 from .._warnings import warn
 from ._booster import (
     FINGERPRINT_PRECISION,
     RECORD_ATTRIBUTE,
+    UNFINISHED,
     Kind,
     kind_of,
     outline,
@@ -159,6 +160,7 @@ def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -
     marks = _fingerprint(booster, kind, n_rounds, VERSIONS["rounds"])
     record = attached_record(point, n_rounds, marks, margin=on_margins or kind.gives_raw_scores)
     setattr(booster, RECORD_ATTRIBUTE, record)
+    UNFINISHED.pop(booster, None)
     return model
 
 
@@ -221,7 +223,10 @@ def _rule_and_kind(booster: lgb.Booster) -> tuple[Rule, Kind]:
         marks = _fingerprint(booster, kind, n_rounds, version_of(stored))
         return find_rule(stored, n_rounds, marks, FINGERPRINT_PRECISION), kind
 
-    return _examined.get(booster, (stored, n_rounds, _state_of(booster, n_rounds)), examine)
+    found = _examined.get(booster, (stored, n_rounds, _state_of(booster, n_rounds)), examine)
+    if booster.best_iteration > 0 and (end := UNFINISHED.pop(booster, None)):
+        end(booster, n_rounds)
+    return found
 
 
 def _fingerprint(booster: lgb.Booster, kind: Kind, n_rounds: int, version: int) -> list[float]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._model.record import add_round, find_rule, new_record
 from .._model.rule import RETUNE, Rule
+from .._model.scores import glimpse_of
 from .._training import mailbox
 from .._training.logger import Logger
 from .._training.mailbox import Reading
@@ -20,6 +21,7 @@ from .._warnings import warn
 from ._booster import (
     FINGERPRINT_PRECISION,
     RECORD_ATTRIBUTE,
+    UNFINISHED,
     evaluate,
     kind_of,
     last_round_found_no_split,
@@ -123,7 +125,7 @@ class LightGBMRun(Run):
         if readings := mailbox.collect(buffer_of(scores), self.seen):
             return readings
         # A wrapper passed a copy of the scores. If it changed them too, that is refused later.
-        recent, glimpse = mailbox.recent(self.seen), mailbox.glimpse_of(scores)
+        recent, glimpse = mailbox.recent(self.seen), glimpse_of(scores)
         if readings := [r for r in recent if r.source() is rows or r.source() is rows.get_label()]:
             return readings
         return [reading for reading in recent if np.array_equal(reading.glimpse, glimpse)] or recent
@@ -139,7 +141,7 @@ class LightGBMRun(Run):
         return buffer if len(buffer) == n_rows else buffer.reshape(n_rows, -1, order="F")
 
     def _require_unaltered(self, reading: Reading, booster: lgb.Booster, rows: lgb.Dataset) -> None:
-        if not np.array_equal(mailbox.glimpse_of(self._scores_of(booster, rows)), reading.glimpse):
+        if not np.array_equal(glimpse_of(self._scores_of(booster, rows)), reading.glimpse):
             raise altered_scores_error()
 
 
@@ -192,7 +194,9 @@ class SetsRun(LightGBMRun):
         return is_copy(*((np.asarray(s.get_label()), self._scores_of(booster, s)) for s in sets))
 
     def _begin(self, env: Any, rows: lgb.Dataset) -> None:
-        self._rows = weakref.ref(rows)
+        is_whole = getattr(rows.data, "shape", ())[:1] == (rows.num_data(),)
+        self._raw_rows = rows if is_whole else None
+        UNFINISHED[env.model] = self._end_at
         self.history.rounds_before = env.begin_iteration
         # When a model is continued, init_score holds that model's scores, which `predict` adds. A
         # forest's first round overwrites it.
@@ -201,11 +205,11 @@ class SetsRun(LightGBMRun):
         offset = is_used and init_score is not None and bool(np.asarray(init_score).any())
         if offset:
             self.kind.link()  # Raises now if `predict` could not apply it.
-        if self.kind.linear_trees:
+        if self.kind.linear_trees and not is_whole:
             warn(
                 "Linear trees train on features rounded to float32, but predict from them as "
                 "given. Unless yours are float32, rows at the threshold may be decided otherwise "
-                "than logged."
+                "than logged. With free_raw_data=False in the validation Dataset, this is checked."
             )
         self._record = new_record(
             self.history.watched,
@@ -216,17 +220,24 @@ class SetsRun(LightGBMRun):
         setattr(env.model, RECORD_ATTRIBUTE, self._record)
 
     def _end(self, env: Any, kept: int) -> None:
-        entry = self._record["rounds"][kept]
+        del UNFINISHED[env.model]
+        self._check(env.model, kept)
+        self.finish(kept)
+
+    def _end_at(self, booster: lgb.Booster, n_rounds: int) -> None:
+        """End a training that another callback has stopped."""
+        for kept, entry in reversed(list(enumerate(self._record["rounds"]))):
+            if entry["n_rounds"] == n_rounds:
+                self._check(booster, kept)
+                return warn(self.history.doubts.get(kept))
+
+    def _check(self, booster: lgb.Booster, kept: int) -> None:
+        """Compare the model's own predictions with the log, as far as the rows are still there."""
+        entry, rows, self._raw_rows = self._record["rounds"][kept], self._raw_rows, None
         rule = find_rule(
             self._record, entry["n_rounds"], entry["fingerprint"], FINGERPRINT_PRECISION
         )
-        self._check(env.model, rule)
-        self.finish(kept)
-
-    def _check(self, booster: lgb.Booster, rule: Rule) -> None:
-        """Compare the model's own predictions with the log, as far as the rows are still there."""
-        rows = self._rows()
-        if rows is not None and getattr(rows.data, "shape", ())[:1] == (rows.num_data(),):
+        if rows is not None:
             predict = partial(booster.predict, rows.data)
             scores = scores_of(predict, self.kind, rule, rows.init_score)
             rule.warn_unless_counted(

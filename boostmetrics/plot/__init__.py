@@ -1,13 +1,14 @@
 """Pictures of thresholds, on matplotlib. Nothing here shows a figure or changes a global style."""
 
-from .._optional import require as _require
+from .._optional import needing as _needing
 
-_require("matplotlib", "boostmetrics.plot", "plot")
+with _needing("matplotlib", "boostmetrics.plot", "plot"):
+    import matplotlib as _matplotlib  # noqa: F401
 
-from ._curves import mcc, precision_recall, roc  # noqa: E402
-from ._decisions import confusion, scores  # noqa: E402
-from ._figures import animate_roc, report  # noqa: E402
-from ._history import history  # noqa: E402
+from ._curves import mcc, precision_recall, roc
+from ._decisions import confusion, scores
+from ._figures import animate_roc, report
+from ._history import history
 
 __all__ = [
     "animate_roc",

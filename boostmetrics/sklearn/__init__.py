@@ -1,10 +1,11 @@
 """A classifier whose own `predict` uses a tuned threshold, and a scorer, for scikit-learn."""
 
-from .._optional import require as _require
+from .._optional import needing as _needing
 
-_require("sklearn", "boostmetrics.sklearn", "sklearn")
+with _needing("sklearn", "boostmetrics.sklearn", "sklearn"):
+    import sklearn as _sklearn  # noqa: F401
 
-from ._classifier import ThresholdClassifier  # noqa: E402
-from ._scorer import threshold_scorer  # noqa: E402
+from ._classifier import ThresholdClassifier
+from ._scorer import threshold_scorer
 
 __all__ = ["ThresholdClassifier", "threshold_scorer"]

@@ -1,27 +1,39 @@
 """The classifier."""
 
 import copy
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import utils
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import _safe_indexing
+from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._inputs import check_count, check_n_jobs, require_no_nan
 from .._objectives import Choice, Objective, read_choice
-from .._point import labelled
+from .._point import in_mid_gap, labelled
 from .._types import Array
+from .._warnings import warn
 from ._batch import Batch
-from ._columns import column_names, in_fitted_order, require_trained_order
-from ._fitting import Folds, fit_model
-from ._held_out import HeldOut, make_splits, read_weights
-from ._hosts import host_name
-from ._labels import classes_of, find_positive, has_label, read_labels, require_scores, scores_of
-from ._pipeline import fresh, last_step, weight_params
+from ._columns import column_names, in_fitted_order, in_trained_order
+from ._folds import Folds, fit_model
+from ._held_out import HeldOut, make_splits, read_weights, runs_forward_in_time, splitter_for
+from ._labels import Target, classes_of, find_positive, read_labels
+from ._pipeline import fresh
+from ._routing import for_estimator, for_splitter, last_step, router_to, routing_of, settle_requests
+from ._scores import (
+    Member,
+    distance,
+    member_of,
+    n_to_trim,
+    response_method,
+    scores_of,
+    trimmed_mean,
+)
 from ._versioned import Versioned
 
 _EVALUATION_PARAMS = {"eval_set", "eval_X", "eval_y"}
@@ -36,11 +48,13 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     ----------
     estimator : classifier or pipeline
         With `predict_proba`, or else `decision_function`. It is never changed.
-    cv : int, splitter, iterable of splits, or "prefit"
-        A number means stratified folds, which keep the `groups` of `fit` whole. With "prefit",
-        `estimator` is already fitted, and `fit` only tunes the threshold on the rows it gets.
+    cv : int, float, splitter, iterable of splits, or "prefit"
+        An int means stratified folds, and a float a share of the rows that is held out once. Both
+        keep the `groups` of `fit` whole. With "prefit", `estimator` is already fitted, and `fit`
+        only tunes the threshold on the rows it gets.
     ensemble : bool
-        Predict from the mean score of the folds' models. If False, refit one model on all rows.
+        Predict from the folds' models: from the mean of each row's middle three or four scores,
+        leaving out at least the highest and the lowest. If False, refit one model on all rows.
     early_stopping_rounds : int or None
         An XGBoost, LightGBM or CatBoost estimator stops this many rounds after its best one on the
         pooled scores, and keeps the best. None keeps all rounds. Either replaces the estimator's
@@ -63,7 +77,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     point_ : OperatingPoint
         The threshold, with its counts on `oof_scores_`.
     threshold_ : float
-        A row is positive if its score is at or above this.
+        A row is positive if its score is at or above this. You may set it, or `point_`.
     n_rounds_ : int or None
         The rounds that each model keeps. None for "prefit" and for an estimator that is no booster.
     estimators_ : list
@@ -84,6 +98,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     """
 
     _FORMAT = "classifier"
+    __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
 
     def __init__(
         self,
@@ -138,10 +153,10 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         sample_weight : array-like, optional
             Weighs the rows in training the last step, and in choosing the rounds and the threshold.
         groups : array-like, optional
-            For the splitter.
+            For the splitter, and under metadata routing for an estimator that requests them.
         **params
             For the estimator's `fit`, or as ``step__name`` for a pipeline's step. Those with one
-            entry a row are split with the rows.
+            entry a row are split with the rows. Under metadata routing, they go where requested.
 
         Raises
         ------
@@ -151,39 +166,69 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         choice = self._read_options(params)
         labels, classes = read_labels(y)
         X, labels, groups = utils.indexable(X, labels, groups)
-        positive = find_positive(classes, labels, self.pos_label, choice)
-        is_positive = has_label(labels, classes[positive])
-        weights = read_weights(sample_weight, is_positive)
+        target = Target(classes, find_positive(classes, labels, self.pos_label, choice))
+        truth = target.truth(labels)
+        weights = read_weights(sample_weight, truth)
+        given = {"sample_weight": weights, "groups": groups}
+        params = {name: value for name, value in given.items() if value is not None} | params
 
-        label = classes[positive]  # As the models know it.
         if self._is_prefit():
             _require_fitted_on(self.estimator, classes)
-            require_trained_order(X, self.estimator)
-            held_out = HeldOut([np.arange(len(labels))], is_positive, weights, choice)
-            models, n_rounds, scores = [self.estimator], None, [scores_of(self.estimator, X, label)]
-        else:
-            splits = make_splits(self.cv, X, labels, groups, self.random_state)
-            held_out = HeldOut([held for _, held in splits], is_positive, weights, choice)
-            if host_name(last_step(self.estimator)) == "xgboost" and set(classes) != {0, 1}:
-                labels, label = is_positive.astype(int), 1  # It takes no other labels.
-            batch = Batch(X, labels, weight_params(self.estimator, weights) | params)
-            folds = Folds(self.estimator, batch, splits, self.n_jobs, self.progress)
-            models, n_rounds = folds.fit(held_out, label, self.early_stopping_rounds)
-            scores = folds.held_out_scores(models, label)
+        estimator = self.estimator if self._is_prefit() else fresh(self.estimator)
+        X = in_trained_order(X, estimator)  # A copy of a frozen model is still fitted.
+        held_rows, folds = [np.arange(len(labels))], None
+        if not self._is_prefit():
+            folds = self._make_folds(estimator, target, Batch(X, labels, params))
+            held_rows = [held for _, held in folds.splits]
+        held_out = HeldOut(held_rows, truth, weights, choice)
+        members, n_rounds = (
+            folds.fit(held_out, self.early_stopping_rounds)
+            if folds
+            else ([member_of(estimator, target)], None)
+        )
 
-        pooled = held_out.pool(scores)
-        point = labelled(held_out.require_point(pooled), label)
-        if not (self.ensemble or self._is_prefit()):
-            models = [fit_model(self.estimator, batch, n_rounds, like=models[0]).model]
+        method = response_method([member.model for member in members])
+        scores = [
+            scores_of(member, _safe_indexing(X, rows) if folds else X, target, method)
+            for member, rows in zip(members, held_rows, strict=True)
+        ]
+        point = held_out.final_point(scores)
+        if len(members) > 1:  # New rows get other scores than any one fold's model gave.
+            point = in_mid_gap(point)
+        # `attach` compares the label with the classes of a model, which may be codes.
+        code = members[0].positions.index(target.positive)
+        point = labelled(point, np.asarray(members[0].model.classes_)[code])
+        if folds and not self.ensemble:
+            members = [fit_model(estimator, target, folds.batch, n_rounds, members[0].model)[0]]
+            _require_method(members[0].model, method)
 
-        self.point_, self.threshold_ = point, point.threshold
-        self.estimators_, self.n_rounds_ = models, n_rounds
-        self.oof_scores_, self.classes_ = held_out.spread(pooled), classes
-        self._positive, self._model_label, self._columns = positive, label, column_names(X)
+        self.point_, self.n_rounds_, self.classes_ = point, n_rounds, classes
+        self.estimators_ = [member.model for member in members]
+        self.oof_scores_ = held_out.spread(held_out.pool(scores))
+        self._positive, self._positions = target.positive, [each.positions for each in members]
+        self._method, self._n_trimmed = method, n_to_trim(len(members))
+        self._in_logits = (
+            method == "predict_proba" and not (abs(self.oof_scores_ - 0.5) > 0.5).any()
+        )
+        self._columns, self._n_columns = column_names(X), getattr(X, "shape", ())[1:2]
         return self
 
+    def _make_folds(self, estimator: Any, target: Target, batch: Batch) -> Folds:
+        splitter = splitter_for(self.cv, "groups" in batch.params, self.random_state)
+        split_params, taken = for_splitter(splitter, batch.params)
+        splits = make_splits(splitter, batch.X, batch.y, split_params)
+        if self.ensemble and len(splits) > 1 and runs_forward_in_time(splits):
+            warn(
+                "Each split trains on rows that come before its held-out rows, as in a time "
+                "series, so most models of the ensemble miss the latest rows. Pass ensemble=False, "
+                "to refit one model on all rows."
+            )
+        batch = batch._replace(params=for_estimator(estimator, batch.params, taken))
+        return Folds(estimator, target, batch, splits, self.n_jobs, self.progress)
+
     def _read_options(self, params: dict[str, Any]) -> Choice:
-        require_scores(self.estimator)
+        if isinstance(self.estimator, type):
+            raise TypeError(f"estimator is a class. Add brackets: {self.estimator.__name__}().")
         check_n_jobs(self.n_jobs)
         if self.early_stopping_rounds is not None:
             check_count("early_stopping_rounds", self.early_stopping_rounds, least=1)
@@ -203,40 +248,74 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     def _is_prefit(self) -> bool:
         return isinstance(self.cv, str) and self.cv == "prefit"
 
+    @property
+    def point_(self) -> Any:
+        """The threshold, with its counts on `oof_scores_`. Setting it sets `threshold_` too."""
+        check_is_fitted(self)
+        point = vars(self)["point_"]
+        if point.threshold != self.threshold_:
+            warn(
+                f"threshold_ was set to {self.threshold_}, but point_ still has the counts at "
+                f"{point.threshold}. To set both, assign to point_, as in "
+                "clf.point_ = at_threshold(y, clf.oof_scores_, threshold)."
+            )
+        return point
+
+    @point_.setter
+    def point_(self, point: Any) -> None:
+        vars(self).update(point_=point, threshold_=point.threshold)
+
     def predict(self, X: Any) -> Array:
         """The positive label where the score is at or above `threshold_`, else the other one."""
         flagged = self._scores(X) >= self.threshold_
         return np.asarray(self.classes_[np.where(flagged, self._positive, 1 - self._positive)])
 
-    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))  # type: ignore[untyped-decorator]
+    def _has_probabilities(self) -> bool:
+        models = getattr(self, "estimators_", [self.estimator])
+        return vars(self).get("_method") != "decision_function" and hasattr(
+            models[0], "predict_proba"
+        )
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
-        """The models' mean probability of each of `classes_`. The threshold does not shift it."""
+        """The models' probability of each of `classes_`. The threshold does not shift it."""
         scores = self._scores(X)
         return np.column_stack([1 - scores, scores] if self._positive else [scores, 1 - scores])
 
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.predict_proba(X)))
+
     def decision_function(self, X: Any) -> Array:
-        """The score's distance from the threshold: positive where `predict` is ``classes_[1]``."""
+        """Positive where `predict` is ``classes_[1]``, and in the order of that class's scores."""
         scores = self._scores(X)
-        if self.threshold_ == np.inf:  # Nothing is flagged, but the rows keep their order.
-            below = 1 + np.logaddexp(0, -scores)
-            return np.asarray(-below if self._positive else below)
-        if self._positive:  # A score at the threshold is flagged, so it must not give 0.
-            return np.asarray(scores - np.nextafter(self.threshold_, -np.inf))
-        return np.asarray(self.threshold_ - scores)
+        if self._in_logits is None and self.threshold_ < np.inf:  # The scale of version 1.
+            lowered = np.nextafter(self.threshold_, -np.inf)
+            return np.asarray(scores - lowered if self._positive else self.threshold_ - scores)
+        found = distance(scores, self.threshold_, bool(self._in_logits))
+        return found if self._positive else -found
 
     def _scores(self, X: Any) -> Array:
         check_is_fitted(self)
         X = in_fitted_order(X, self._columns, self.estimator)
-        scores = np.array([scores_of(model, X, self._model_label) for model in self.estimators_])
-        # Rounding must not move the mean of equal scores, which may be the threshold itself.
-        mean = np.asarray(scores.mean(axis=0).clip(scores.min(axis=0), scores.max(axis=0)))
-        require_no_nan(mean)
-        return mean
+        target = Target(self.classes_, self._positive)
+        members = map(Member, self.estimators_, self._positions)
+        scores = np.array([scores_of(member, X, target, self._method) for member in members])
+        require_no_nan(scores.max(axis=0))
+        return trimmed_mean(scores, self._n_trimmed)
+
+    @property
+    def feature_importances_(self) -> Array:
+        """The mean of the models' own. For a pipeline, they are those of its last step."""
+        each = [last_step(model).feature_importances_ for model in self.estimators_]
+        return np.asarray(np.mean(each, axis=0))
 
     @property
     def n_features_in_(self) -> int:
         """The number of columns that `fit` saw."""
-        return len(self._columns) or int(self.estimators_[0].n_features_in_)
+        return len(self._columns) or int(sum(self._n_columns) or self.estimators_[0].n_features_in_)
 
     @property
     def feature_names_in_(self) -> Array:
@@ -244,6 +323,25 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         if not self._columns:
             raise AttributeError("feature_names_in_ needs a fit on a frame with named columns.")
         return np.array(self._columns, dtype=object)
+
+    def get_metadata_routing(self) -> Any:
+        """What `fit` passes on to the estimator and to the splitter, beside what it uses itself."""
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        if self._is_prefit():
+            return router
+        estimator = settle_requests(fresh(self.estimator), ["sample_weight"])
+        router_to("fit", router, estimator=routing_of(estimator))
+        return router_to("split", router, splitter=get_routing_for_object(self.cv))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_model_label" in vars(self):  # Fitted, in version 1. It keeps its plain mean.
+            label, order = vars(self).pop("_model_label"), [1 - self._positive, self._positive]
+            self._positions = [
+                order if list(model.classes_).index(label) else order[::-1]
+                for model in self.estimators_
+            ]
+            vars(self).update(_method=None, _n_trimmed=0, _in_logits=None, _n_columns=())
 
     def __sklearn_clone__(self) -> "ThresholdClassifier":
         shell = copy.copy(self)
@@ -264,6 +362,14 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         """The tags for scikit-learn before 1.6."""
         inner = self.estimator._get_tags() if hasattr(self.estimator, "_get_tags") else {}
         return {"binary_only": True, "allow_nan": inner.get("allow_nan", False)}
+
+
+def _require_method(refit: Any, method: str) -> None:
+    if not hasattr(refit, method):
+        raise ValueError(
+            f"The threshold was tuned on {method}, which the model that was refitted on all rows "
+            "lacks. Keep ensemble=True, or let the search choose among models of one kind."
+        )
 
 
 def _require_fitted_on(model: Any, classes: Array) -> None:

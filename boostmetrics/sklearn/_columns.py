@@ -21,18 +21,31 @@ def in_fitted_order(X: Any, fitted: list[str], estimator: Any) -> Any:
         return X
     if not isinstance(estimator, Pipeline):
         raise _order_error(fitted)
-    # A pipeline may pick its columns by name, and then it takes any order, and needs only some.
-    if set(names) != set(fitted):
+    return _select(X, fitted)
+
+
+def in_trained_order(X: Any, model: Any) -> Any:
+    """The same for a model that the user has fitted, also inside a pipeline or another wrapper."""
+    first = model
+    while hasattr(first := getattr(first, "best_estimator_", first), "steps"):
+        first = next(step for _, step in first.steps if step not in (None, "passthrough"))
+    names = column_names(X)
+    if hasattr(first, "feature_name_"):  # LightGBM, which stores a space as an underscore.
+        trained, names = list(first.feature_name_), [name.replace(" ", "_") for name in names]
+        if names != trained and set(names) & set(trained):
+            raise _order_error(trained)
+        return X
+    trained = list(getattr(first, "feature_names_in_", ()))
+    # A lone estimator checks the names itself, but one that holds others may leave it to them.
+    holds_others = first is not model or hasattr(first, "estimator") or hasattr(first, "estimators")
+    return _select(X, trained) if holds_others and names != trained else X
+
+
+def _select(X: Any, fitted: list[str]) -> Any:
+    """A pipeline may pick its columns by name, and then it needs only some of them."""
+    if set(column_names(X)) != set(fitted) or not fitted:
         return X
     return X.select(fitted) if hasattr(type(X), "select") else X[fitted]
-
-
-def require_trained_order(X: Any, model: Any) -> None:
-    """For a model that the user has fitted."""
-    trained = list(getattr(model, "feature_name_", ()))
-    names = [name.replace(" ", "_") for name in column_names(X)]  # As LightGBM stores them.
-    if names != trained and set(names) & set(trained):
-        raise _order_error(trained)
 
 
 def _order_error(names: list[str]) -> ValueError:

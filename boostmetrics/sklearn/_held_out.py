@@ -6,30 +6,52 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.model_selection import (
+    GroupShuffleSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    StratifiedShuffleSplit,
+    check_cv,
+)
 
+from .._choosing.doubts import CONSTANT, flags_every_row, is_constant, reversal
 from .._choosing.tuned import Tuned
 from .._choosing.tuning import require_point, tune
 from .._inputs import check_values, read_rows
 from .._objectives import Choice, Cost
 from .._point import OperatingPoint
 from .._types import Array
+from .._warnings import warn
+from ._routing import is_routing
 
 Split = tuple[Array, Array]  # The indices of the training rows, and of the held-out ones.
 
 
-def make_splits(cv: Any, X: Any, y: Array, groups: Any, random_state: Any) -> list[Split]:
-    if cv is None or isinstance(cv, numbers.Integral):
-        n_splits = 5 if cv is None else cv
-        if groups is None:
-            # Unshuffled folds of ordered rows give scores unlike those of the final models.
-            seed = 0 if random_state is None else random_state
-            cv = StratifiedKFold(n_splits, shuffle=True, random_state=seed)
-        else:  # Groups are dealt out by their labels, so their order matters little.
-            shuffle = random_state is not None
-            cv = StratifiedGroupKFold(n_splits, shuffle=shuffle, random_state=random_state)
+def splitter_for(cv: Any, has_groups: bool, random_state: Any) -> Any:
+    # Unshuffled folds of ordered rows give scores unlike those of the final models.
+    seed, cv = 0 if random_state is None else random_state, 5 if cv is None else cv
+    if isinstance(cv, numbers.Integral):
+        if not has_groups:
+            return StratifiedKFold(cv, shuffle=True, random_state=seed)
+        # Groups are dealt out by their labels, so their order matters little.
+        return StratifiedGroupKFold(cv, shuffle=random_state is not None, random_state=random_state)
+    if isinstance(cv, numbers.Real):
+        if not 0 < float(cv) < 1:
+            raise ValueError(
+                f"cv={cv} must be a whole number of folds, or a share between 0 and 1."
+            )
+        splitter = GroupShuffleSplit if has_groups else StratifiedShuffleSplit
+        return splitter(1, test_size=cv, random_state=seed)
+    return check_cv(cv)
+
+
+def make_splits(splitter: Any, X: Any, y: Array, params: dict[str, Any]) -> list[Split]:
+    # Without routing, a splitter's third argument may have any name.
+    found = (
+        splitter.split(X, y, **params) if is_routing() else splitter.split(X, y, *params.values())
+    )
     rows = np.arange(len(y))  # Indexing it turns a mask into indices.
-    splits = [(rows[train], rows[held]) for train, held in check_cv(cv).split(X, y, groups)]
+    splits = [(rows[train], rows[held]) for train, held in found]
     if not splits:
         raise ValueError("cv gave no splits. If it is a used-up generator, pass a list instead.")
     for number, (train, _) in enumerate(splits, 1):
@@ -39,6 +61,10 @@ def make_splits(cv: Any, X: Any, y: Array, groups: Any, random_state: Any) -> li
                 "splits, or more rows of the rare class."
             )
     return splits
+
+
+def runs_forward_in_time(splits: Sequence[Split]) -> bool:
+    return all(train.max() < held.min(initial=train.max() + 1) for train, held in splits)
 
 
 def read_weights(sample_weight: Any, is_positive: Array) -> Array | None:
@@ -107,5 +133,15 @@ class HeldOut:
     def tune(self, pooled: Array) -> Tuned:
         return tune(read_rows(self._is_positive, pooled, self._weights), self.choice, None)
 
-    def require_point(self, pooled: Array) -> OperatingPoint:
-        return require_point(read_rows(self._is_positive, pooled, self._weights), self.choice, None)
+    def final_point(self, scores: Sequence[Array]) -> OperatingPoint:
+        """From one array for each fold. It raises or warns if the point is of no use."""
+        pooled = self.pool(scores)
+        # Folds of one row, or of one group, can be constant in a good model too.
+        is_useless = (
+            all(map(is_constant, filter(len, scores))) and self.tune(pooled).point.mcc < 0.2
+        )
+        warn(CONSTANT if is_useless else None)
+        rows = read_rows(self._is_positive, pooled, self._weights)
+        point = require_point(rows, self.choice, None)
+        warn(None if is_useless or reversal(rows, point) else flags_every_row(point))
+        return point

@@ -1,6 +1,6 @@
-"""The user's two labels, and a model's score for the positive one."""
+"""The user's labels, and which of them is positive."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
@@ -9,6 +9,35 @@ from sklearn.utils.validation import column_or_1d
 from .._inputs import is_missing, missing_error
 from .._objectives import Choice
 from .._types import Array
+from .._warnings import warn
+
+_COMMON_SHARE = 0.6  # Below this the classes are about even, and neither is the likelier positive.
+
+
+class Target(NamedTuple):
+    classes: Array  # Sorted.
+    positive: int  # Its index.
+
+    def truth(self, y: Array) -> Array:
+        """1 for each positive row, else 0."""
+        return np.asarray(y == self.classes[self.positive]).astype(np.uint8)
+
+    def in_coding_order(self, y: Array) -> Array:
+        """The labels to code as 0 and 1, so that scale_pos_weight weighs the positive one."""
+        is_coded = set(self.classes.tolist()) == {0, 1}
+        return self.classes if is_coded or self.positive else self.classes[::-1]
+
+    def scores_from(self, response: Array, positions: list[int]) -> Array:
+        """`response` has a column for each of `positions`, or rises towards the second."""
+        column = positions.index(self.positive)
+        if response.ndim == 2:
+            return response[:, column]
+        return response if column == 1 else -response
+
+    def of_round(self, scores: Array, coded: Array | None) -> Array:
+        """The same for what a host gives during its training."""
+        own = self.classes if coded is None else coded
+        return self.scores_from(scores, self.classes.searchsorted(own).tolist())
 
 
 def read_labels(y: Any) -> tuple[Array, Array]:
@@ -45,30 +74,23 @@ def find_positive(classes: Array, y: Array, pos_label: object, choice: Choice) -
     labels = classes.tolist()
     if pos_label is not None:
         if np.ndim(pos_label) != 0 or pos_label not in labels:  # type: ignore[arg-type]
-            raise ValueError(f"pos_label={pos_label!r} is not among the labels, {labels}.")
+            raise ValueError(
+                f"pos_label={pos_label!r} is not among the labels, {labels}. If an outer estimator "
+                "recodes them, as VotingClassifier does, pass the label's place in sorted order."
+            )
         return int(labels.index(pos_label))
-    is_standard = set(labels) in ({0, 1}, {-1, 1})
     side_matters = choice.favours_a_class or choice.prevalence is not None
+    share = np.mean(y == labels[1]) if side_matters else 0
     # With "fraud" and "ok", the default would quietly tune the recall of "ok".
-    if side_matters and not is_standard and np.mean(y == labels[1]) > 0.5:
-        raise ValueError(
-            f"The result depends on which of {labels} is positive, and the default, {labels[1]!r}, "
-            f"is the more common one. Pass pos_label={labels[0]!r} or pos_label={labels[1]!r}."
-        )
+    doubt = (
+        f"The result depends on which of {labels} is positive, and the default, {labels[1]!r}, "
+        f"is the more common one. Pass pos_label={labels[0]!r} or pos_label={labels[1]!r}."
+    )
+    if set(labels) not in ({0, 1}, {-1, 1}) and share > 0.5:
+        raise ValueError(doubt)
+    if share > _COMMON_SHARE:
+        warn(f"{doubt} An outer estimator, such as VotingClassifier, codes labels in sorted order.")
     return 1
-
-
-def has_label(y: Array, label: object) -> Array:
-    """1 for each row with this label, else 0."""
-    return np.asarray(y == label).astype(np.uint8)
-
-
-def require_scores(estimator: Any) -> None:
-    if not (hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")):
-        raise TypeError(
-            f"{type(estimator).__name__} has neither predict_proba nor decision_function, so it "
-            "gives no scores to cut. Pass a classifier that has one of them."
-        )
 
 
 def classes_of(model: Any) -> Array:
@@ -78,13 +100,3 @@ def classes_of(model: Any) -> Array:
             f"Only binary classification is supported, but the model has the classes {classes}."
         )
     return classes
-
-
-def scores_of(model: Any, X: Any, label: object) -> Array:
-    """The probability of `label`, or else the decision function, rising towards `label`."""
-    respond = model.predict_proba if hasattr(model, "predict_proba") else model.decision_function
-    response = np.asarray(respond(X), dtype=np.float64)
-    column = classes_of(model).tolist().index(label)
-    if response.ndim == 2:
-        return response[:, column]
-    return response if column == 1 else -response

@@ -9,10 +9,14 @@ from .._choosing.doubts import warn_if_one_class
 from .._choosing.tuning import tune
 from .._inputs import read_column, read_rows
 from .._objectives import Choice, Objective, read_choice
-from ._labels import classes_of, find_positive, has_label, require_scores, scores_of
+from .._slips import explain
+from ._columns import in_trained_order
+from ._labels import Target, classes_of, find_positive
+from ._scores import member_of, response_method, scores_of
 from ._versioned import Versioned
 
 
+@explain(lambda *rows, **_: "Add brackets, as in scoring=threshold_scorer()." if rows else None)
 def threshold_scorer(
     *,
     pos_label: object = None,
@@ -73,7 +77,7 @@ class ThresholdScorer(Versioned):
     def score(
         self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
-        require_scores(estimator)
+        response_method([estimator])
         choice: Choice = read_choice(**self.options)
         classes, labels = classes_of(estimator), read_column(y, "y")
         unknown = set(labels.tolist()) - set(classes.tolist())
@@ -83,8 +87,9 @@ class ThresholdScorer(Versioned):
                 f"{classes.tolist()}. Spell the labels as in training."
             )
         classes = np.sort(classes)
-        label = classes[find_positive(classes, labels, self.pos_label, choice)]
-        rows = read_rows(has_label(labels, label), scores_of(estimator, X, label), sample_weight)
+        target = Target(classes, find_positive(classes, labels, self.pos_label, choice))
+        scores = scores_of(member_of(estimator, target), in_trained_order(X, estimator), target)
+        rows = read_rows(target.truth(labels), scores, sample_weight)
         point = tune(rows, choice, n_jobs=1).point  # A search has its own workers.
         warn_if_one_class(point)
         return float(point.value)

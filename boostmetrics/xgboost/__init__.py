@@ -1,13 +1,14 @@
 """For XGBoost: a metric at the tuned threshold, a callback, and predictions at that threshold."""
 
-from .._optional import require as _require
+from .._optional import needing as _needing
 
-_require("xgboost", "boostmetrics.xgboost", "xgboost")
+with _needing("xgboost", "boostmetrics.xgboost", "xgboost"):
+    import xgboost as _xgboost  # noqa: F401
 
-from ._bake import bake  # noqa: E402
-from ._logger import ThresholdLogger  # noqa: E402
-from ._metric import MCCMetric, ThresholdMetric, mcc_eval  # noqa: E402
-from ._model import attach, operating_point, predict  # noqa: E402
+from ._bake import bake
+from ._logger import ThresholdLogger
+from ._metric import MCCMetric, ThresholdMetric, mcc_eval
+from ._model import attach, operating_point, predict
 
 __all__ = [
     "MCCMetric",

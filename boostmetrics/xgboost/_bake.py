@@ -7,8 +7,15 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBClassifier
 
-from .._model.baking import margin_at_cut, no_cut_error, onnx_lift, refusal
-from ._booster import RECORD_ATTRIBUTE, forest_of, load_into, model_of
+from .._model.baking import (
+    margin_at_cut,
+    no_cut_error,
+    onnx_lift,
+    refusal,
+    require_moved,
+    rows_across,
+)
+from ._booster import RECORD_ATTRIBUTE, forest_of, load_into, model_of, numeric_splits
 from ._model import rounds_in_use, rule_of
 
 _LOGISTIC, _RAW = "binary:logistic", "binary:logitraw"
@@ -34,7 +41,8 @@ def bake(model: Any) -> Any:
     ------
     ValueError
         If no shift gives the same decisions: under an objective that is not logistic, with a
-        ``base_margin``, or for a threshold that is infinite or has no room below it.
+        ``base_margin``, or for a threshold that is infinite or has no room below it. Also if
+        the copy's margins did not move as intended, which is checked on made-up rows.
 
     Examples
     --------
@@ -61,21 +69,29 @@ def bake(model: Any) -> Any:
     gradient_booster = learner["gradient_booster"]
     is_linear = gradient_booster["name"] == "gblinear"
     trees = [] if is_linear else _plain_trees(document, n_rounds)
-    slope = None if rule.margin or objective == _RAW else 1.0
+    slope = None if rule.margin or (objective == _RAW and not rule.sigmoid) else 1.0
     n_terms = booster.num_features() if is_linear else len(trees)
-    shift = _take_base_margin(learner) - margin_at_cut(rule, n_terms, slope=slope, dtype=np.float32)
+    moved = -margin_at_cut(rule, n_terms, slope=slope, dtype=np.float32)
+    shift = _take_base_margin(learner) + moved
     if is_linear:
         gradient_booster["model"]["weights"][-1] += shift  # The intercept.
     else:
         _change_leaves(trees[0], shift=shift)
         lowest = min(tree["split_conditions"][node] for tree in trees for node in _leaves(tree))
         _change_leaves(trees[0], shift=onnx_lift(lowest))
+        moved += onnx_lift(lowest)
     learner["objective"]["name"] = _LOGISTIC
     for name in RECORD_ATTRIBUTE, "best_iteration", "best_score":
         learner["attributes"].pop(name, None)
 
     baked = xgb.Booster() if model is booster else type(model)(**_plain_parameters(model))
     load_into(baked, document)
+    rows = xgb.DMatrix(rows_across(numeric_splits(trees), booster.num_features()))
+    before, after = (
+        each.predict(rows, output_margin=True, validate_features=False, iteration_range=(0, n))
+        for each, n in ((booster, n_rounds), rounds_in_use(baked))
+    )
+    require_moved(before, after, moved, n_terms)
     return baked
 
 

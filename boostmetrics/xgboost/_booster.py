@@ -1,12 +1,13 @@
 """What can be learnt about a booster through its public interface."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import xgboost as xgb
+from xgboost.sklearn import XGBModel
 
 from .._training.metric import is_copy
 from .._types import Array
@@ -21,7 +22,6 @@ class Kind(NamedTuple):
     drops_trees: bool  # DART, which rescales earlier trees in every round.
     n_classes: int
     objective: str
-    tree_method: str
     updater: str
 
     @property
@@ -51,7 +51,6 @@ def kind_of(booster: xgb.Booster) -> Kind:
         drops,
         n_classes,
         learner["objective"]["name"],
-        trees.get("tree_method", ""),
         trees.get("updater", ""),
     )
 
@@ -105,6 +104,24 @@ def load_into(target: Any, model: Any) -> None:
 def forest_of(model: Any) -> Any:
     inner = model["learner"]["gradient_booster"]
     return inner.get("gbtree", inner)["model"]
+
+
+def numeric_splits(trees: list[Any]) -> Iterator[tuple[int, float]]:
+    """The column and the value of each."""
+    for tree in trees:
+        values = np.array(tree["split_conditions"], np.float32).tolist()
+        nodes = tree["left_children"], tree["split_type"], tree["split_indices"], values
+        for child, is_categorical, column, value in zip(*nodes, strict=True):
+            if child != -1 and not is_categorical:
+                yield column, value
+
+
+def matrix_for(model: Any, data: Any) -> xgb.DMatrix:
+    """`data` as `model`, a booster or an estimator, reads it."""
+    if not isinstance(model, XGBModel):
+        return xgb.DMatrix(data, enable_categorical=True)
+    options = {"missing": model.missing, "feature_types": model.feature_types}
+    return xgb.DMatrix(data, enable_categorical=True, nthread=model.n_jobs, **options)
 
 
 def probe_rows(n_features: int) -> xgb.DMatrix:

@@ -62,8 +62,8 @@ class ThresholdLogger(Logger, xgb.callback.TrainingCallback):
     def before_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
         run: XGBoostRun = self._running.by_model[model]
         run.evals_log = evals_log
-        if not run.history:
-            run.training = calling_training()
+        if epoch == 0 and (training := calling_training()):
+            run.training = training._replace(booster=None)  # The run must not keep its model alive.
         begin_round(evals_log)
         return False
 

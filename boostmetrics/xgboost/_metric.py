@@ -8,8 +8,9 @@ import numpy as np
 import xgboost as xgb
 
 from .._choosing.tuned import Tuned
+from .._model.scores import Evaluation, read_evaluation
 from .._training.cluster import tune_on
-from .._training.metric import Evaluation, MCCCase, Metric, read_evaluation, warn_of_training_set
+from .._training.metric import MCCCase, Metric, warn_of_training_set
 from .._types import Array
 from ._booster import is_training_set
 from ._collective import current_cluster

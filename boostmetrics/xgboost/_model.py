@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import xgboost as xgb
-from xgboost.sklearn import XGBModel
+from xgboost.sklearn import XGBClassifier, XGBModel
 
 from .._model.record import (
     Memo,
@@ -18,8 +18,8 @@ from .._model.record import (
     require_second_class,
 )
 from .._model.rule import Rule
+from .._model.scores import multiclass_error, positive_scores, sigmoid
 from .._point import OperatingPoint
-from .._training.metric import multiclass_error, positive_scores
 from .._types import Array
 from .._warnings import warn
 from ._booster import (
@@ -28,6 +28,7 @@ from ._booster import (
     current_fingerprint,
     has_categories,
     kind_of,
+    matrix_for,
     predicts_alike_in_place,
 )
 
@@ -111,7 +112,7 @@ def predict(model: Any, data: Any) -> Array:
         # An estimator takes a bare array after a frame, as long as it has all the columns.
         validate_features=rows is data or model is booster or rows.feature_names is not None,
     )
-    return rule.labels(positive_scores(predictions))
+    return _decide(rule, predictions)
 
 
 def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -> Model:
@@ -144,11 +145,16 @@ def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -
     kind = kind_of(booster)
     if kind.n_classes > 2:
         raise multiclass_error(kind.n_classes)
+    adds_sigmoid = _adds_a_sigmoid(model, booster)
+    margin = is_on_margins(
+        point, margin, gives_probabilities=kind.gives_probabilities or adds_sigmoid
+    )
     record = attached_record(
         point,
         n_rounds or booster.num_boosted_rounds(),
         current_fingerprint(booster, n_rounds),
-        margin=is_on_margins(point, margin, gives_probabilities=kind.gives_probabilities),
+        margin=margin,
+        sigmoid=1.0 if adds_sigmoid and not margin else None,
         categories=has_categories(booster),
     )
     require_second_class(point, model)
@@ -187,7 +193,22 @@ def _predict_few(model: Any, booster: xgb.Booster, n_rounds: int, data: Any) -> 
         validate_features=False,
     )
     state = stored, model is booster, n_rounds or booster.num_boosted_rounds(), scores[0].tobytes()
-    return _rules_in_place.get(booster, state, find).labels(positive_scores(scores)[1:])
+    return _decide(_rules_in_place.get(booster, state, find), scores[1:])
+
+
+def _decide(rule: Rule, predictions: Array) -> Array:
+    if rule.sigmoid:
+        predictions = sigmoid(predictions.astype(np.float64)).astype(np.float32)
+    return rule.labels(positive_scores(predictions))
+
+
+def _adds_a_sigmoid(model: Any, booster: xgb.Booster) -> bool:
+    """Under binary:logitraw, only newer releases' `predict_proba` gives probabilities."""
+    if kind_of(booster).objective != "binary:logitraw" or not isinstance(model, XGBClassifier):
+        return False
+    row = np.zeros((1, booster.num_features()))
+    options: Any = {"validate_features": False, "base_margin": np.array([-1e4])}
+    return bool(model.predict_proba(row, **options)[0, 1] >= 0)
 
 
 def _usable_rule(model: Any, booster: xgb.Booster, n_rounds: int) -> Rule:
@@ -202,15 +223,7 @@ def _usable_rule(model: Any, booster: xgb.Booster, n_rounds: int) -> Rule:
 
 
 def _as_matrix(data: Any, model: Any, booster: xgb.Booster) -> xgb.DMatrix:
-    """As in training."""
-    options: dict[str, Any] = {}
-    if isinstance(model, XGBModel):
-        options = {
-            "missing": model.missing,
-            "feature_types": model.feature_types,
-            "nthread": model.n_jobs,
-        }
-    rows = xgb.DMatrix(data, enable_categorical=True, **options)
+    rows = matrix_for(model, data)
     if rows.num_col() != booster.num_features():
         raise ValueError(
             f"data has {rows.num_col()} columns, but the model was trained on "

@@ -5,14 +5,14 @@ from typing import Any
 import xgboost as xgb
 
 from .._model.record import add_round, find_rule, new_record
+from .._model.scores import multiclass_error
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.mailbox import Reading
 from .._training.matching import Entry, Log
-from .._training.metric import multiclass_error
 from .._training.run import MissingMetricError, Run
 from .._warnings import warn
-from ._bins import warn_if_binned
+from ._bins import WAYS_OUT, warn_if_binned
 from ._booster import (
     FINGERPRINT_PRECISION,
     fingerprint,
@@ -20,6 +20,7 @@ from ._booster import (
     has_categories,
     is_training_set,
     kind_of,
+    matrix_for,
     probe_rows,
     restore_categories,
 )
@@ -36,7 +37,7 @@ class XGBoostRun(Run):
     def __init__(self, logger: Logger) -> None:
         super().__init__(logger)
         self.evals_log: Any = {}
-        self.training: Training | None = None  # Until the first round has been read.
+        self.training: Training | None = None
         self._size_read = 0
 
     def read_round(self, model: Any) -> None:
@@ -51,7 +52,6 @@ class XGBoostRun(Run):
             for name, metrics in self.evals_log.items()
         }
         self._read(model, log, mailbox.collect(self.evals_log, self.seen))
-        self.training = None
 
     def end(self, grown: Any, model: Any) -> Any:
         """The model to return. `model` is `grown`, unless another callback has sliced it."""
@@ -72,13 +72,13 @@ class XGBoostRun(Run):
     def _hand_over(self, grown: Any, model: Any, kept: int) -> Any:
         return model
 
-    def _begin(self, booster: xgb.Booster, first: Reading) -> None:
+    def _begin(self, booster: xgb.Booster, first: Reading, rows: xgb.DMatrix | None) -> None:
         self.kind, self.probe = kind_of(booster), probe_rows(booster.num_features())
         if self.kind.n_classes > 2:  # multi:softmax shows the metric only one column.
             raise multiclass_error(self.kind.n_classes)
         self.history.rounds_before = booster.num_boosted_rounds() - 1
         try:
-            scale, fault = scale_of(booster, first, self.probe, self.kind), None
+            scale, fault = scale_of(booster, first, rows, self.kind), None
         except ValueError as error:
             scale, fault = Scale(), error
         self.scale = _agree(scale, fault)
@@ -121,14 +121,14 @@ class SetsRun(XGBoostRun):
                 raise _ranker_error() from None
             raise
         history, watched = self.history, matched[self.history.watched]
-        if not history:
-            self._begin(model, watched)
-            self._record = new_record(history.watched, categories=has_categories(model))
-            self._source = watched.source
-            if training := self.training:
-                rows = training.sets[history.watched]
-                self.check_watched(is_training_set(model, rows, training.dtrain))
         is_estimator = not isinstance(watched.source(), xgb.DMatrix)
+        if not history:
+            self._rows: Any = None if is_estimator else watched.source()
+            if training := self.training:
+                self._rows = training.sets[history.watched]
+                self.check_watched(is_training_set(model, self._rows, training.dtrain))
+            self._begin(model, watched, self._rows)
+            self._record = new_record(history.watched, categories=has_categories(model))
         if is_estimator and shows_margins(watched, self.kind):
             self.scale, self.on_margins = self.scale._replace(margin=True), True
 
@@ -154,24 +154,40 @@ class SetsRun(XGBoostRun):
         # Only one worker's model is returned, and that worker may have seen no validation row.
         self._record |= _agree(self.scale, None)._asdict()
         store(model, self._record)
-        rows = self._source()
-        if isinstance(rows, xgb.DMatrix):
-            self._check_counts(model, rows)
-        warn_if_binned(model, rows, self.kind, is_continued=self.history.rounds_before > 0)
+        self._check(model, kept)
         return model
 
-    def _check_counts(self, model: xgb.Booster, rows: xgb.DMatrix) -> None:
-        model = model.copy()  # It has no cache of the training's scores.
-        n_rounds, marks = model.num_boosted_rounds(), fingerprint(model, self.probe)
+    def _check(self, model: xgb.Booster, kept: int) -> None:
+        """Count the raw validation rows if they can be reached. Bins would only repeat the log."""
+        rows, training, n_rounds = self._rows, self.training, 0
+        cause = "XGBoost scored them otherwise while it trained."
+        if training and training.estimator and not self.kind.linear:
+            n_rounds = self.history.rounds[kept] % model.num_boosted_rounds()
+        if isinstance(rows, xgb.QuantileDMatrix):
+            if not (training and self.history.watched in training.raw_sets):
+                return None if self.kind.linear else warn_if_binned(model, rows)
+            cause = f"XGBoost scored them as a QuantileDMatrix, from their bins. {WAYS_OUT}"
+            rows = matrix_for(training.estimator, training.raw_sets[self.history.watched])
+            if self.scale.offset:
+                rows.set_base_margin(self._rows.get_base_margin().reshape(rows.num_row(), -1))
+        if rows is not None:
+            self._check_counts(model.copy(), rows, n_rounds, cause)  # A copy has no cached scores.
+
+    def _check_counts(self, model: xgb.Booster, rows: Any, n_rounds: int, cause: str) -> None:
+        size, marks = (
+            n_rounds or model.num_boosted_rounds(),
+            fingerprint(model, self.probe, n_rounds),
+        )
         try:
-            rule = find_rule(self._record, n_rounds, marks, FINGERPRINT_PRECISION)
+            rule = find_rule(self._record, size, marks, FINGERPRINT_PRECISION)
         except ValueError:  # Another callback has changed the model, and `predict` will refuse it.
             return
-        scores = model.predict(rows, output_margin=rule.margin, validate_features=False)
-        counts = rule.recount(evaluation_of(rows, scores))
+        options: Any = {"output_margin": rule.margin, "iteration_range": (0, n_rounds)}
+        scores = model.predict(rows, validate_features=False, **options)
+        counts = rule.recount(evaluation_of(self._rows, scores))
         if cluster := current_cluster():
             counts = cluster.combine(counts, "sum")
-        rule.warn_unless_counted(counts, "XGBoost scored them otherwise while it trained.")
+        rule.warn_unless_counted(counts, cause)
 
 
 class FoldsRun(XGBoostRun):
@@ -182,7 +198,7 @@ class FoldsRun(XGBoostRun):
         by_fold = [[r for r in readings if r.source() is fold.dtest] for fold in folds]
         reading = self.match_folds(_HELD_OUT, log.get(_HELD_OUT, ()), by_fold)
         if not self.history:
-            self._begin(folds[-1].bst, reading)
+            self._begin(folds[-1].bst, reading, folds[-1].dtest)
         held_out = [
             evaluation_of(fold.dtest, fold.bst.predict(fold.dtest, output_margin=self.scale.margin))
             for fold in folds

@@ -1,17 +1,19 @@
-"""Following the rounds of a CatBoostClassifier."""
+"""Training one fold of the classifier with a CatBoostClassifier: a `Host`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
-from catboost import CatBoostError, Pool
+from catboost import Pool
 from catboost.core import log_fixup
 
-from ..._training.logger import Logger
-from ..._types import Array
-from ...catboost._booster import rescales_trees
-from .._batch import Batch
-from . import AfterRound, Held, towards_second_class
+from .._training.fold import AfterRound, Fold, Settings, towards_second_class
+from .._training.logger import Logger
+from .._types import Array
+from ._booster import rescales_trees, shrink
 
+TAKES_ANY_LABELS = True
 # Each of these would stop the training, cut the model, or keep a round's scores from the relay.
 _REPLACED_PARAMS = (
     "early_stopping_rounds",
@@ -59,16 +61,28 @@ class _Relay:
         return self  # CatBoost copies its metric, but not its callbacks.
 
 
-# The first thread in CatBoost owns its log, and in 1.2.3 any other that outlasts it raises.
-side_by_side = log_fixup
+@contextmanager
+def side_by_side() -> Iterator[Settings]:
+    # The first thread in CatBoost owns its log, and in 1.2.3 any other that outlasts it raises.
+    with log_fixup():
+        yield nullcontext
+
+
+def unfitted_copy(model: Any) -> Any:
+    # CatBoost's get_params returns copies, which `clone` takes for a faulty constructor.
+    return type(model)(**model.get_params())
+
+
+def copies_rows(model: Any) -> bool:
+    return False  # A Pool may share their memory.
 
 
 def has_rounds(model: Any) -> bool:
     return bool(model.get_params().get("task_type") != "GPU")  # It takes no callbacks there.
 
 
-def train(model: Any, batch: Batch, held: Held, like: Any, after_round: AfterRound) -> Any:
-    X, y, params = batch
+def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
+    X, y, params, held = fold
     # The folds would all write their logs to one folder, and print their rounds interleaved.
     options = {"allow_writing_files": False} | _without_replaced(model.get_params())
     options |= {"logging_level": "Silent", "verbose": None, "silent": None}
@@ -99,6 +113,7 @@ def _without_replaced(params: dict[str, Any]) -> dict[str, Any]:
 
 def _without_relay(model: Any) -> Any:
     """A fitted model refuses `set_params`, so the metric is taken out of its pickled state."""
+    del model.get_metadata()["training"]  # The relay's made-up log, with its best round.
     state = model.__getstate__()
     del state["eval_metric"]
     plain = type(model)()
@@ -111,10 +126,4 @@ def rounds_in(model: Any) -> int:
 
 
 def cut(model: Any, n_rounds: int) -> bool:
-    if rescales_trees(model):
-        return False
-    try:
-        model.shrink(n_rounds)
-    except CatBoostError:  # It refuses asymmetric trees, and a model with fewer splits than rounds.
-        return False
-    return True
+    return not rescales_trees(model) and shrink(model, n_rounds)

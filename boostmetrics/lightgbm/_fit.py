@@ -1,26 +1,26 @@
-"""Following the rounds of an LGBMClassifier."""
+"""Training one fold of the classifier with an LGBMClassifier: a `Host`."""
 
 import inspect
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import lightgbm as lgb
 import numpy as np
 from sklearn.base import clone
 
-from ..._types import Array
-from ...lightgbm import ThresholdLogger
-from ...lightgbm._booster import kind_of
-from .._batch import Batch
-from . import AfterRound, Held, towards_second_class
+from .._training.fold import AfterRound, Fold, Settings, towards_second_class
+from .._training.logger import Logger
+from .._types import Array
+from ._booster import kind_of
 
+TAKES_ANY_LABELS = True
 _STOPPING_PARAMS = (
     "early_stopping_round",
     "early_stopping_rounds",
     "early_stopping",
     "n_iter_no_change",
 )
-_STOPPERS = type(lgb.early_stopping(1, verbose=False)), ThresholdLogger
+_STOPPERS = type(lgb.early_stopping(1, verbose=False)), Logger
 
 
 class _Relay:
@@ -41,15 +41,23 @@ class _Relay:
         return []
 
 
-side_by_side = nullcontext
+unfitted_copy = clone
+
+
+def side_by_side() -> AbstractContextManager[Settings]:
+    return nullcontext(nullcontext)
+
+
+def copies_rows(model: Any) -> bool:
+    return type(model) is lgb.LGBMClassifier
 
 
 def has_rounds(model: Any) -> bool:
     return True
 
 
-def train(model: Any, batch: Batch, held: Held, like: Any, after_round: AfterRound) -> Any:
-    X, y, params = batch
+def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
+    X, y, params, held = fold
     model = clone(model)
     model.set_params(**{name: None for name in _STOPPING_PARAMS if name in model.get_params()})
     callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, _STOPPERS)]

@@ -1,18 +1,19 @@
-"""Following the rounds of an XGBClassifier."""
+"""Training one fold of the classifier with an XGBClassifier: a `Host`."""
 
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 
 import xgboost as xgb
 from sklearn.base import clone
 
-from ...xgboost import ThresholdLogger
-from ...xgboost._booster import first_rounds, kind_of
-from .._batch import Batch
-from . import AfterRound, Held, towards_second_class
+from .._training.fold import AfterRound, Fold, Settings, towards_second_class
+from .._training.logger import Logger
+from ._booster import first_rounds, kind_of, matrix_for
 
+TAKES_ANY_LABELS = False
 # These read an evaluation set's log, and the user has no such set here.
-_STOPPERS = xgb.callback.EarlyStopping, ThresholdLogger
+_STOPPERS = xgb.callback.EarlyStopping, Logger
 
 
 class _Relay(xgb.callback.TrainingCallback):
@@ -27,7 +28,11 @@ class _Relay(xgb.callback.TrainingCallback):
         return not self._after_round(towards_second_class(margins))
 
 
-side_by_side = nullcontext
+unfitted_copy = clone
+
+
+def side_by_side() -> AbstractContextManager[Settings]:
+    return nullcontext(partial(xgb.config_context, **xgb.get_config()))
 
 
 def has_rounds(model: Any) -> bool:
@@ -35,25 +40,18 @@ def has_rounds(model: Any) -> bool:
     return all(kind.__name__ != "XGBRFClassifier" for kind in type(model).__mro__)
 
 
-def train(model: Any, batch: Batch, held: Held, like: Any, after_round: AfterRound) -> Any:
-    X, y, params = batch
+def copies_rows(model: Any) -> bool:
+    return type(model) is xgb.XGBClassifier
+
+
+def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     model = clone(model)
     callbacks = [each for each in model.callbacks or () if not isinstance(each, _STOPPERS)]
-    relay = _Relay(held and _matrix_of(model, held[0]), after_round)
+    relay = _Relay(fold.held and matrix_for(model, fold.held[0]), after_round)
     model.set_params(early_stopping_rounds=None, callbacks=[*callbacks, relay])
-    model.fit(X, y, **params)
+    model.fit(fold.X, fold.y, **fold.params)
     model.callbacks = callbacks or None
     return model
-
-
-def _matrix_of(model: Any, X: Any) -> xgb.DMatrix:
-    return xgb.DMatrix(
-        X,
-        missing=model.missing,
-        nthread=model.n_jobs,
-        feature_types=model.feature_types,
-        enable_categorical=model.enable_categorical,
-    )
 
 
 def rounds_in(model: Any) -> int:

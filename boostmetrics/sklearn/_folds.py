@@ -1,0 +1,175 @@
+"""Fitting one model for each fold, and choosing a booster's rounds on all folds at once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils.parallel import Parallel, delayed
+
+from .._optional import needing
+from .._training.fold import AfterRound, Fold, Host
+from .._training.stopping import Stopper
+from .._types import Array
+from ._batch import Batch
+from ._held_out import HeldOut, Split
+from ._hosts import host_of
+from ._labels import Target
+from ._lockstep import Lockstep, Train
+from ._pipeline import fit_early_steps, fresh, must_be_taken_apart, with_last_step
+from ._routing import last_step
+from ._scores import Member, member_of
+
+
+class _Prepared(NamedTuple):
+    """A model of which all but the last step is fitted, and the rows as that step gets them."""
+
+    model: Any
+    fold: Fold
+    coded: Array | None  # If the labels were recoded, the label of each code.
+
+
+def _prepare(estimator: Any, target: Target, batch: Batch, held: Batch | None = None) -> _Prepared:
+    model = fresh(estimator)
+    (X, y, params), X_held = fit_early_steps(model, batch, held and held.X)
+    y_held, host, coded = held and held.y, host_of(last_step(model)), None
+    if host and not host.TAKES_ANY_LABELS:
+        coded = target.in_coding_order(y)
+        y, y_held = _encode(y, coded), held and _encode(held.y, coded)
+    return _Prepared(model, Fold(X, y, params, held and (X_held, cast(Array, y_held))), coded)
+
+
+def _encode(y: Array, coded: Array) -> Array:
+    order = np.argsort(coded)
+    return order[coded.searchsorted(y, sorter=order)]
+
+
+def fit_model(
+    estimator: Any, target: Target, batch: Batch, n_rounds: int | None = None, like: Any = None
+) -> tuple[Member, int | None]:
+    """A fitted copy, and its rounds. A booster stops at `n_rounds`, and trains as `like` did."""
+    if not must_be_taken_apart(estimator, batch):
+        model = fresh(estimator)
+        model.fit(batch.X, batch.y, **batch.params)
+        return member_of(model, target), None
+    model, fold, coded = _prepare(estimator, target, batch)
+    step, host, n_trained = last_step(model), host_of(last_step(model)), None
+    if host and host.has_rounds(step):
+        step, n_trained = _train_rounds(host, step, fold, n_rounds, last_step(like))
+    else:
+        step.fit(fold.X, fold.y, **fold.params)
+    return member_of(with_last_step(model, step), target, coded), n_trained
+
+
+def _train_rounds(
+    host: Host, booster: Any, fold: Fold, n_rounds: int | None, like: Any
+) -> tuple[Any, int]:
+    n_trained = 0
+
+    def count(_: object) -> bool:
+        nonlocal n_trained
+        n_trained += 1
+        return n_trained != n_rounds
+
+    return host.train(booster, fold._replace(held=None), like, count), n_trained
+
+
+def _train_freeing_rows(host: Host, booster: Any, fold: Fold, after_round: AfterRound) -> Any:
+    """A parked `fit` still refers to its rows, so five folds would hold five copies of the table.
+
+    The rows are our own copies, and after the first round the host has its own. So empty them.
+    """
+    copies = [fold.X, fold.held and fold.held[0]]
+
+    def relay(scores: Array | None) -> bool:
+        while copies:
+            rows = copies.pop()
+            if type(rows) is np.ndarray and rows.flags.owndata:
+                rows.resize(0, refcheck=False)
+            elif hasattr(rows, "iloc"):
+                rows.drop(columns=rows.columns, inplace=True)
+        return after_round(scores)
+
+    return host.train(booster, fold, None, relay)
+
+
+@dataclass
+class Folds:
+    estimator: Any
+    target: Target
+    batch: Batch
+    splits: Sequence[Split]
+    n_jobs: int | None
+    progress: bool
+
+    def fit(self, held_out: HeldOut, patience: int | None) -> tuple[list[Member], int | None]:
+        """The folds' models, and their number of rounds."""
+        step = last_step(self.estimator)
+        if patience is not None and (host := host_of(step)) and host.has_rounds(step):
+            return self._fit_best_rounds(host, held_out, patience)
+        fit = partial(fit_model, self.estimator, self.target)
+        batches = ([self.batch.take(train)] for train, _ in self.splits)
+        fitted = list(self._shown(self._map(fit, batches), "fold", len(self.splits)))
+        return [member for member, _ in fitted], max(n or 0 for _, n in fitted) or None
+
+    def _fit_best_rounds(
+        self, host: Host, held_out: HeldOut, patience: int
+    ) -> tuple[list[Member], int]:
+        prepared: list[_Prepared] = []
+        stopper = Stopper(held_out.choice.smooth)
+        with host.side_by_side() as settings, Lockstep(settings) as lockstep:
+            for scores in self._shown(lockstep.rounds(self._trains(host, prepared)), "round"):
+                parts = zip(scores, prepared, strict=True)
+                pooled = held_out.pool([self.target.of_round(s, each.coded) for s, each in parts])
+                stopper.add(held_out.tune(pooled))
+                if stopper.rounds_since_best >= patience:
+                    break
+
+        members, n_rounds = [], stopper.best_index + 1
+        for each, training, (train, _) in zip(
+            prepared, lockstep.trainings, self.splits, strict=True
+        ):
+            booster = training.model
+            # They differ after a round that adds no tree, and for a continued model.
+            is_in_step = host.rounds_in(booster) == training.n_rounds
+            if not (is_in_step and (training.n_rounds == n_rounds or host.cut(booster, n_rounds))):
+                fold = each.fold
+                if host.copies_rows(self.estimator):
+                    fold = fold._replace(X=self.batch.take(train).X)
+                booster, _ = _train_rounds(host, last_step(each.model), fold, n_rounds, booster)
+            members.append(member_of(with_last_step(each.model, booster), self.target, each.coded))
+        return members, n_rounds
+
+    def _trains(self, host: Host, prepared: list[_Prepared]) -> Iterator[list[Train]]:
+        """The folds that run at once, prepared only when they are about to start."""
+        prepare, size = (
+            partial(_prepare, self.estimator, self.target),
+            effective_n_jobs(self.n_jobs),
+        )
+        for start in range(0, len(self.splits), size):
+            batches = (map(self.batch.take, split) for split in self.splits[start : start + size])
+            # In threads, like the trainings: other processes would have to send the rows back.
+            prepared += self._map(prepare, batches, prefer="threads")
+            yield [
+                partial(_train_freeing_rows, host, each.model, each.fold)
+                if host.copies_rows(self.estimator)
+                else partial(host.train, last_step(each.model), each.fold, None)
+                for each in prepared[start:]
+            ]
+
+    def _map(
+        self, function: Callable[..., Any], arguments: Iterable[Any], prefer: str | None = None
+    ) -> Iterable[Any]:
+        # Only the bar needs the results one by one, which not every backend can give.
+        return_as = "generator" if self.progress else "list"
+        parallel = Parallel(self.n_jobs, return_as=return_as, prefer=prefer)
+        return cast(Iterable[Any], parallel(delayed(function)(*each) for each in arguments))
+
+    def _shown(self, steps: Iterable[Any], unit: str, total: int | None = None) -> Iterable[Any]:
+        if not self.progress:
+            return steps
+        with needing("tqdm", "progress=True", "sklearn"):
+            from tqdm import tqdm
+        return cast(Iterable[Any], tqdm(steps, total=total, unit=unit))

@@ -1,0 +1,84 @@
+"""The fitted models' scores: of one model, of the ensemble, and as a decision function."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._types import Array
+from ._labels import Target
+
+_LEAST, _MOST = float(np.finfo(float).tiny), float(np.finfo(float).max)
+_BEYOND_ANY_LOGIT = 746.0  # Of a probability other than 0 and 1.
+
+
+class Member(NamedTuple):
+    model: Any
+    positions: list[int]  # In the sorted labels, of each of the model's own classes.
+
+
+def member_of(model: Any, target: Target, coded: Array | None = None) -> Member:
+    response_method([model])
+    own = np.asarray(model.classes_ if coded is None else coded)
+    return Member(model, [target.classes.tolist().index(label) for label in own.tolist()])
+
+
+def response_method(models: Sequence[Any]) -> str:
+    """One method for all models, since probabilities and margins cannot be pooled."""
+    for method in "predict_proba", "decision_function":
+        if all(hasattr(model, method) for model in models):
+            return method
+    if len(models) > 1:
+        raise ValueError(
+            "Some folds' models have only predict_proba and others only decision_function, and "
+            "those cannot be pooled. Let the search choose among models of one kind."
+        )
+    raise TypeError(
+        f"{type(models[0]).__name__} has neither predict_proba nor decision_function, so it gives "
+        "no scores to cut. Pass a classifier that has one of them."
+    )
+
+
+def scores_of(member: Member, X: Any, target: Target, method: str | None = None) -> Array:
+    """Scores that rise towards the positive class."""
+    respond = getattr(member.model, method or response_method([member.model]))
+    return target.scores_from(np.asarray(respond(X), dtype=np.float64), member.positions)
+
+
+def n_to_trim(n_models: int) -> int:
+    """How many of a row's highest scores, and as many of its lowest, the ensemble leaves out.
+
+    The cut was tuned on single models' scores. Where those pile up at 0 and 1, one stray model
+    would move a plain mean across it. The mean of the middle three or four stays with the majority.
+    """
+    return max((n_models - 3) // 2, int(n_models > 2))
+
+
+def trimmed_mean(scores: Array, n_trimmed: int) -> Array:
+    """Over the first axis."""
+    if n_trimmed:
+        scores = np.sort(scores, axis=0)[n_trimmed : len(scores) - n_trimmed]
+    # Rounding must not move the mean of equal scores, which may be the threshold itself.
+    return np.asarray(scores.mean(axis=0).clip(scores.min(axis=0), scores.max(axis=0)))
+
+
+def distance(scores: Array, threshold: float, in_logits: bool) -> Array:
+    """Finite, in the order of the scores, and positive exactly for the flagged ones.
+
+    A plain difference of probabilities would merge all that are tiny beside the threshold.
+    """
+    if in_logits:
+        beyond = _BEYOND_ANY_LOGIT * (threshold > 1)
+        found = _logit(scores) - _logit(np.array(threshold)) - beyond
+    elif threshold == np.inf:  # Nothing is flagged, but the rows keep their order.
+        found = -1 - np.logaddexp(0, -scores)
+    else:
+        found = np.nan_to_num(scores) - max(threshold, -_MOST / 2)
+    return np.where(scores >= threshold, found.clip(_LEAST, _MOST), found.clip(-_MOST, -_LEAST))
+
+
+def _logit(probabilities: Array) -> Array:
+    probabilities = probabilities.clip(0, 1)
+    with np.errstate(divide="ignore"):
+        logits = np.log(probabilities) - np.log1p(-probabilities)
+    return np.asarray(np.clip(logits, -_BEYOND_ANY_LOGIT, _BEYOND_ANY_LOGIT))
