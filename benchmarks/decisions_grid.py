@@ -23,9 +23,9 @@ from tqdm import tqdm
 
 from boostmetrics import at_threshold
 from boostmetrics._choosing.tuned import Tuned
-from boostmetrics._choosing.tuning import tune
 from boostmetrics._inputs import read_rows
 from boostmetrics._objectives import read_choice
+from boostmetrics._training.metric import tune_round
 from boostmetrics._training.stopping import Stopper
 
 CHOOSING = ["census", "churn", "insurance", "mortgages", "satellite", "wine"]
@@ -48,7 +48,7 @@ class Setting(NamedTuple):
 class Step(NamedTuple):
     """One round under one recipe."""
 
-    merit: float
+    tuned: Tuned  # Without its point.
     test: float
 
 
@@ -136,14 +136,16 @@ def trace(name: str, seed: int, setting: Setting) -> dict[tuple[int, str], list[
             y, seen = held.y[rows], scores[rows].astype(float)
             found = {}
             for recipe in "exact", "smooth":
-                tuned = tune(read_rows(y, seen), read_choice(smooth=recipe == "smooth"), n_jobs=1)
+                tuned = tune_round(
+                    read_rows(y, seen), read_choice(smooth=recipe == "smooth"), n_jobs=1
+                )
                 tested = at_threshold(held.y[test], scores[test], tuned.point.threshold)
-                found[recipe] = Step(tuned.merit, tested.mcc)
+                found[recipe] = Step(tuned._replace(point=None), tested.mcc)
             likelihood = np.log(np.where(y, seen, 1 - seen).clip(min=1e-15)).mean()
-            found["logloss"] = Step(likelihood, found["smooth"].test)
+            found["logloss"] = Step(Tuned(None, likelihood, True), found["smooth"].test)
             for recipe, step in found.items():
                 steps[size, recipe].append(step)
-                stoppers[size, recipe].add(Tuned(None, step.merit, True))
+                stoppers[size, recipe].add(step.tuned)
         return any(each.rounds_since_best < max(PATIENCES) for each in stoppers.values())
 
     weight = 1 / train.y.mean() - 1 if setting.weighted else 1
@@ -154,7 +156,7 @@ def trace(name: str, seed: int, setting: Setting) -> dict[tuple[int, str], list[
 def kept(steps: list[Step], smooth: bool, patience: int) -> Step:
     stopper = Stopper(smooth)
     for step in steps:
-        stopper.add(Tuned(None, step.merit, True))
+        stopper.add(step.tuned)
         if stopper.rounds_since_best >= patience:
             break
     return steps[stopper.best_index]

@@ -11,9 +11,9 @@ import boostmetrics.lightgbm
 import boostmetrics.xgboost
 from boostmetrics import Cost, assess_threshold, at_threshold, threshold_curve
 from boostmetrics._choosing.tuned import Tuned
-from boostmetrics._choosing.tuning import tune
 from boostmetrics._inputs import read_rows
 from boostmetrics._objectives import read_choice
+from boostmetrics._training.metric import tune_round
 from boostmetrics._training.stopping import Stopper
 
 OBJECTIVES = {"MCC": "mcc", "F1": "f1", "savings": Cost(fp=1, fn=10)}
@@ -54,7 +54,7 @@ def replay(training: Training) -> list[Outcome]:
     @cache
     def tuned(objective: str, smooth: bool, index: int) -> Tuned:
         rows = read_rows(y_valid, valid_scores[index], None, None)
-        return tune(rows, read_choice(OBJECTIVES[objective], smooth), n_jobs=1)
+        return tune_round(rows, read_choice(OBJECTIVES[objective], smooth), n_jobs=1)
 
     @cache
     def host_merit(metric: str, index: int) -> float:

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from boostmetrics._engine import tuning
+from boostmetrics._engine.pruned import tuning
 
 Sample = tuple[np.ndarray, np.ndarray]
 RARE = 0.0058
@@ -72,8 +72,8 @@ def misleading_survey(rng: np.random.Generator, n: int) -> Sample:
 def misleading_forecast(rng: np.random.Generator, n: int) -> Sample:
     """The rows that the forecast samples have rare positives, and the others even classes."""
     y, score = normal_classes(rng, n, 0.5)
-    n_runs = max(1, min(tuning.MAX_SAMPLE, n // tuning.SAMPLE_ONE_IN) // tuning.SAMPLE_RUN)
-    is_sampled = np.arange(n) % (n // n_runs) < tuning.SAMPLE_RUN
+    size = min(max(n // tuning.SAMPLE_ONE_IN, tuning.MIN_SAMPLE), tuning.MAX_SAMPLE, n // 2)
+    is_sampled = np.arange(n) % (n // (size // tuning.SAMPLE_RUN)) < tuning.SAMPLE_RUN
     y[is_sampled], score[is_sampled] = normal_classes(rng, is_sampled.sum(), RARE)
     return y, score
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._choosing.binned_bootstrap import BinnedBootstrap
 from ._choosing.bootstrap import Bootstrap, Outcome, read_groups
 from ._choosing.doubts import has_one_class
 from ._choosing.tuning import require_point, unranked
@@ -25,6 +26,7 @@ _ESTIMATES = ("expected", "intervals")
 _UNKNOWN = (math.nan, math.nan)
 _FEW = 30  # The fewest positives at which benchmarks/bias.py shows that the estimate holds.
 _MIN_ROWS_FOR_THREADS = 50_000  # Below this a resample is mostly Python, which threads slow down.
+_MIN_ROWS_FOR_BINS = 200_000
 
 
 @dataclass(frozen=True)
@@ -183,7 +185,12 @@ def assess_threshold(
         return _summarise(point, [], confidence)
 
     rows, originals = rank_wide_integers(rows)
-    bootstrap = Bootstrap(rows, names, choice)
+    are_alike = names is None and rows.weights is None and not choice.has_amounts
+    bootstrap: Bootstrap | BinnedBootstrap
+    if are_alike and len(rows.scores) >= _MIN_ROWS_FOR_BINS and np.isfinite(rows.scores.max()):
+        bootstrap = BinnedBootstrap(rows, choice)
+    else:
+        bootstrap = Bootstrap(rows, names, choice)
     # Each resample has its own seed, so it is the same whichever thread runs it.
     if isinstance(random_state, np.random.RandomState):
         random_state = int(random_state.randint(2**31))
@@ -196,7 +203,7 @@ def assess_threshold(
     return _summarise(point, outcomes, confidence)
 
 
-def _run_all(bootstrap: Bootstrap, seeds: Any, n_threads: int, progress: bool) -> list[Outcome]:
+def _run_all(bootstrap: Any, seeds: Any, n_threads: int, progress: bool) -> list[Outcome]:
     if progress:
         with needing("tqdm", "progress=True", "all"):
             from tqdm import tqdm
@@ -205,9 +212,7 @@ def _run_all(bootstrap: Bootstrap, seeds: Any, n_threads: int, progress: bool) -
         return [outcome for outcome in shown if outcome is not None]
 
 
-def _warn_if_shaky(
-    bootstrap: Bootstrap, outcomes: list[Outcome], n_resamples: int, units: str
-) -> None:
+def _warn_if_shaky(bootstrap: Any, outcomes: list[Outcome], n_resamples: int, units: str) -> None:
     doubts = []
     for label, name in (1, "positives"), (0, "negatives"):
         if (count := bootstrap.n_units_with(label)) < _FEW:

@@ -9,9 +9,12 @@ from numpy.typing import ArrayLike
 
 from ._choosing.amounts import priced
 from ._choosing.on_curve import value_goal
-from ._choosing.tuning import require_point
-from ._engine.search import sort
-from ._inputs import rank_wide_integers, read_rows
+from ._choosing.tuned import tuned_from
+from ._choosing.tuning import checked, tune, unranked
+from ._engine.cuts import NO_GRID
+from ._engine.search import conclude
+from ._engine.sweep import SortedRows
+from ._inputs import check_total_weight, check_values, rank_wide_integers, read_rows
 from ._objectives import Objective, read_measure
 from ._optional import frame_of
 from ._point import COUNTS, OperatingPoint, mcc, rate
@@ -162,18 +165,25 @@ def threshold_curve(
     """
     choice = read_measure(objective, prevalence)
     rows = read_rows(y_true, y_score, sample_weight, pos_label)
-    best = require_point(rows, choice, None)  # This also checks the values.
+    check_values(rows)
     rows, originals = rank_wide_integers(rows)
-    ordered = sort(rows)
+    ordered = SortedRows(rows)
+    check_total_weight(ordered.pos + ordered.neg)
+    if choice.has_amounts:
+        tuned = tune(rows, choice, None)
+    else:
+        tuned = tuned_from(conclude(ordered, choice.goal, NO_GRID), rows, choice)
+    best = checked(rows, choice, tuned)
     thresholds, tp, fp, fn, tn = cuts = ordered.every_cut()
     if prevalence is not None:
         ratio = choice.goal.negatives_ratio(ordered.pos, ordered.neg)
         tp, fp, fn, tn = tp * 1.0, fp * ratio, fn * 1.0, tn * ratio
     if originals is not None:
         thresholds = originals[thresholds.astype(np.intp)]
+        best = unranked(best, originals)
     curve = ThresholdCurve(thresholds, tp, fp, fn, tn, best)
     if choice.name != "MCC":
         if choice.has_amounts:
-            cuts = sort(priced(rows, choice)).cuts_at(cuts.thresholds)
+            cuts = SortedRows(priced(rows, choice)).cuts_at(cuts.thresholds)
         vars(curve)["value"] = _read_only(cuts.judged(value_goal(choice, ordered))[0])
     return curve

@@ -113,7 +113,7 @@ _BY_NAME = {
     "f1": ("F1", Goal(F_BETA, 0.5, 0.5, floor=0.0)),
     "balanced_accuracy": ("balanced_accuracy", Goal(BALANCED_ACCURACY, floor=0.5)),
     "recall": ("recall", Goal(F_BETA, fp_cost=0.0, fn_cost=1.0, floor=0.0)),
-    "precision": ("precision", Goal(F_BETA, fp_cost=1.0, fn_cost=0.0, floor=0.0)),
+    "precision": ("precision", Goal(F_BETA, fp_cost=1.0, fn_cost=0.0, floor=0.0, lowest_wins=True)),
 }
 
 

@@ -25,15 +25,25 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-@pytest.fixture(params=["sorted", "pruned", "threads"])
+@pytest.fixture(params=["sorted", "narrowed", "threads", "pruned", "pruned in threads"])
 def route(request, monkeypatch):
     """Pass `n_jobs=3`, and call `route.assert_ran` afterwards."""
-    from routes import Route  # Here, since it imports numba.
+    from routes import Route  # Here, so that its assertions are rewritten.
 
     return Route(request.param, monkeypatch)
 
 
+@pytest.fixture(autouse=True)
+def cold(monkeypatch):
+    """No test takes the pruned search because an earlier one has left it on disk."""
+    monkeypatch.setattr("boostmetrics._engine.pruned._is_compiled", {})
+    monkeypatch.setattr("boostmetrics._engine.pruned._may_compile", False)
+    monkeypatch.setattr("boostmetrics._engine.pruned._is_on_disk", lambda types: False)
+
+
 @pytest.fixture
-def warm(monkeypatch):
-    """Large inputs are pruned, as after `warm_up`, but only the types in use are compiled."""
-    monkeypatch.setattr("boostmetrics._engine.search._ledger.seconds", float("inf"))
+def warm(cold, monkeypatch):
+    """Large inputs are pruned, as after `warm_up`, but only the kernels in use are compiled."""
+    from routes import take_pruned_search
+
+    take_pruned_search(monkeypatch)

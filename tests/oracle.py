@@ -86,6 +86,8 @@ def best(y_true, y_score, weights=None, rank=signed_square_mcc, prevalence=None,
     if limits:
         floor = rank(0, 0, 1, 1)
         allowed = [cut for cut in allowed if rank(*cut[1:]) > floor and meets(*cut[1:], **limits)]
+    if rank is RANKINGS["precision"]:  # Of equally precise cuts, the one with most recall wins.
+        allowed.reverse()
     return max(allowed, key=lambda cut: rank(*cut[1:]), default=None)
 
 

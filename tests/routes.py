@@ -2,11 +2,15 @@
 
 import math
 
+import pytest
 import shapes
+from checks import assert_is_cut, counts
 from hypothesis import strategies as st
 
-from boostmetrics._engine import search, tuning
+from boostmetrics import best_threshold
+from boostmetrics._engine import narrow, pruned, rows, search, tuning
 from boostmetrics._engine.pruned import levels, team
+from boostmetrics._engine.pruned import tuning as pruned_tuning
 
 # float64 scores come with float64 weights, so that few variants of the kernels are compiled.
 samples = st.builds(
@@ -34,22 +38,46 @@ def spy_on(monkeypatch, module, name):
     return results
 
 
+def take_pruned_search(monkeypatch):
+    """Without the fallback to narrowing, which would hide a fault."""
+    monkeypatch.setattr(pruned, "search", lambda *arguments: levels.prune(*arguments))
+
+
 class Route:
     def __init__(self, name, monkeypatch):
-        self.name = name
-        monkeypatch.setattr(tuning, "MIN_ROWS_TO_PRUNE", math.inf if name == "sorted" else 0)
-        monkeypatch.setattr(tuning, "STUCK_SHARE", math.inf)
-        monkeypatch.setattr(search._ledger, "seconds", math.inf)
-        if name == "threads":
+        self.name, self._is_pruned = name, "pruned" in name
+        take_pruned_search(monkeypatch)
+        monkeypatch.setattr(tuning, "MIN_ROWS_TO_PRUNE", 0 if self._is_pruned else math.inf)
+        monkeypatch.setattr(tuning, "MIN_ROWS_TO_NARROW", math.inf if name == "sorted" else 0)
+        for constants in tuning, pruned_tuning:
+            monkeypatch.setattr(constants, "STUCK_SHARE", math.inf)
+        if "threads" in name:
             monkeypatch.setattr(tuning, "ROWS_PER_THREAD", 1)
-        self._sorts = spy_on(monkeypatch, search, "sort")
-        self._searches = spy_on(monkeypatch, levels, "prune")
-        self._threaded = spy_on(monkeypatch, team, "map_in_threads")
+        self._calls = [
+            spy_on(monkeypatch, search, "narrow"),
+            spy_on(monkeypatch, narrow, "gather"),
+            spy_on(monkeypatch, levels, "prune"),
+            spy_on(monkeypatch, team if self._is_pruned else rows, "map_in_threads"),
+        ]
 
     def assert_ran(self, n_rows=math.inf):
         """Since the last check, this route ran and no other."""
-        ran = bool(self._sorts), bool(self._searches), bool(self._threaded)
-        is_sorted = self.name == "sorted"
-        assert ran == (is_sorted, not is_sorted, self.name == "threads" and n_rows > 1)
-        for calls in self._sorts, self._searches, self._threaded:
+        is_narrowed = not self._is_pruned and self.name != "sorted"
+        is_threaded = "threads" in self.name and n_rows > 1
+        expected = [not self._is_pruned, is_narrowed, self._is_pruned, is_threaded]
+        assert [*map(bool, self._calls)] == expected
+        for calls in self._calls:
             calls.clear()
+
+
+def by_sorting(*arguments, **options):
+    with pytest.MonkeyPatch.context() as patch:
+        route = Route("sorted", patch)
+        point = best_threshold(*arguments, **options)
+        route.assert_ran()
+    return point
+
+
+def assert_same(point, expected):
+    assert_is_cut(point, (expected.threshold, *counts(expected)))
+    assert point.safe_threshold == expected.safe_threshold

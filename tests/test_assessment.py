@@ -215,3 +215,23 @@ def test_the_dataclass_keeps_its_five_fields():
     found = assess_threshold(Y, SCORE, random_state=0, n_resamples=20)
     assert len(dataclasses.astuple(found)) == 5
     assert dataclasses.replace(found, expected_mcc=0).optimism == found.point.mcc
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"smooth": True}, {"max_flagged": 0.01, "objective": "f1"}]
+)
+def test_drawing_by_bins_estimates_what_drawing_each_row_does(monkeypatch, options):
+    y, score, _ = shapes.make("rare", 20_000)
+    options |= {"n_resamples": 400, "random_state": 0}
+    by_rows = assess_threshold(y, score, **options)
+    monkeypatch.setattr(_assessment, "_MIN_ROWS_FOR_BINS", 0)
+    runs = spy_on(monkeypatch, _assessment.BinnedBootstrap, "run")
+    by_bins = assess_threshold(y, score, **options)
+    assert len(runs) == 400
+    assert by_bins == assess_threshold(y[::-1], score[::-1], **options)
+    for name, (low, high) in by_rows.intervals.items():
+        # With 400 resamples, a mean is known to a 50th of the interval, and its ends to a 20th.
+        assert by_bins.expected[name] == pytest.approx(
+            by_rows.expected[name], abs=(high - low) / 15
+        )
+        assert by_bins.intervals[name] == pytest.approx((low, high), abs=(high - low) / 5)

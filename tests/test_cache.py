@@ -1,7 +1,8 @@
-"""When the pruned search is compiled, and what happens if its disk cache is not to be had."""
+"""When kernels are compiled, and what happens if their disk cache is not to be had."""
 
 import os
 import shutil
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,7 @@ from routes import spy_on
 
 import boostmetrics
 from boostmetrics import best_threshold
-from boostmetrics._engine import search, tuning
-from boostmetrics._engine.jit import NotCompiledError, may_compile
+from boostmetrics._engine import jit, pruned
 from boostmetrics._engine.pruned import levels
 
 CALL = (
@@ -60,78 +60,71 @@ def test_runs_on_a_full_disk(tmp_path):
     assert not list(tmp_path.rglob("*.nb?"))
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+def test_a_write_that_fails_halfway_leaves_no_wrong_kernel(tmp_path):
+    env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    run_python(
+        "-c", "import numpy as np;" + CALL.replace("[1, 2, 3]", "np.float32([1, 2, 3])"), env=env
+    )
+    for index in tmp_path.rglob("*.nbi"):
+        index.write_bytes(b"")
+    # The small index fits, and the kernel does not.
+    little_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000)); "
+    for code in little_room + CALL, CALL:
+        assert run_python("-c", code, env=env).startswith("2.0 ")
+
+
+def test_options_that_numba_no_longer_knows_are_left_out(monkeypatch):
+    def double(values):
+        return 2 * values[0]
+
+    monkeypatch.setattr(jit, "OPTIONS", {"an_option_of_the_past": True})
+    compiled = spy_on(monkeypatch, jit, "_compile")
+    assert jit.kernel()(double)(np.array([4.0])) == 8
+    assert len(compiled[0].signatures) == 1
+
+
 LARGE_CALL = """
-import numpy as np, boostmetrics
-from boostmetrics._engine import search
+import sys, numpy as np, boostmetrics
 y = (np.arange(200_000) % 50 == 0).astype("float32")
 score = (np.random.default_rng(0).normal(size=len(y)) + 3 * y).astype("float32")
-boostmetrics.best_threshold(y, score)
-boostmetrics.best_threshold(y, score, smooth=True)
-print("sorted" if search._ledger.seconds else "pruned")
+for smooth in [False, True] * 20:
+    point = boostmetrics.best_threshold(y, score, smooth=smooth)
+print("boostmetrics._engine.pruned.levels" in sys.modules, point.tp)
 """
 
 
-def test_a_first_large_call_compiles_only_the_sweep(tmp_path):
-    printed = run_python("-c", LARGE_CALL, env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)})
-    assert printed.strip() == "sorted"
-    assert [path.name.split(".")[0] for path in tmp_path.rglob("*.nbc")] == ["sweep"]
+def test_a_new_process_never_compiles_the_pruned_search_but_takes_it_from_disk(tmp_path):
+    cold = run_python("-c", LARGE_CALL, env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)})
+    assert {path.name.split(".")[0] for path in tmp_path.rglob("*.nbc")} == {"bins", "narrow"}
+    assert pruned.compile_for((np.dtype("float32"), np.dtype("float32"), None))
+    assert [cold.split()[0], run_python("-c", LARGE_CALL)] == [
+        "False",
+        cold.replace("False", "True"),
+    ]
 
 
-def test_once_on_disk_the_pruned_search_is_used_at_once(warm):
-    best_threshold(*shapes.make("noise", 10_000, dtype=np.float32)[:2])
-    assert run_python("-c", LARGE_CALL).strip() == "pruned"
+def test_if_the_pruned_search_fails_the_rows_are_narrowed(monkeypatch):
+    def changed_numba(*arguments):
+        raise ImportError
 
-
-@pytest.fixture
-def cold(monkeypatch):
-    """A process that has not sorted yet, and finds no pruned search on disk."""
-
-    def prune(*arguments, real=levels.prune):
-        if not may_compile.get():
-            raise NotCompiledError
-        return real(*arguments)
-
-    monkeypatch.setattr(search, "_ledger", search._Ledger())
-    monkeypatch.setattr(levels, "prune", prune)
-    return spy_on(monkeypatch, search, "sort"), spy_on(monkeypatch, levels, "prune")
-
-
-def test_it_compiles_once_sorting_has_cost_as_much(cold, monkeypatch):
-    y, score, _ = shapes.make("rare", 200_000, dtype=np.float32)
-    monkeypatch.setattr(tuning, "COMPILE_SECONDS", 0.05)
-    sorts, searches = cold
-    points = set()
-    while not searches:
-        spent = search._ledger.seconds
-        points.add(best_threshold(y, score))
-        assert bool(searches) == (spent >= 0.05)
-    assert sorts
-    assert len(points) == 1
-
-
-def test_small_inputs_never_lead_to_compiling(cold):
-    best_threshold(*shapes.make("rare", 2000)[:2])
-    assert (len(cold[0]), search._ledger.seconds) == (1, 0)
-
-
-def test_a_huge_input_is_not_sorted(cold, monkeypatch):
-    monkeypatch.setattr(tuning, "MAX_ROWS_TO_SORT", 10_000)
-    best_threshold(*shapes.make("rare", 20_000)[:2])
-    assert [len(calls) for calls in cold] == [0, 1]
-
-
-def test_after_warm_up_the_hosts_types_compile_nothing(monkeypatch):
-    monkeypatch.setattr(search, "_ledger", search._Ledger())
+    rows = shapes.make("rare", 50_000)[:2]
+    expected, forgotten = best_threshold(*rows), []
+    monkeypatch.setattr(pruned, "_forget_disk", lambda: forgotten.append(True))
+    monkeypatch.setattr(levels, "prune", changed_numba)
+    monkeypatch.setattr(pruned, "_is_compiled", dict.fromkeys(pruned._is_compiled, True))
+    assert (best_threshold(*rows), len(forgotten)) == (expected, 1)
+    monkeypatch.setattr(levels, "run_every_kernel", changed_numba)
     boostmetrics.warm_up()
-    monkeypatch.setattr(tuning, "ROWS_PER_THREAD", 50_000)
-    searches, token = spy_on(monkeypatch, levels, "prune"), may_compile.set(False)
-    try:
-        for dtype in np.float32, np.float64:
-            for weighting in "none", "whole":
-                y, score, weights = shapes.make("rare", 100_000, 0, dtype, weighting)
-                for n_jobs in 1, 2:
-                    best_threshold(y, score, sample_weight=weights, n_jobs=n_jobs)
-                best_threshold(y[:900], score[:900], sample_weight=y[:900] + 1)
-    finally:
-        may_compile.reset(token)
-    assert len(searches) == 8
+    assert best_threshold(*rows) == expected
+
+
+def test_after_warm_up_the_hosts_types_are_pruned_and_compile_nothing(monkeypatch):
+    boostmetrics.warm_up()
+    compiled, searches = spy_on(monkeypatch, jit, "_compile"), spy_on(monkeypatch, levels, "prune")
+    variants = len(levels._descend_alone.signatures)
+    for dtype, weighting, n_rows in product(["f4", "f8"], ["none", "whole"], [900, 100_000]):
+        y, score, weights = shapes.make("rare", n_rows, 0, dtype, weighting)
+        for limits in {}, {"max_fpr": 0.5}:
+            best_threshold(y, score, sample_weight=weights, **limits)
+    assert (compiled, len(searches), len(levels._descend_alone.signatures)) == ([], 8, variants)

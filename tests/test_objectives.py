@@ -22,8 +22,7 @@ from boostmetrics import (
     threshold_curve,
 )
 from boostmetrics._choosing import tuning
-from boostmetrics._engine import sweep
-from boostmetrics._engine.pruned import levels
+from boostmetrics._engine import jit
 
 pytestmark = pytest.mark.filterwarnings("ignore:y_true has only one class")
 
@@ -93,14 +92,21 @@ def test_amounts_need_the_curve_only_if_a_limit_binds(monkeypatch):
     assert curves
 
 
-def test_an_objective_compiles_nothing(route):
-    kernels = sweep._sweep, levels._descend_alone, levels._winner
-    best_threshold(Y, SCORE, n_jobs=3)
-    compiled = [len(kernel.signatures) for kernel in kernels]
+def test_an_objective_compiles_nothing(route, monkeypatch):
+    best_threshold(Y, SCORE, max_fpr=0.5, n_jobs=3)
+    compiled = spy_on(monkeypatch, jit, "_compile")
     for objective in "f1", FBeta(2), Cost(1, np.float32(9)), "balanced_accuracy", "recall":
         best_threshold(Y, SCORE, objective=objective, max_flagged=1 / 2, prevalence=0.1, n_jobs=3)
-    assert [len(kernel.signatures) for kernel in kernels] == compiled
+    assert compiled == []
     route.assert_ran()
+
+
+@pytest.mark.parametrize("options", [{}, {"smooth": True}, {"limit_confidence": 0.9}])
+def test_of_equally_precise_cuts_the_one_with_most_recall_wins(options):
+    y, score = np.arange(2000) < 200, -np.arange(2000.0)
+    y[150] = False
+    point = best_threshold(y, score, objective="precision", min_recall=0.3, **options)
+    assert (point.tp, point.fp) == (150, 0)
 
 
 def test_flagging_nothing_may_be_the_cheapest():

@@ -12,15 +12,14 @@ from checks import run_python
 from routes import spy_on
 
 from boostmetrics import best_threshold
-from boostmetrics._engine import tuning
-from boostmetrics._engine.pruned import team
+from boostmetrics._engine import rows, tuning
 
 
 @pytest.fixture
-def large(warm, monkeypatch):
+def large(monkeypatch):
     y, score, _ = shapes.make("rare", 400_000, dtype=np.float32)
     monkeypatch.setattr(tuning, "ROWS_PER_THREAD", 100_000)
-    threaded = spy_on(monkeypatch, team, "map_in_threads")
+    threaded = spy_on(monkeypatch, rows, "map_in_threads")
     yield y, score, best_threshold(y, score, n_jobs=1)
     assert threaded
 
@@ -69,9 +68,8 @@ print("numba" in sys.modules)
 # Prints the point of the saved rows on each route.
 ON_EACH_ROUTE = """
 import numpy, boostmetrics
-from boostmetrics._engine import search, tuning
-search._ledger.seconds, tuning.MIN_ROWS_FOR_WINDOW = numpy.inf, 0
-for tuning.MIN_ROWS_TO_PRUNE in numpy.inf, 0:
+from boostmetrics._engine import tuning
+for tuning.MIN_ROWS_TO_NARROW in numpy.inf, 0:
     print([boostmetrics.best_threshold(*numpy.load("rows.npy"))])
 """
 
@@ -99,16 +97,16 @@ AT_EACH_MOMENT = """
 import faulthandler, itertools, sys, threading
 import numpy as np
 from boostmetrics import assess_threshold, best_threshold
-from boostmetrics._engine import search, threads, tuning
+from boostmetrics._engine import threads, tuning
 
-search._ledger.seconds, tuning.ROWS_PER_THREAD = np.inf, 10_000
+tuning.ROWS_PER_THREAD = 10_000
 rng = np.random.default_rng(0)
 y_true = (rng.random(60_000) < 0.1).astype("float32")
 y_score = rng.normal(size=60_000) + y_true
 if sys.argv[1] == "search":
     call = lambda: best_threshold(y_true, y_score, n_jobs=2)
 else:
-    search._ledger.seconds, tuning.MIN_ROWS_TO_PRUNE = 0, np.inf
+    tuning.MIN_ROWS_TO_NARROW = np.inf
     call = lambda: assess_threshold(y_true, y_score, n_resamples=2, random_state=0, n_jobs=2)
 
 def interrupt_at(moment):

@@ -7,30 +7,17 @@ import numpy as np
 import oracle
 import pytest
 import shapes
-from checks import assert_is_cut, counts
+from checks import assert_is_cut
 from hypothesis import given
 from hypothesis import strategies as st
-from routes import Route, limit_sets, samples, spy_on
+from routes import Route, assert_same, by_sorting, limit_sets, samples, spy_on
 
 from boostmetrics import Cost, FBeta, best_threshold
-from boostmetrics._engine import search, tuning
-from boostmetrics._engine.pruned import levels
+from boostmetrics._engine import tuning as shared_tuning
+from boostmetrics._engine.pruned import levels, tuning
 from boostmetrics._engine.pruned.forecast import Forecast
 
 pytestmark = pytest.mark.filterwarnings("ignore:y_true has only one class")
-
-
-def by_sorting(*arguments, **options):
-    with pytest.MonkeyPatch.context() as patch:
-        route = Route("sorted", patch)
-        point = best_threshold(*arguments, **options)
-        route.assert_ran()
-    return point
-
-
-def assert_same(point, expected):
-    assert_is_cut(point, (expected.threshold, *counts(expected)))
-    assert point.safe_threshold == expected.safe_threshold
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
@@ -55,7 +42,7 @@ def assert_same(point, expected):
 def test_a_real_forecast_settles_the_search(warm, monkeypatch, n_jobs, dtype, weighting, options):
     y, score, weights = shapes.make("rare", 400_000, 0, dtype, weighting)
     expected = by_sorting(y, score, sample_weight=weights, **options)
-    monkeypatch.setattr(tuning, "ROWS_PER_THREAD", 100_000)
+    monkeypatch.setattr(shared_tuning, "ROWS_PER_THREAD", 100_000)
     windows = spy_on(monkeypatch, levels, "narrow")
     searches = spy_on(monkeypatch, levels, "PrunedRows")
     assert_same(best_threshold(y, score, sample_weight=weights, n_jobs=n_jobs, **options), expected)
@@ -65,8 +52,8 @@ def test_a_real_forecast_settles_the_search(warm, monkeypatch, n_jobs, dtype, we
 
 def test_a_window_that_misses_costs_a_second_search(warm, monkeypatch):
     y, score, _ = shapes.make("rare", 2**18)
-    # The sample takes the first 16 rows of every 1,024. Elsewhere the best cut is far lower.
-    unsampled = np.arange(len(y)) % 1024 >= 16
+    # The sample takes the first 16 rows of every 512. Elsewhere the best cut is far lower.
+    unsampled = np.arange(len(y)) % 512 >= 16
     y[unsampled] = score[unsampled] > -1
     searches = spy_on(monkeypatch, levels, "PrunedRows")
     assert_same(best_threshold(y, score), by_sorting(y, score))
@@ -87,7 +74,7 @@ def test_any_forecast_gives_the_same_answer(sample, limits, quantiles, window, n
     plan = Forecast(np.array([*edges, -np.inf]), min(window, len(edges)), 0.0, 0)
     expected = oracle.best(*sample, **limits)
     with pytest.MonkeyPatch.context() as patch:
-        Route("threads", patch)
+        Route("pruned in threads", patch)
         patch.setattr(tuning, "MIN_ROWS_FOR_WINDOW", 0)
         patch.setattr(levels, "forecast", lambda *_: plan)
         windows = spy_on(patch, levels, "narrow")
@@ -140,7 +127,7 @@ def test_weights_that_overflow_are_refused_in_large_inputs(warm, heavy):
 
 
 def test_the_test_shapes_reach_deep_levels(monkeypatch):
-    Route("threads", monkeypatch)
+    Route("pruned in threads", monkeypatch)
     y, score, _ = shapes.make("nested", 1025)
     best_threshold(y, score, n_jobs=3)  # A spy cannot be compiled, so that happens first.
     refinements = spy_on(monkeypatch, levels, "refine")
@@ -154,12 +141,12 @@ def test_rows_that_resist_pruning_are_sorted_in_linear_memory(warm, monkeypatch,
     y, score, weights = shapes.make(shape, 300_000, weighting=weighting)
     expected = by_sorting(y, score, sample_weight=weights)
     assert best_threshold(y, score, sample_weight=weights) == expected
-    searches, sorts = spy_on(monkeypatch, levels, "prune"), spy_on(monkeypatch, search, "sort")
+    sorts = spy_on(monkeypatch, levels, "SortedRows")
     tracemalloc.start()
     best_threshold(y, score, sample_weight=weights)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert (searches, len(sorts)) == ([None], 1)
+    assert len(sorts) == 1
     assert peak < 80 * len(y)
 
 
@@ -173,7 +160,7 @@ def test_noise_is_not_taken_for_resistance(warm, monkeypatch, seed):
 def test_a_level_with_too_many_cells_leaves_some_for_later(monkeypatch):
     y, score, _ = shapes.make("flat", 400_000)
     expected = by_sorting(y, score)
-    Route("threads", monkeypatch)
+    Route("pruned in threads", monkeypatch)
     best_threshold(y[:9], score[:9], n_jobs=3)
     seen = spy_on(monkeypatch, levels, "prune_level")
     assert_same(best_threshold(y, score, n_jobs=3), expected)

@@ -54,7 +54,7 @@ def test_any_floats(route, pairs):
 
 @pytest.mark.parametrize("shape", shapes.SHAPES)
 @pytest.mark.parametrize(("dtype", "weighting"), [(np.float32, "none"), (np.float64, "equal")])
-def test_large_inputs(warm, shape, dtype, weighting):
+def test_large_inputs(shape, dtype, weighting):
     y, score, weights = shapes.make(shape, 100_000, 1, dtype, weighting)
     distinct, index = np.unique(score, return_inverse=True)
     tp, fp = (np.bincount(index, y == label)[::-1].cumsum() for label in (1, 0))

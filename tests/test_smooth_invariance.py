@@ -12,8 +12,9 @@ from boostmetrics._choosing.on_curve import tune_on_curve
 from boostmetrics._choosing.tuning import search as search_part
 from boostmetrics._choosing.tuning import tune
 from boostmetrics._engine import search, smooth
-from boostmetrics._engine.pruned import levels
+from boostmetrics._engine.narrow import narrow
 from boostmetrics._engine.sizes import class_sizes
+from boostmetrics._engine.sweep import SortedRows
 from boostmetrics._inputs import read_rows
 from boostmetrics._objectives import read_choice
 
@@ -66,8 +67,8 @@ def test_the_groups_that_pruning_drops_change_nothing(options):
     rows = read_rows(*shapes.normal(np.random.default_rng(0), 250_000, 0.02), None, None)
     goal = read_choice(**options).goal
     grid = smooth.grid_for(class_sizes(rows, None))
-    routes = levels.prune(rows, goal, grid, 1, None), search.sort(rows)
-    few, many = (search._conclude(route, goal, grid) for route in routes)
+    routes = narrow(rows, goal, grid, 1), SortedRows(rows)
+    few, many = (search.conclude(route, goal, grid) for route in routes)
     assert few.cut == many.cut
     assert few.merit == pytest.approx(many.merit, abs=1e-9)
     fitted = goal.fitted(routes[0].pos, routes[0].neg)

@@ -137,3 +137,14 @@ def test_few_distinct_scores_earn_no_merit_for_a_broad_peak():
     fine, flat = (tune(read_rows(y, s, None, None), choice, 1) for s in (scores, coarse))
     assert flat.point.value >= fine.point.value
     assert flat.merit < fine.merit
+
+
+@pytest.mark.parametrize("n_positives", [7, 100])
+@pytest.mark.parametrize("objective", ["mcc", "f1"])
+def test_one_extreme_weight_leaves_the_cut_near_the_best(objective, n_positives):
+    y = np.arange(3000) < n_positives
+    score, weights = np.random.default_rng(0).normal(size=3000) + 2.5 * y, np.ones(3000)
+    weights[score.argmin()] = 3e9
+    options = {"sample_weight": weights, "objective": objective}
+    exact, smooth = (best_threshold(y, score, smooth=each, **options) for each in (False, True))
+    assert smooth.value > 0.9 * exact.value

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._engine.cuts import Cut
-from .._engine.rows import Rows
+from .._engine.resample import count_draws, count_left_out
+from .._engine.rows import Rows, ready
 from .._engine.sizes import class_sizes
 from .._inputs import is_missing, missing_error, read_column
 from .._objectives import Choice, Cost
@@ -47,7 +48,7 @@ class Bootstrap:
         # Scaled, so that a weight that is drawn many times cannot overflow.
         weights = None if weights is None else at_most_one(weights)
         self._rows, self._groups = (
-            Rows(scores, (labels > 0).view(np.uint8), weights).ready(),
+            Rows(ready(scores), labels > 0, weights),
             groups,
         )
         if amounts is not None:
@@ -64,13 +65,13 @@ class Bootstrap:
 
     def run(self, seed: Any) -> Outcome | None:
         """One resample, or None if it or the rows that it leaves out lack a class."""
-        from .._engine.resample import count_left_out  # Here, since it imports numba.
-
         rows, times_drawn = self._rows, _draw(np.random.default_rng(seed), self.n_units)
         if self._groups is not None:
             times_drawn = times_drawn.take(self._groups)
         weights = times_drawn if rows.weights is None else times_drawn * rows.weights
-        tuned, _, met_limits, _ = tune(rows._replace(weights=weights), self._choice, 1, self._sizes)
+        tuned, _, met_limits, *_ = tune(
+            rows._replace(weights=weights), self._choice, 1, self._sizes
+        )
 
         def left_out(counted: Rows) -> Cut:
             cut = Cut(tuned.threshold, *count_left_out(*counted, times_drawn, tuned.threshold))
@@ -89,8 +90,6 @@ def _draw(rng: np.random.Generator, n_units: int) -> Array:
     Sharing the draws among blocks first gives the same distribution, from fewer random bits and
     with counters that stay in the cache.
     """
-    from .._engine.resample import count_draws
-
     times_drawn = np.empty(n_units, np.float32)
     blocks = [times_drawn[start : start + _BLOCK] for start in range(0, n_units, _BLOCK)]
     shares = rng.multinomial(n_units, [len(block) / n_units for block in blocks])

@@ -16,7 +16,7 @@ import numpy as np
 from .._engine.cuts import Cuts
 from .._engine.objective import Limits
 from .._engine.rows import Rows
-from .._engine.search import sort
+from .._engine.sweep import SortedRows
 from .._inputs import is_real
 from .._objectives import Choice
 from .._optional import needing
@@ -40,7 +40,7 @@ def tune_with_confidence(rows: Rows, choice: Choice, confidence: float) -> Tuned
     tuned = tune_on_curve(rows, choice, lambda cuts: proven(cuts.tp, cuts.fp, limits, risk))
     if tuned.point.flagged:
         return tuned
-    ordered = sort(rows)
+    ordered = SortedRows(rows)
     cuts, goal = ordered.every_cut(), choice.goal.fitted(ordered.pos, ordered.neg)
     # Under a cost, flagging nothing is an answer, unless it won only because no cut was proven.
     if tuned.met_limits and (

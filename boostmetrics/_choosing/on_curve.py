@@ -11,8 +11,9 @@ from .._engine import smooth
 from .._engine.cuts import Cuts, TieGroups
 from .._engine.objective import Goal
 from .._engine.rows import Rows
-from .._engine.search import Found, Searched, sort
+from .._engine.search import Found
 from .._engine.sizes import ClassSizes, class_sizes
+from .._engine.sweep import SortedRows
 from .._inputs import check_total_weight, check_values
 from .._objectives import Choice
 from .._types import Array
@@ -31,23 +32,22 @@ def tune_on_curve(
     `allowed` gets every cut, with its counts as they are in the rows, whatever the prevalence.
     """
     check_values(rows)
-    ordered = sort(rows)
+    ordered = SortedRows(rows)
     check_total_weight(ordered.pos + ordered.neg)
     cuts, goal = ordered.every_cut(), choice.goal.fitted(ordered.pos, ordered.neg)
     is_out = cuts.judged(goal)[2] | (False if allowed is None else ~allowed(cuts))
     # Limits are about the counts. Values come from the amounts, if there are any.
     valued_rows = priced(rows, choice) if choice.has_amounts else rows
     valued, formula = (
-        sort(valued_rows) if choice.has_amounts else ordered,
+        SortedRows(valued_rows) if choice.has_amounts else ordered,
         value_goal(choice, ordered),
     )
     valued_cuts = valued.cuts_at(cuts.thresholds) if choice.has_amounts else cuts
 
-    if is_out.all():
+    index = valued_cuts.best(formula._replace(is_limited=False, floor=-np.inf), is_out)
+    if index is None:
         found, costs = Found(cuts.at(0).unflagged()), valued_cuts.at(0).unflagged()
     else:
-        values, errors, _ = valued_cuts.judged(formula)
-        index = int(np.argmax((values + errors >= (values - errors)[~is_out].max()) & ~is_out))
         merit = None
         if choice.smooth and ordered.pos and ordered.neg:
             flagged = cuts.flagged(goal)
@@ -63,7 +63,7 @@ def tune_on_curve(
     return tuned_from(found, rows, choice, costs=costs if choice.has_amounts else None)
 
 
-def value_goal(choice: Choice, counted: Searched) -> Goal:
+def value_goal(choice: Choice, counted: SortedRows) -> Goal:
     """What gives the values of cuts of these rows, or with amounts those of the `priced` rows."""
     if choice.has_amounts:
         return choice.formula._replace(

@@ -29,12 +29,17 @@ def require_point(
         tuned = tune(rows, choice, n_jobs)
     else:
         tuned = tune_with_confidence(rows, choice, confidence)
+    point = checked(rows, choice, tuned)
+    return point if originals is None else unranked(point, originals)
+
+
+def checked(rows: Rows, choice: Choice, tuned: Tuned) -> OperatingPoint:
     point = tuned.point
     warn(reversal(rows, point))
     if not tuned.met_limits:
         raise unreachable_error(rows, choice)
     warn_if_one_class(point)
-    return point if originals is None else unranked(point, originals)
+    return point
 
 
 def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:

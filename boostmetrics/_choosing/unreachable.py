@@ -6,7 +6,7 @@ import numpy as np
 
 from .._engine.objective import Limits
 from .._engine.rows import Rows
-from .._engine.search import sort
+from .._engine.sweep import SortedRows
 from .._objectives import Choice, Cost
 from .._point import rate
 from .._types import Array
@@ -14,7 +14,7 @@ from .._types import Array
 
 def unreachable_error(rows: Rows, choice: Choice) -> ValueError:
     """For each limit, how far the useful cuts get, alone and while they meet the other limits."""
-    ordered = sort(rows)
+    ordered = SortedRows(rows)
     cuts, goal = ordered.every_cut(), choice.goal.fitted(ordered.pos, ordered.neg)
 
     def meeting(limits: dict[str, float]) -> Array:

@@ -1,6 +1,6 @@
 """What a search finds, whichever route it took."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Cuts(NamedTuple):
     def at(self, index: int) -> Cut:
         return Cut(*(float(column[index]) for column in self))
 
-    def take(self, indices: Array) -> "Cuts":
+    def take(self, indices: Any) -> "Cuts":
         return Cuts(*(column[indices] for column in self))
 
     def flagged(self, goal: Goal) -> Array:
@@ -54,6 +54,14 @@ class Cuts(NamedTuple):
         """Each cut's value, its rounding error, and whether the cut is ruled out."""
         with np.errstate(invalid="ignore", under="ignore"):
             return judge(goal, *self[1:])
+
+    def best(self, goal: Goal, is_barred: Any = False) -> int | None:
+        """The index of the best cut, or None if all are ruled out."""
+        values, errors, is_out = self.judged(goal)
+        values[is_out | is_barred] = -np.inf
+        if (bar := (values - errors).max()) == -np.inf:
+            return None
+        return int((values + errors >= bar).nonzero()[0][-1 if goal.lowest_wins else 0])
 
 
 class TieGroups(NamedTuple):

@@ -1,85 +1,90 @@
-"""How the engine's functions are compiled and cached."""
+"""Compiling a kernel when it is first called, and keeping it on disk if that is possible."""
 
+import functools
+import gc
+import sys
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
-from contextvars import ContextVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import FunctionType
 from typing import Any, TypeVar, cast
-
-import numba
-from numba.core.caching import FunctionCache
-from numba.extending import register_jitable
 
 from . import objective
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# numba renews a cached kernel only when the kernel's own file changes. It would miss an edit to a
-# helper in another file, and would serve unchecked code under NUMBA_BOUNDSCHECK=1. The cache's
-# file names come from the function's name, so both go into that name.
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-_CACHE_TAG = f"{zlib.crc32(_SOURCES):08x}{'_checked' if numba.config.BOUNDSCHECK else ''}"
-
 # No `parallel=True`: numba's thread pools kill a forked child (OpenMP) or abort under concurrent
 # callers (workqueue). No `fastmath`: it assumes away NaN and infinity, and would remove the
-# compensation from the sums. Without `_nrt`, a kernel cannot allocate, and in return counts no
-# references, which cost two atomic operations for each slice and much of the time to compile.
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-
-# While this is False, a kernel that is neither in memory nor on disk raises NotCompiledError.
-may_compile = ContextVar("may_compile", default=True)
+# compensation from the sums.
+_PLAIN = {"nogil": True, "error_model": "numpy"}
+# These two are not documented, and only shorten the compiling. Without `_nrt` no kernel allocates.
+OPTIONS = _PLAIN | {"no_cfunc_wrapper": True, "_nrt": False}
 
 
-class NotCompiledError(Exception):
-    pass
+def kernel(n_outputs: int = 0) -> Callable[[F], F]:
+    """Arrays must be contiguous, and only the last `n_outputs` arguments may be written to."""
+
+    def decorate(function: F) -> F:
+        variants: dict[tuple[Any, ...], Any] = {}
+
+        @functools.wraps(function)
+        def call(*arguments: Any) -> Any:
+            types = tuple([getattr(each, "dtype", each is None) for each in arguments])
+            if types not in variants:
+                variants[types] = _compile(function, arguments, n_outputs)
+            return variants[types](*arguments)
+
+        return cast(F, call)
+
+    return decorate
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba's disk cache, except that a damaged file or a full disk only costs a compilation."""
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """numba makes so many objects that looking for garbage would take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+
+@_without_collecting()
+def _compile(function: Any, arguments: tuple[Any, ...], n_outputs: int) -> Any:
+    numba, tag = start_numba()
+    signature = tuple(
+        kind.copy(layout="C", readonly=place < len(arguments) - n_outputs)
+        if isinstance(kind, numba.types.Array)
+        else kind
+        for place, kind in enumerate(map(numba.typeof, arguments))
+    )
+    # The cache's files are named after the function. With a name for each variant, no file can
+    # ever hold other code than its index says, not even after a write that failed halfway.
+    variant = FunctionType(function.__code__, function.__globals__)
+    variant.__qualname__ = f"{function.__name__}_{zlib.crc32(str(signature).encode(), tag):08x}"
+    for _ in range(2):
         try:
-            compiled = super().load_overload(signature, context)
-        except Exception:  # Unpickling a damaged file can raise anything.
-            compiled = None
-            with suppress(OSError):
-                self.flush()
-        if compiled is None and not may_compile.get():
-            raise NotCompiledError
-        return compiled
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(signature, compiled)
+            return numba.njit([signature], cache=True, **OPTIONS)(variant)
+        except (OSError, RuntimeError):  # The disk is full, or no folder can be written.
+            break
+        except Exception:  # Reading a damaged file can raise anything. This empties the index.
+            with suppress(Exception):
+                numba.njit(cache=True)(variant).recompile()
+    return numba.njit([signature], **_PLAIN)(variant)
 
 
-def kernel(function: F, *, allocates: bool = False) -> F:
-    """Compile `function` on its first call, for the argument types of that call."""
-    function.__qualname__ += f"_{_CACHE_TAG}"
-    compiled = numba.njit(nogil=True, **_OPTIONS | {"_nrt": allocates})(function)
-    with suppress(RuntimeError):  # No cache folder is writable: each process compiles for itself.
-        compiled._cache = _Cache(function)
-    return cast(F, compiled)
+@functools.cache
+def start_numba() -> tuple[Any, int]:
+    """numba, and a checksum of what a cached kernel depends on beyond its own file."""
+    import numba
+    from llvmlite.binding import get_host_cpu_name
+    from numba.extending import register_jitable
 
-
-def step(function: F) -> F:
-    """A plain function that makes arrays and calls kernels. Only allocating kernels may call it."""
-    # With these two attributes, numba pastes it into its caller. Otherwise it would compile the
-    # step alone too, and with it a further copy of every kernel that the step calls.
-    vars(function).update(targetoptions={"inline": "always"}, py_func=function)
-    return cast(F, register_jitable(function))
-
-
-def helper(function: F) -> F:
-    """Let kernels call `function`, which stays a plain function for Python."""
-    return cast(F, register_jitable(forceinline=True, **_OPTIONS)(function))
-
-
-helper(objective.value_and_error)
-helper(objective.breaks_limits)
-helper(objective.judge)
-helper(objective.ceiling)
-helper(objective.add)
-helper(objective.negatives_ratio)
-helper(objective.fitted)
+    for helper in objective.HELPERS:
+        register_jitable(forceinline=True, error_model="numpy")(helper)
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    machine = sys.version, numba.__version__, numba.config.BOUNDSCHECK, get_host_cpu_name()
+    return numba, zlib.crc32(sources + str(machine).encode())

@@ -1,6 +1,6 @@
 """What a search maximises, and the arithmetic of one cut: its value, its rounding, its limits.
 
-These are plain functions of scalars or arrays. `jit` also lets kernels call them.
+These are plain functions of scalars or arrays. Kernels can call the `HELPERS` too.
 """
 
 import math
@@ -30,6 +30,7 @@ class Goal(NamedTuple):
     floor: float = -math.inf  # A cut counts only if its value is above this.
     is_limited: bool = False
     limits: Limits = Limits()
+    lowest_wins: bool = False  # Of equal cuts. Otherwise the highest does.
     prevalence: float = 0.0  # 0 leaves the classes as they are.
     pos_scale: float = 1.0  # What each class's counts are multiplied by. `fitted` sets them.
     neg_scale: float = 1.0
@@ -104,9 +105,9 @@ def breaks_limits(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any, least_tp: Any,
     fp, tn = fp * goal.neg_scale, tn * goal.neg_scale
     limits = goal.limits
     return (
-        (tp / (tp + fp) < limits.min_precision * (1 - slack))
+        (tp / (tp + fp + (tp + fp == 0)) < limits.min_precision * (1 - slack))
         | (tp / (tp + fn + (tp + fn == 0)) < limits.min_recall * (1 - slack))
-        | (fp / (fp + tn) > limits.max_fpr * (1 + slack))
+        | (fp / (fp + tn + (fp + tn == 0)) > limits.max_fpr * (1 + slack))
         | (flagged / (tp + fp + fn + tn) > limits.max_flagged * (1 + slack))
     )
 
@@ -115,19 +116,17 @@ def judge(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> tuple[Any, Any, Any
     """A cut's value, its rounding error, and whether the cut is ruled out."""
     value, error = value_and_error(goal, tp, fp, fn, tn)
     is_out = value - error <= goal.floor
-    if goal.is_limited:
-        # Whole counts divide to the very float that the user typed, so they need no slack.
-        fraction = (
-            (tp - np.floor(tp)) + (fp - np.floor(fp)) + (fn - np.floor(fn)) + (tn - np.floor(tn))
-        )
-        is_rounded = (fraction + goal.prevalence > 0) | (tp + fp + fn + tn >= 2.0**53)
-        is_out = is_out | breaks_limits(goal, tp, fp, fn, tn, tp, ROUNDING * is_rounded)
-    return value, error, is_out
+    return value, error, is_out | misses_limits(goal, tp, fp, fn, tn) if goal.is_limited else is_out
 
 
-def ceiling(
-    goal: Goal, tp: float, fp: float, fn: float, tn: float, tp_above: float
-) -> tuple[float, bool]:
+def misses_limits(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    # Whole counts divide to the very float that the user typed, so they need no slack.
+    fraction = (tp - np.floor(tp)) + (fp - np.floor(fp)) + (fn - np.floor(fn)) + (tn - np.floor(tn))
+    is_rounded = (fraction + goal.prevalence > 0) | (tp + fp + fn + tn >= 2.0**53)
+    return breaks_limits(goal, tp, fp, fn, tn, tp, ROUNDING * is_rounded)
+
+
+def ceiling(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any, tp_above: Any) -> tuple[Any, Any]:
     """A value that no cut inside a range of scores can exceed, and whether all are ruled out.
 
     The counts are those of the range's corner: its positives flagged, its negatives not.
@@ -139,7 +138,7 @@ def ceiling(
     false-positive rate, and no cut in the range flags less than the rows above it.
     """
     value, error = value_and_error(goal, tp, fp, fn, tn)
-    # Wider than a cut's own error, because the next level adds the same weights in another order.
+    # Wider than a cut's own error, because the sweep adds the same weights in another order.
     most = value + 4 * error
     is_out = most <= goal.floor
     if goal.is_limited:
@@ -155,3 +154,15 @@ def add(total: float, carry: float, value: float) -> tuple[float, float]:
     result = total + value
     part = result - total
     return result, carry + ((total - (result - part)) + (value - part))
+
+
+HELPERS = (
+    value_and_error,
+    breaks_limits,
+    misses_limits,
+    judge,
+    ceiling,
+    add,
+    fitted,
+    negatives_ratio,
+)

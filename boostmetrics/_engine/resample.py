@@ -6,7 +6,7 @@ from .._types import Array
 from .jit import kernel
 
 
-@kernel
+@kernel(n_outputs=1)
 def count_draws(draws: Array, times_drawn: Array) -> None:
     """`np.bincount` into float32, which the search takes as weights without a copy."""
     for unit in range(len(times_drawn)):
@@ -15,7 +15,7 @@ def count_draws(draws: Array, times_drawn: Array) -> None:
         times_drawn[draw] += np.float32(1)
 
 
-@kernel
+@kernel()
 def count_left_out(
     scores: Array, labels: Array, weights: Array | None, times_drawn: Array, threshold: float
 ) -> tuple[float, float, float, float]:

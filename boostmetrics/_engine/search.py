@@ -1,21 +1,18 @@
-"""Finding the cut: picking the route, and on request smoothing what it found.
-
-Both routes give the same answer. The sorted sweep compiles in a fraction of a second. The pruned
-search is several times quicker on large inputs, but takes seconds to compile.
-"""
+"""Finding the cut: narrow the rows, sweep those that are left, and on request smooth the result."""
 
 import math
-import time
-from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple, Protocol
+from itertools import product
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from . import smooth, tuning
+from . import pruned, smooth, tuning
 from .cuts import NO_GRID, Cut, Grid, TieGroups, flag_nothing
+from .narrow import narrow, sorting_work
 from .objective import Goal
-from .rows import Combine, Rows
+from .rows import Combine, Rows, highest_below
+from .spread import narrow_together
+from .sweep import SortedRows
 
 
 class Searched(Protocol):
@@ -31,112 +28,73 @@ class Searched(Protocol):
 
 class Found(NamedTuple):
     cut: Cut  # It flags nothing if every cut is ruled out, or the weights sum to 0 or overflow.
-    score_below: float = -math.inf  # The next lower score.
+    score_below: float = -math.inf  # The next lower score. NaN while it is not known.
     merit: float | None = None  # Of a smoothed cut.
-
-
-class _Ledger:
-    """What this process has spent on sorting large inputs that the pruned search could serve."""
-
-    def __init__(self) -> None:
-        self.seconds = 0.0
-        self.uncompiled: set[tuple[Any, ...]] = set()  # Types of rows that the disk cache lacks.
-
-
-_ledger = _Ledger()
 
 
 def find_cut(
     rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine | None
 ) -> Found:
-    """The highest of the cuts with the best value, or on a `grid` the smoothed cut.
+    """The cut with the best value, or on a `grid` the smoothed cut.
 
     With `combine`, `rows` is one worker's part, possibly empty. All workers then make the same
     calls to `combine`, and return the same cut or raise the same `BadRowsError`.
     """
     if combine:
-        return _conclude(_pruned().prune(rows, goal, grid, n_jobs, combine), goal, grid)
-    work = len(rows.scores) * (1 if rows.weights is None else tuning.WEIGHTED_SORT_COST)
-    if work < tuning.MIN_ROWS_TO_PRUNE:
-        return _conclude(sort(rows), goal, grid)
+        return _find_together(rows, goal, grid, n_jobs, combine)
+    is_large = sorting_work(rows) >= tuning.MIN_ROWS_TO_PRUNE
+    searched = pruned.search(rows, goal, grid, n_jobs) if is_large else None
+    found = conclude(searched or narrow(rows, goal, grid, n_jobs), goal, grid)
+    if math.isnan(found.score_below):
+        return found._replace(score_below=highest_below(rows, found.cut.threshold, n_jobs))
+    return found
 
-    def by_pruning() -> Found:
-        return _conclude(_pruned().prune(rows, goal, grid, n_jobs, None) or sort(rows), goal, grid)
 
-    types = rows.scores.dtype, rows.labels.dtype, getattr(rows.weights, "dtype", None)
-    if _ledger.seconds >= tuning.COMPILE_SECONDS or work > tuning.MAX_ROWS_TO_SORT:
-        _pruned().compile_for(*types)
-        return by_pruning()
-    if types not in _ledger.uncompiled and (found := _if_compiled(by_pruning)):
+def _find_together(
+    rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine
+) -> Found:
+    sums, scores = narrow_together(rows, goal, grid, n_jobs, combine)
+    neg, pos = sums.sum(axis=1).tolist()
+    if not 0 < pos + neg < math.inf:
+        return Found(flag_nothing(pos, neg))
+    # Each bin stands as two weighted rows, with its number as their score.
+    numbers, labels = np.tile(np.arange(len(scores)), 2), np.repeat([0, 1], len(scores))
+    found = conclude(SortedRows(Rows(numbers, labels, sums.ravel())), goal, grid)
+    if found.cut.flags_nothing:
         return found
-    _ledger.uncompiled.add(types)
-    start = time.thread_time()
-    ordered = sort(rows)
-    _ledger.seconds += time.thread_time() - start
-    return _conclude(ordered, goal, grid)
+    cut = found.cut._replace(threshold=float(scores[int(found.cut.threshold)]))
+    lower = combine(np.array([highest_below(rows, cut.threshold, n_jobs)]), "max")
+    return Found(cut, float(lower[0]), found.merit)
+
+
+def conclude(ordered: Searched, goal: Goal, grid: Grid) -> Found:
+    if not 0 < ordered.pos + ordered.neg < math.inf:
+        return Found(flag_nothing(ordered.pos, ordered.neg))
+    goal = goal.fitted(ordered.pos, ordered.neg)
+    cut, merit = ordered.best_cut(goal), None
+    if cut.flags_nothing:
+        return Found(cut)
+    if grid is not NO_GRID and ordered.pos and ordered.neg:
+        groups = ordered.shortlist(goal, grid, cut)
+        index, merit = smooth.choose(grid, smooth.candidates(groups, goal, cut.threshold))
+        cut = groups.inside.at(index)
+    return Found(cut, ordered.score_below(cut.threshold), merit)
 
 
 def warm_up() -> None:
-    """Compile the pruned search now, or load it from disk, for the types that the hosts pass.
+    """Compile the quickest search now, or load it from disk, for the types that the hosts pass.
 
-    Without this call, large inputs are sorted until that has cost about as much as compiling
-    would. The answers are the same either way. Call it when building a container image, so that
-    every later process starts at full speed. After it, a large input of other types compiles at
-    once too.
+    It takes about half a minute, and about halves the time of a large search. The answers are the
+    same either way. Call it when building a container image: later processes then find the search
+    on disk. In the process that called it, a large input of other types compiles at once too.
 
     Examples
     --------
-    >>> warm_up()
+    >>> warm_up()  # doctest: +SKIP
     """
-    _ledger.seconds = math.inf
-    single = np.dtype(np.float32)
-    for scores in single, np.dtype(np.float64):
-        for weights in None, single:
-            _pruned().compile_for(scores, single, weights)
-            rows = Rows(np.ones(1, scores), np.ones(1), None if weights is None else np.ones(1))
-            sort(rows).best_cut(Goal())
-
-
-def sort(rows: Rows) -> Any:
-    return _sweep().SortedRows(rows)
-
-
-# These import numba, so they are loaded on first use.
-@cache
-def _sweep() -> Any:
-    from . import sweep
-
-    return sweep
-
-
-@cache
-def _pruned() -> Any:
-    from .pruned import levels
-
-    return levels
-
-
-def _if_compiled(search: Callable[[], Found]) -> Found | None:
-    from .jit import NotCompiledError, may_compile
-
-    token = may_compile.set(False)
-    try:
-        return search()
-    except NotCompiledError:
-        return None
-    finally:
-        may_compile.reset(token)
-
-
-def _conclude(searched: Searched, goal: Goal, grid: Grid) -> Found:
-    if not 0 < searched.pos + searched.neg < math.inf:
-        return Found(flag_nothing(searched.pos, searched.neg))
-    goal = goal.fitted(searched.pos, searched.neg)
-    cut, merit = searched.best_cut(goal), None
-    if cut.flags_nothing:
-        return Found(cut)
-    if grid is not NO_GRID and searched.pos and searched.neg:
-        groups = searched.shortlist(goal, grid, cut)
-        index, merit = smooth.choose(grid, smooth.candidates(groups, goal, cut.threshold))
-        cut = groups.inside.at(index)
-    return Found(cut, searched.score_below(cut.threshold), merit)
+    pruned.allow_compiling()
+    for dtype, weights in product(("float32", "float64"), (None, np.ones(1, np.float32))):
+        rows = Rows(np.ones(1, dtype), np.ones(1, np.float32), weights)
+        pruned.compile_for(pruned.types_of(rows))
+        for goal in Goal(), Goal(is_limited=True):
+            SortedRows(rows).best_cut(goal)

@@ -22,7 +22,7 @@ _SHARES = 1 / (1 + np.exp(-_PLACES))
 # How far below the best a value still counts, before dividing by the smaller class's size to the
 # power 2/3. What the exact cut loses on new data shrinks at that rate.
 _REACH = 8.0
-_MERIT_POINTS = 40  # Two logits of the grid.
+_MERIT_POINTS = _EDGE = 40  # Two logits of the grid.
 # Values and places this close count as equal, so that the rounding of weights decides nothing.
 _TOLERANCE = 1e-9
 
@@ -78,7 +78,9 @@ def choose(grid: Grid, found: Candidates) -> tuple[int, float]:
     # Noise fades as a value nears 1, so separated classes get the separating cut. And no cut
     # votes that is worse than flagging all rows or none.
     depth = min(reach * math.sqrt(max(1 - peak - _TOLERANCE, 0)), peak - chance)
-    if depth < _TOLERANCE:
+    share = found.flagged[found.best]
+    # Extreme weights can put the best cut at an end of the grid, where only one side would vote.
+    if depth < _TOLERANCE or 0 < min(share, 1 - share) < _SHARES[_EDGE]:
         return found.best, merit
 
     options = np.append(found.best, points.groups)

@@ -1,63 +1,42 @@
 """The constants that affect only speed and memory. Any values give the same answers."""
 
-# Routes
+MIN_ROWS_TO_PRUNE = 6000  # Below this, sorting is quicker than even the pruned search.
 
-MIN_ROWS_TO_PRUNE = 6000  # Below this, sorting is quicker than setting up bins.
-MAX_ROWS_TO_SORT = 100_000_000  # One sort of more takes as long as compiling, and gigabytes.
-WEIGHTED_SORT_COST = 4  # In those two, a weighted row counts as this many, as it needs argsort.
-# About what the pruned search takes to compile. Sorting for this long before compiling costs at
-# most twice the better of the two choices, however many calls follow.
-COMPILE_SECONDS = 10.0
-# Pruning has failed, and sorting is quicker, if this share of the rows is left in this many cells.
-# A few crowded cells are no reason: they come of a poor binning, which the next level mends.
-STUCK_SHARE, STUCK_CELLS = 0.5, 32
+# Passes over all rows
+
+PIECE = 2**18  # Rows that one pass takes at a time, so that the next finds them in the cache.
+# In a training, a new thread waits for a core while the host's threads spin. Fewer rows than this
+# do not win that time back.
+ROWS_PER_THREAD = 3_000_000
 
 # The sorted sweep
 
 STRIDE = 16  # It skips this many negatives at a time, as most lie far from any positive.
 MIN_ROWS_TO_LOOK_FOR_ORDER = 20_000  # Fewer are sorted in about the time that looking takes.
 
-# Passes over all rows
-
-# In a training, a new thread waits for a core while the host's threads spin. Fewer rows than this
-# do not win that time back.
-ROWS_PER_THREAD = 3_000_000
-# Rows that must be converted are copied in this many pieces, so that the copy stays small, unless
-# a piece would be so short that Python's share of the time shows.
-MAX_PIECES, MIN_PIECE = 64, 16_384
-BLOCK = 1024  # Rows whose slots are computed at once. They fit the first-level cache.
-BATCH = 384  # Wanted rows that are listed before they are copied, while still in the cache.
-ROOM = 1.2  # Copies get this much more room than expected, since too little costs a second pass.
-# Tied rows hit one counter again and again, and each addition would wait for the last. So they
-# take turns among this many.
-LANES = 4
-TIED_ONE_IN = 400  # Scores are heavily tied if more than one pair in this many is equal.
-# Comparing scores with the two ends of the wanted bins is quick. Looking up every row's bin is
-# quicker once the unwanted bins between those ends hold this share of the weight.
-SCATTERED_SHARE = 0.12
-
 # Bins
 
-# Pruning costs by the bin, and the next level by the surviving row. A multiple of the root of the
-# number of rows balances the two.
-BINS_PER_ROOT = 6.0
-GROUP = 16  # First bins are judged this many together, and alone only if their group survives.
-MAX_FIRST_BINS = 16_000  # More would push the counters out of the second-level cache.
-MAX_TIED_BINS = 2000  # Tied rows have few scores to tell apart, and LANES times the counters.
-MAX_CLUSTER_BINS = 2000  # So that what workers send stops growing with the rows.
-FIRST_TO_LATER_BINS = 4  # Later levels have no groups, so their bins cost more.
-MIN_FANOUT = 16  # The fewest bins that a cell is split into, so that there are few levels.
-BINS_PER_ROW = 4  # With this many, the last few rows mostly get a bin each.
-MAX_LEVEL_BINS = 2**17  # Further cells wait for a later level, which bounds the memory.
+MIN_ROWS_TO_NARROW = 20_000  # Below this, sorting is quicker than setting up bins.
+WEIGHTED_SORT_COST = 4  # In such limits, a weighted row counts as this many, as it needs argsort.
+MAX_KEPT_SLOTS = 2**21  # With more rows, their slots are worked out again for the second pass.
+SURVEYED_ROWS = 256
+# Pruning costs by the bin, and the sort by the surviving row. A multiple of the root of the number
+# of rows balances the two.
+BINS_PER_ROOT, MAX_BINS = 6.0, 16_000
+# Tied rows hit one counter again and again, and each addition would wait for the last. So they
+# take turns among this many. They need fewer bins, as they have few scores to tell apart.
+LANES, MAX_TIED_BINS = 4, 2000
+# Picking one range of bins is quick. Looking up every row's bin is quicker once the dropped bins
+# inside that range hold this share of the weight.
+SCATTERED_SHARE = 0.15
+NEIGHBOUR_SHARE = 0.05  # A bin below the survivors is kept for the next lower score, if this light.
+STUCK_SHARE = 0.7  # If this share of the weight survives, sorting all rows is quicker.
 
-# The window
+# Clusters
 
-MIN_ROWS_FOR_WINDOW = 80_000  # Below this, the sample costs more than the window saves.
-SAMPLE_ONE_IN, MAX_SAMPLE = 64, 65_536  # A larger sample narrows the window by less than it costs.
-SAMPLE_BINS_PER_ROOT = 1.5  # The forecast tries each bin, and needs no finer edges.
-SAMPLE_RUN = 16  # Neighbouring rows share a cache line, so they are sampled together.
-SIGMAS = 2.5  # The allowance for the sample's noise. A miss costs a second pass.
-MAX_EDGES = 12  # More ranges than this cost more than binning.
-# Costs, as the share of the rows that could be kept in the same time: of binning all rows, and of
-# totalling one more range.
-BINNING_COST, RANGE_COST = 0.34, 0.03
+CLUSTER_BINS = 2000  # For each level, so that what workers send stops growing with the rows.
+MIN_FANOUT = 8  # The fewest bins that a range of scores is split into, so that levels are few.
+
+# Several classes
+
+SCORES_PER_PIECE, MIN_CLASS_PIECE = 2**16, 256  # The latter is in rows, so that loops stay long.

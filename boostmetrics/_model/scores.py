@@ -17,7 +17,14 @@ def glimpse_of(scores: Array) -> Array:
 
 
 def sigmoid(margins: Array) -> Array:
-    return np.asarray(np.exp(-np.logaddexp(0, -margins)))
+    with np.errstate(over="ignore", under="ignore"):
+        return np.asarray(1 / (1 + np.exp(-margins)))
+
+
+def softmax(margins: Array) -> Array:
+    with np.errstate(under="ignore"):
+        odds = np.exp(margins - margins.max(axis=1, keepdims=True))
+    return np.asarray(np.divide(odds, odds.sum(axis=1, keepdims=True), out=odds))
 
 
 def read_evaluation(

@@ -15,6 +15,7 @@ from .._choosing.tuning import search
 from .._engine.rows import BadRowsError, Combine, Rows
 from .._inputs import check_values
 from .._objectives import Choice
+from .likelihood import relative_loss
 
 
 class Cluster(NamedTuple):
@@ -57,4 +58,5 @@ def tune_on(
             "y_true has more than two labels: some workers hold 0 and others -1. "
             "Use the same negative label everywhere."
         ) from None
-    return tuned._replace(doubt=flags_every_row(tuned.point))
+    loss = relative_loss(rows, cluster.combine) if choice.smooth else None
+    return tuned._replace(doubt=flags_every_row(tuned.point), loss=loss)

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
+from .._model.scores import sigmoid, softmax
 from .._types import Array
 
 # Takes the held-out rows' scores after a round, or None without such rows. True means go on.
@@ -35,8 +38,8 @@ class Host(Protocol):
     def train(self, model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
         """A fitted copy of `model` that holds nothing of ours, with the user's stopping removed.
 
-        The scores for `after_round` rise towards the greater label. `like` is None, or a fitted
-        model whose training this one repeats.
+        `after_round` gets a column of probabilities for each sorted label, or else scores that
+        rise towards the greater. `like` is None, or a fitted model whose training this repeats.
         """
 
     def rounds_in(self, model: Any) -> int: ...
@@ -45,6 +48,9 @@ class Host(Protocol):
         """Keep only the first rounds, in place, if they are still as they were when trained."""
 
 
-def towards_second_class(scores: Array) -> Array:
-    """One score a row, also where a multiclass objective gives one for each of the two classes."""
-    return scores if scores.ndim == 1 else scores[:, 1] - scores[:, 0]
+def as_columns(scores: Array, are_margins: bool) -> Array:
+    """A column of probabilities for each class, from a host's probabilities or logistic margins."""
+    if scores.ndim == 2:
+        return softmax(scores) if are_margins else scores
+    scores = sigmoid(scores) if are_margins else scores
+    return np.array([1 - scores, scores]).T

@@ -19,6 +19,7 @@ from .._storage import Subclassable, reading
 from .._types import Array
 from .._warnings import warn
 from . import mailbox
+from .likelihood import relative_loss
 
 
 def _no_brackets(metric: object, *arguments: Any, **_: Any) -> str | None:
@@ -37,6 +38,7 @@ class Metric(Subclassable):
         *("__name__", "_n_jobs", "_choice", "_warned_at", "_sets", "_is_own_copy")
     }
     _HOST: str  # The package whose trainings it serves.
+    _GETS_MARGINS = False  # Always. Otherwise the scores show whether they are margins.
 
     @explain(_no_brackets)
     def __init__(
@@ -92,7 +94,9 @@ class Metric(Subclassable):
             )
 
     def _tune(self, evaluation: Evaluation) -> Tuned:
-        return _tune_and_doubt(read_evaluation(*evaluation), self._choice, self._n_jobs)
+        return tune_round(
+            read_evaluation(*evaluation), self._choice, self._n_jobs, self._GETS_MARGINS
+        )
 
     def _measure(self, evaluation: Evaluation, source: object, address: object) -> float:
         """The objective's value at the tuned cut. The whole reading is left for the logger."""
@@ -185,9 +189,11 @@ def _is_mostly_positive(point: OperatingPoint) -> bool:
     return point.tp + point.fn > point.fp + point.tn > 0
 
 
-def _tune_and_doubt(rows: Rows, choice: Choice, n_jobs: int | None) -> Tuned:
+def tune_round(rows: Rows, choice: Choice, n_jobs: int | None, of_margins: bool = False) -> Tuned:
+    """With all that a stopper and a logger need to know of the round."""
     tuned = tune(rows, choice, n_jobs)
-    return tuned._replace(doubt=doubt_about(rows, tuned.point))
+    loss = relative_loss(rows, None, of_margins) if choice.smooth else None
+    return tuned._replace(doubt=doubt_about(rows, tuned.point), loss=loss)
 
 
 def tune_pooled(folds: Sequence[Evaluation], like: mailbox.Reading) -> Tuned:
@@ -201,7 +207,7 @@ def tune_pooled(folds: Sequence[Evaluation], like: mailbox.Reading) -> Tuned:
         )
     scores = np.concatenate([part.scores for part in parts])
     labels = np.concatenate([part.labels for part in parts])
-    return _tune_and_doubt(Rows(scores, labels, weights), like.choice, like.n_jobs)
+    return tune_round(Rows(scores, labels, weights), like.choice, like.n_jobs)
 
 
 def is_copy(rows: tuple[Array, Array], training: tuple[Array, Array]) -> bool:

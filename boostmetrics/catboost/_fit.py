@@ -8,7 +8,7 @@ import numpy as np
 from catboost import Pool
 from catboost.core import log_fixup
 
-from .._training.fold import AfterRound, Fold, Settings, towards_second_class
+from .._training.fold import AfterRound, Fold, Settings, as_columns
 from .._training.logger import Logger
 from .._types import Array
 from ._booster import rescales_trees, shrink
@@ -42,10 +42,10 @@ class _Relay:
     def evaluate(self, approxes: Any, target: Any, weight: Any) -> tuple[float, float]:
         # The training rows come first, so the held-out ones are noted last even if as many.
         if self._is_greater is not None and len(target) == len(self._is_greater):
-            columns = np.column_stack(approxes)
-            scores = towards_second_class(columns if len(approxes) > 1 else columns[:, 0])
+            margins = np.column_stack(approxes) if len(approxes) > 1 else np.asarray(approxes[0])
+            scores = as_columns(margins, True)
             # `class_names`, or the keys of `class_weights`, can put the greater label first.
-            self._scores = scores if (target[0] > 0) == self._is_greater[0] else -scores
+            self._scores = scores if (target[0] > 0) == self._is_greater[0] else scores[:, ::-1]
         return 0.0, 1.0
 
     def get_final_error(self, error: float, weight: float) -> float:

@@ -64,6 +64,7 @@ class ThresholdMetric(Metric):
     """
 
     _HOST = "catboost"
+    _GETS_MARGINS = True
     _is_own_copy = False
     no_jit = True  # Otherwise CatBoost tries to compile `evaluate` with numba, and warns.
 

@@ -8,7 +8,7 @@ import lightgbm as lgb
 import numpy as np
 from sklearn.base import clone
 
-from .._training.fold import AfterRound, Fold, Settings, towards_second_class
+from .._training.fold import AfterRound, Fold, Settings, as_columns
 from .._training.logger import Logger
 from .._types import Array
 from ._booster import kind_of
@@ -31,13 +31,16 @@ class _Relay:
         self._scores: Array | None = None
 
     def __call__(self, env: Any) -> None:
+        if env.iteration == env.begin_iteration:
+            self._are_margins = not kind_of(env.model).gives_probabilities
         env.model.eval_valid(self._note_scores)
         if not self._after_round(self._scores):
             # -1 names no best round, which would go stale when the model is cut.
             raise lgb.callback.EarlyStopException(-1, env.evaluation_result_list)
 
     def _note_scores(self, scores: Array, _: lgb.Dataset) -> list[Any]:
-        self._scores = towards_second_class(scores)
+        is_bare = self._are_margins and scores.ndim == 1  # Such margins need not be logistic.
+        self._scores = scores if is_bare else as_columns(scores, self._are_margins)
         return []
 
 

@@ -220,7 +220,7 @@ class SetsRun(LightGBMRun):
         setattr(env.model, RECORD_ATTRIBUTE, self._record)
 
     def _end(self, env: Any, kept: int) -> None:
-        del UNFINISHED[env.model]
+        UNFINISHED.pop(env.model, None)
         self._check(env.model, kept)
         self.finish(kept)
 

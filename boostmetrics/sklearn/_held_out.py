@@ -16,10 +16,11 @@ from sklearn.model_selection import (
 
 from .._choosing.doubts import CONSTANT, flags_every_row, is_constant, reversal
 from .._choosing.tuned import Tuned
-from .._choosing.tuning import require_point, tune
+from .._choosing.tuning import require_point
 from .._inputs import check_values, read_rows
 from .._objectives import Choice, Cost
 from .._point import OperatingPoint
+from .._training.metric import tune_round
 from .._types import Array
 from .._warnings import warn
 from ._routing import is_routing
@@ -131,7 +132,7 @@ class HeldOut:
         return scores
 
     def tune(self, pooled: Array) -> Tuned:
-        return tune(read_rows(self._is_positive, pooled, self._weights), self.choice, None)
+        return tune_round(read_rows(self._is_positive, pooled, self._weights), self.choice, None)
 
     def final_point(self, scores: Sequence[Array]) -> OperatingPoint:
         """From one array for each fold. It raises or warns if the point is of no use."""

@@ -7,7 +7,7 @@ from typing import Any
 import xgboost as xgb
 from sklearn.base import clone
 
-from .._training.fold import AfterRound, Fold, Settings, towards_second_class
+from .._training.fold import AfterRound, Fold, Settings, as_columns
 from .._training.logger import Logger
 from ._booster import first_rounds, kind_of, matrix_for
 
@@ -23,9 +23,15 @@ class _Relay(xgb.callback.TrainingCallback):
     def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
         if self._held is None:
             return not self._after_round(None)
+        if not epoch:
+            self._are_margins = kind_of(model).objective not in (
+                "binary:logistic",
+                "multi:softprob",
+            )
         # The booster caches a DMatrix's margins, so this costs one tree.
-        margins = model.predict(self._held, output_margin=True)
-        return not self._after_round(towards_second_class(margins))
+        scores = model.predict(self._held, output_margin=self._are_margins)
+        is_bare = self._are_margins and scores.ndim == 1  # Such margins need not be logistic.
+        return not self._after_round(scores if is_bare else as_columns(scores, self._are_margins))
 
 
 unfitted_copy = clone

@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._types import Array
-from .. import tuning
-from ..jit import helper, kernel, step
+from . import tuning
 from .bits import float32_bits, float64_bits, float64_from_bits
+from .jit import helper, kernel, step
 
 _ONE_BITS = 0x3F800000
 _HUGE = 1e38  # Inside float32's range, so that no scale is 0 or infinite in either precision.

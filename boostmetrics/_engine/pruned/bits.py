@@ -14,8 +14,8 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, type_callable
 
 from ..._types import Array
-from ..jit import F, helper
-from ..tuning import BATCH
+from .jit import F, helper
+from .tuning import BATCH
 
 WIDTH = 64
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..._types import Array
 from ..cuts import Grid
-from ..jit import helper, kernel, step
 from ..objective import Goal, add, ceiling, judge
-from ..tuning import BINS_PER_ROW, GROUP, MAX_LEVEL_BINS, MIN_FANOUT, STUCK_CELLS
+from .jit import helper, kernel, step
 from .tally import NEG, POS, Tally, class_totals
+from .tuning import BINS_PER_ROW, GROUP, MAX_LEVEL_BINS, MIN_FANOUT, STUCK_CELLS
 
 CELL = np.dtype(
     [
@@ -168,8 +168,10 @@ def _drop_losers(cells: Array, goal: Goal, grid: Grid) -> int:
     n_kept, best_above = 0, -np.inf
     for index in range(len(cells)):
         cell = cells[index]
-        # A tie with a lower cut is won by this cell, and a tie with a higher cut is lost.
-        can_win = cell["hope"] >= bar and cell["hope"] > best_above
+        # As a rule, a tie with a lower cut is won by this cell, and one with a higher cut is lost.
+        can_win = cell["hope"] >= bar and cell["hope"] > (
+            -np.inf if goal.lowest_wins else best_above
+        )
         best_above = cell["least"] if cell["least"] > best_above else best_above
         is_near = cell["ceiling"] > bar - grid.reach
         if can_win or (is_near and _holds_a_share(cell, goal, grid.shares)):

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._types import Array
-from .. import tuning
-from ..jit import helper, kernel
 from ..objective import Goal, ceiling, fitted, judge
 from ..rows import Rows
-from ..tuning import RANGE_COST, SIGMAS
+from . import tuning
 from .binning import Binning, Survey, lowest_score, spread_bins, take_survey
+from .jit import helper, kernel
 from .tally import NEG, POS, class_totals, take_census
+from .team import read_only
+from .tuning import RANGE_COST, SIGMAS
 
 
 class Forecast(NamedTuple):
@@ -33,7 +34,7 @@ class _Sample(NamedTuple):
 
 def forecast(rows: Rows, goal: Goal, reach: float) -> Forecast | None:
     """None if a window would cost more than binning all rows."""
-    plan = Forecast(*_forecast(*_sample_of(rows).ready(), goal, reach))
+    plan = Forecast(*_forecast(*read_only(_sample_of(rows)), goal, reach))
     cost = plan.share_inside + RANGE_COST * len(plan.edges)
     return plan if cost <= tuning.BINNING_COST else None
 
@@ -41,7 +42,8 @@ def forecast(rows: Rows, goal: Goal, reach: float) -> Forecast | None:
 def _sample_of(rows: Rows) -> Rows:
     """Evenly spaced runs of rows."""
     n_rows = len(rows.scores)
-    n_runs = max(1, min(tuning.MAX_SAMPLE, n_rows // tuning.SAMPLE_ONE_IN) // tuning.SAMPLE_RUN)
+    size = min(max(n_rows // tuning.SAMPLE_ONE_IN, tuning.MIN_SAMPLE), tuning.MAX_SAMPLE, n_rows)
+    n_runs = max(1, size // tuning.SAMPLE_RUN)
 
     def runs(column: Array) -> Array:
         return (

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from ..._types import Array
-from ..jit import helper, kernel, step
 from ..objective import add
 from ..rows import Rows
-from ..tuning import BATCH, BLOCK, ROOM, SCATTERED_SHARE
 from .binning import Binning, bin_of, key_of, lowest_score
 from .bits import WIDTH, append_rows, is_due, rows_at_least, rows_equal, rows_from
 from .cells import Level
+from .jit import helper, kernel, step
 from .tally import NEG, POS, Tally, empty_tally
+from .tuning import BATCH, BLOCK, ROOM, SCATTERED_SHARE
 
 KEPT_ROW = np.dtype([("score", np.float64), ("weight", np.float64), ("slot", np.int64)], align=True)
 

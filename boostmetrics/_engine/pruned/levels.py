@@ -1,28 +1,27 @@
 """The pruned search, from the first tally down to single scores.
 
 Each level counts rows into ordered bins, drops the bins that cannot hold the best cut, and splits
-the others, until every bin that is left holds one score. All decisions are made from merged
-tallies, so threads and cluster workers run this same code.
+the others, until every bin that is left holds one score.
 """
 
 import math
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from ..._types import Array
-from .. import tuning
 from ..cuts import NO_GRID, Cut, Cuts, Grid, TieGroups, flag_nothing
-from ..jit import kernel
 from ..objective import Goal, fitted
-from ..rows import BadRowsError, Combine, Rows, real_type
+from ..rows import BadRowsError, Rows
+from ..sweep import SortedRows
+from . import tuning
 from .binning import spread_bins, take_survey
 from .cells import CELL, Budget, first_cells, prune_level
 from .forecast import Forecast, forecast
+from .jit import kernel
 from .kept import KEPT_ROW, find_extremes, gather, highest_below, refine
 from .tally import NEG, POS, class_totals, take_census
-from .team import Team
+from .team import Team, read_only
 from .window import Window, narrow
 
 _NO_RANGES = np.zeros((1, 2))
@@ -44,8 +43,7 @@ def _descend(
     The rows are those of the range `window`. The other `ranges` have only their totals.
     """
     rows = Rows(scores, labels, weights)
-    survey = take_survey(scores, tuning.BINS_PER_ROOT)
-    binning = spread_bins(survey if team is None else team.agree_on(survey))
+    binning = spread_bins(take_survey(scores, tuning.BINS_PER_ROOT))
     census = take_census(rows, binning) if team is None else team.take_census(binning)
     if census.n_bad_for_zero and census.n_bad_for_minus_one:
         raise BadRowsError
@@ -68,11 +66,7 @@ def _descend(
         if is_first:
             kept = gather(rows, binning, level) if team is None else team.gather(binning, level)
             find_extremes(kept, tally)
-            if team is not None:
-                team.share_extremes(tally)
         kept, tally = refine(kept, level)
-        if team is not None:
-            team.share(tally)
         cells, is_first = level.cells, False
 
 
@@ -86,9 +80,9 @@ class PrunedRows:
 
     def __init__(self, team: Team, window: Window, goal: Goal, grid: Grid) -> None:
         self._team, self._inside = team, window.inside
-        stuck_rows = math.inf if team.combine else tuning.STUCK_SHARE * team.n_rows
+        stuck_rows = tuning.STUCK_SHARE * team.n_rows
         task = window.ranges, window.position, stuck_rows, goal, grid
-        whole = None if team.combine else self._inside.only_piece
+        whole = self._inside.only_piece
         scores, labels, weights = whole or self._inside.rows
         if whole:
             found = _descend_alone(scores, labels, weights, None, *task)
@@ -98,7 +92,7 @@ class PrunedRows:
         self._cells, self.is_done, self.pos, self.neg = found
 
     def best_cut(self, goal: Goal) -> Cut:
-        cut = Cut(*map(float, _winner(self._cells)))
+        cut = Cut(*map(float, _winner(self._cells, goal.lowest_wins)))
         return flag_nothing(self.pos, self.neg) if cut.flags_nothing else cut
 
     def shortlist(self, goal: Goal, grid: Grid, best: Cut) -> TieGroups:
@@ -117,30 +111,27 @@ class PrunedRows:
             found = max(team.map(lambda rows: highest_below(rows.scores, rows.weights, threshold)))
             if found > -np.inf:
                 break
-        return float(team.combine(np.array([found], float), "max")[0] if team.combine else found)
+        return float(found)
 
 
-def prune(
-    rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine | None
-) -> PrunedRows | None:
-    """None if the rows resist pruning and should be sorted, which never happens on a cluster."""
-    team = Team(rows, n_jobs, combine)
-    # On a cluster, agreeing on a window would cost more than it saves.
-    if combine is None and team.n_rows >= tuning.MIN_ROWS_FOR_WINDOW:
+def prune(rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None) -> PrunedRows | SortedRows:
+    """Rows that resist pruning are sorted."""
+    team = Team(rows, n_jobs)
+    if team.n_rows >= tuning.MIN_ROWS_FOR_WINDOW:
         plan = forecast(rows, goal, grid.reach)
         window = plan and narrow(team, plan)
         if window and (pruned := PrunedRows(team, window, goal, grid)).is_done:
             return pruned
     pruned = PrunedRows(team, Window(team, _NO_RANGES, 0), goal, grid)
-    return pruned if pruned.is_done else None
+    return pruned if pruned.is_done else SortedRows(rows)
 
 
 @kernel
-def _winner(cells: Array) -> tuple[float, float, float, float, float]:
+def _winner(cells: Array, lowest_wins: bool) -> tuple[float, float, float, float, float]:
     """The fields of the best `Cut` among cells of one score each; all 0 if all are ruled out."""
     best, bar = (0.0, 0.0, 0.0, 0.0, 0.0), -np.inf
-    for index in range(len(cells) - 1, -1, -1):
-        cell = cells[index]
+    for index in range(len(cells)):  # Of equal cuts, the last to be taken wins.
+        cell = cells[index if lowest_wins else len(cells) - 1 - index]
         if cell["hope"] >= bar and cell["hope"] > -np.inf:
             tp, fp = cell["tp"] + cell["pos"], cell["fp"] + cell["neg"]
             best = cell["high"] + 0.0, tp, fp, cell["fn"], cell["tn"]  # Turns -0.0 into 0.0.
@@ -148,16 +139,15 @@ def _winner(cells: Array) -> tuple[float, float, float, float, float]:
     return best
 
 
-@cache
-def compile_for(
+def run_every_kernel(
     scores: np.dtype[Any], labels: np.dtype[Any], weights: np.dtype[Any] | None
 ) -> None:
-    """Run every kernel on rows of these types, so that a later process finds all on disk."""
+    """On rows of these types, so that a later process finds them all on disk."""
     ranks = np.arange(4096)
     ones = None if weights is None else np.ones(len(ranks), weights)
-    rows = Rows(ranks.astype(real_type(scores)), (ranks > 4000).astype(labels), ones).ready()
+    rows = read_only(Rows(ranks.astype(scores), (ranks > 4000).astype(labels), ones))
     forecast(rows, Goal(), 0.0)
     narrow(Team(rows, 1), Forecast(np.array([-np.inf]), 0, 1.0, 0))
     highest_below(rows.scores, rows.weights, 0.0)
     for descend, team in (_descend_alone, None), (_descend, Team(rows, 1)):
-        _winner(descend(*rows, team, _NO_RANGES, 0, math.inf, Goal(), NO_GRID)[0])
+        _winner(descend(*rows, team, _NO_RANGES, 0, math.inf, Goal(), NO_GRID)[0], False)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._types import Array
-from ..jit import helper, kernel, step
 from ..objective import add
 from ..rows import Rows
-from ..tuning import BLOCK, LANES
 from .binning import Binning, bin_of
+from .jit import helper, kernel, step
+from .tuning import BLOCK, LANES
 
 NEG, POS = range(2)
 

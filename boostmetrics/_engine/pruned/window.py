@@ -11,10 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._types import Array
-from ..jit import helper, kernel
 from ..objective import add
 from ..rows import Rows
-from ..tuning import BATCH, BLOCK, ROOM
 from .bits import (
     WIDTH,
     append_rows,
@@ -26,8 +24,10 @@ from .bits import (
     sum_rows,
 )
 from .forecast import Forecast
+from .jit import helper, kernel
 from .tally import NEG, POS
 from .team import Team
+from .tuning import BATCH, BLOCK, ROOM
 
 
 class Window(NamedTuple):

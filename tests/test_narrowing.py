@@ -1,0 +1,113 @@
+"""Narrowing's shortcuts and fallbacks: pieces, scattered survivors, and giving up."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+import shapes
+from routes import assert_same, by_sorting, spy_on
+
+from boostmetrics import Cost, FBeta, best_threshold
+from boostmetrics._engine import narrow, search, tuning
+
+pytestmark = pytest.mark.filterwarnings("ignore:y_true has only one class")
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+@pytest.mark.parametrize(
+    ("dtype", "weighting"), [("float32", "none"), ("float32", "whole"), ("float64", "fractional")]
+)
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"min_precision": 0.8},
+        {"min_recall": 0.7},
+        {"max_fpr": 0.001},
+        {"max_flagged": 0.004, "min_recall": 0.1},
+        {"objective": FBeta(2)},
+        {"objective": Cost(1, 5), "prevalence": 0.005},
+        {"objective": "recall", "min_precision": 0.5},
+        {"smooth": True},
+    ],
+    ids=str,
+)
+def test_few_rows_are_sorted(monkeypatch, n_jobs, dtype, weighting, options):
+    y, score, weights = shapes.make("rare", 400_000, 0, dtype, weighting)
+    expected = by_sorting(y, score, sample_weight=weights, **options)
+    monkeypatch.setattr(tuning, "ROWS_PER_THREAD", 100_000)
+    searches = spy_on(monkeypatch, search, "narrow")
+    assert_same(best_threshold(y, score, sample_weight=weights, n_jobs=n_jobs, **options), expected)
+    (ordered,) = searches
+    assert len(ordered.scores) < len(y) / 6
+
+
+@pytest.mark.parametrize("score", [-50, 3.4, 50], ids=["below", "inside", "above"])
+@pytest.mark.parametrize(
+    ("column", "value", "message"),
+    [
+        (0, -1, "y_true"),
+        (0, 0.5, "y_true"),
+        (0, np.nan, "y_true"),
+        (1, np.nan, "y_score"),
+        (2, -1, "sample_weight"),
+        (2, np.nan, "sample_weight"),
+        (2, np.inf, "sample_weight"),
+    ],
+)
+def test_a_bad_last_row_is_found_in_any_bin(score, column, value, message):
+    y, scores, weights = columns = shapes.make("rare", 300_001, weighting="fractional")
+    scores[-1] = score
+    columns[column][-1] = value
+    for given_weights in [weights] if column == 2 else [weights, None]:
+        with pytest.raises(ValueError, match=message):
+            best_threshold(y, scores, sample_weight=given_weights)
+
+
+def test_labels_of_minus_one_but_not_mixed_with_zero():
+    y, score, _ = shapes.make("rare", 2 * tuning.PIECE)
+    assert best_threshold(2 * y - 1, score) == best_threshold(y, score)
+    y[: tuning.PIECE] = 2 * y[: tuning.PIECE] - 1
+    with pytest.raises(ValueError, match="y_true"):
+        best_threshold(y, score)
+
+
+@pytest.mark.parametrize("heavy", [np.s_[:], np.s_[-3:]], ids=["all", "outside the sample"])
+def test_weights_that_overflow_are_refused_in_large_inputs(heavy):
+    y, score, weights = shapes.make("rare", 300_000, weighting="equal")
+    weights[heavy] = 1e308
+    with pytest.raises(ValueError, match="sample_weight"):
+        best_threshold(y, score, sample_weight=weights)
+
+
+@pytest.mark.parametrize("options", [{}, {"smooth": True}, {"smooth": True, "prevalence": 0.1}])
+@pytest.mark.parametrize("weighting", ["none", "fractional"])
+def test_survivors_in_several_stretches(monkeypatch, weighting, options):
+    y, score, weights = shapes.make("noise", 200_000, 3, weighting=weighting)
+    expected = by_sorting(y, score, sample_weight=weights, **options)
+    monkeypatch.setattr(tuning, "SCATTERED_SHARE", 0)
+    searches = spy_on(monkeypatch, search, "narrow")
+    assert_same(best_threshold(y, score, sample_weight=weights, **options), expected)
+    assert len(searches[0]._starts) > 1
+
+
+@pytest.mark.parametrize("shape", ["flat", "alternating"])
+@pytest.mark.parametrize("weighting", ["none", "equal"])
+def test_rows_that_resist_pruning_are_sorted_in_linear_memory(monkeypatch, shape, weighting):
+    y, score, weights = shapes.make(shape, 300_000, weighting=weighting)
+    expected = by_sorting(y, score, sample_weight=weights)
+    assert_same(best_threshold(y, score, sample_weight=weights), expected)
+    searches = spy_on(monkeypatch, search, "narrow")
+    tracemalloc.start()
+    best_threshold(y, score, sample_weight=weights)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(searches[0].scores) > len(y) / 4
+    assert peak < 80 * len(y)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_noise_is_not_taken_for_resistance(monkeypatch, seed):
+    searches = spy_on(monkeypatch, narrow, "gather")
+    best_threshold(*shapes.make("noise", 300_000, seed)[:2])
+    assert len(searches[0].scores) < 150_000
