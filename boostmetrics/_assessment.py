@@ -10,11 +10,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._choosing.binned_bootstrap import BinnedBootstrap
-from ._choosing.bootstrap import Bootstrap, Outcome, read_groups
+from ._choosing.bootstrap import Bootstrap, Outcome
 from ._choosing.doubts import has_one_class
 from ._choosing.tuning import require_point, unranked
 from ._engine.threads import count_threads, map_in_threads
-from ._inputs import check_count, check_n_jobs, is_real, rank_wide_integers, read_rows
+from ._groups import read_groups
+from ._inputs import (
+    check_confidence,
+    check_count,
+    check_n_jobs,
+    rank_wide_integers,
+    read_rows,
+)
 from ._objectives import Objective, read_choice
 from ._optional import needing
 from ._point import OperatingPoint
@@ -174,10 +181,7 @@ def assess_threshold(
     )
     check_n_jobs(n_jobs)
     check_count("n_resamples", n_resamples, least=2)
-    if not is_real(confidence) or not 0 < confidence < 1:
-        raise ValueError(
-            f"confidence must lie between 0 and 1, as 0.95 does, but got {confidence!r}."
-        )
+    check_confidence("confidence", confidence)
     rows = read_rows(y_true, y_score, sample_weight, pos_label)
     names = None if groups is None else read_groups(groups, len(rows.scores))
     point = require_point(rows, choice, n_jobs)

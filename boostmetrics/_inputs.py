@@ -39,12 +39,14 @@ def read_rows(
 
 def read_column(values: ArrayLike, name: str) -> Array:
     """`values` as a one-dimensional array, without a copy where NumPy needs none."""
-    array = values if type(values) is np.ndarray else _convert(values, name)
+    array = to_array(values, name)
     if array.ndim != 1:
         if array.ndim != 2 or array.shape[1] != 1:
             mend = "Pass one value for each row."
             if name == "y_score" and array.shape[1:] == (2,):
                 mend = "If this is the result of predict_proba, pass its column [:, 1]."
+            elif name == "y_score" and array.ndim == 2:
+                mend = "For a column for each of several classes, call best_class_thresholds."
             if hasattr(values, "get_label"):
                 mend = (
                     "If this is a training's metric, pass mcc_eval from boostmetrics.xgboost or "
@@ -71,7 +73,9 @@ def _require_supported_length(n_rows: int, name: str) -> None:
         )
 
 
-def _convert(values: Any, name: str) -> Array:
+def to_array(values: Any, name: str) -> Array:
+    if type(values) is np.ndarray:
+        return values
     if isinstance(values, range):  # Converting it would allocate every row.
         _require_supported_length(len(values), name)
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
@@ -193,8 +197,9 @@ def _classes(labels: Array) -> list[Any]:
         if any(isinstance(label, float) and 0 < label < 1 for label in classes):
             raise _soft_labels(shown)
         raise ValueError(
-            f"y_true has more than two labels ({shown}), and only binary problems are supported, "
-            "not multiclass ones. For one class against the rest, pass y_true == that_class."
+            f"y_true has more than two labels ({shown}), but one threshold serves a binary "
+            "problem. For a multiclass one, call best_class_thresholds with a column of scores for "
+            "each class. For one class against the rest, pass y_true == that_class."
         )
     return classes
 
@@ -222,16 +227,30 @@ def check_values(rows: Rows) -> None:
     """Raise for the first bad value. The engine finds the same faults, but cannot name them."""
     require_no_nan(rows.scores)
     _require_standard(_classes(rows.labels))
-    if rows.weights is not None and len(rows.weights):
+    _check_weights(rows.weights)
+
+
+def read_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
+    """Checked weights, for callers that do not go through the engine."""
+    if sample_weight is None:
+        return None
+    blank = np.broadcast_to(np.float32(0), n_rows)
+    weights = read_rows(blank, blank, sample_weight, allow_empty=True).weights
+    _check_weights(weights)
+    return weights
+
+
+def _check_weights(weights: Array | None) -> None:
+    if weights is not None and len(weights):
         with np.errstate(over="ignore"):
-            highest = np.float64(rows.weights.max())
-        if rows.weights.min() >= 0 and highest < np.inf:
+            highest = np.float64(weights.max())
+        if weights.min() >= 0 and highest < np.inf:
             return
-        row = int(np.argmin((rows.weights >= 0) & (rows.weights <= np.finfo(np.float64).max)))
-        if np.isnan(rows.weights[row]):
+        row = int(np.argmin((weights >= 0) & (weights <= np.finfo(np.float64).max)))
+        if np.isnan(weights[row]):
             raise missing_error("sample_weight", row, np.nan)
         raise ValueError(
-            f"sample_weight must be finite and not negative, but row {row} is {rows.weights[row]}. "
+            f"sample_weight must be finite and not negative, but row {row} is {weights[row]}. "
             "Give a row that should not count the weight 0."
         )
 
@@ -263,6 +282,11 @@ def check_n_jobs(n_jobs: object) -> None:
         raise ValueError(
             f"n_jobs must be a number of threads, or None or -1 for all cores, but got {n_jobs!r}."
         )
+
+
+def check_confidence(name: str, confidence: Any) -> None:
+    if not is_real(confidence) or not 0 < confidence < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, as 0.95 does, but got {confidence!r}.")
 
 
 def check_count(name: str, value: object, least: int) -> None:

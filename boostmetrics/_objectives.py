@@ -241,6 +241,24 @@ def read_choice(
     return choice
 
 
+def read_class_choice(objective: Objective, smooth: bool) -> Choice:
+    """Check the keywords of a function that takes several classes."""
+    require_class_choice(read_measure(objective, None))
+    return read_choice(objective, smooth)
+
+
+def require_class_choice(choice: Choice) -> None:
+    refused = [name for name in choice.options() if name not in ("objective", "smooth")]
+    if isinstance(choice.objective, Cost) or choice.objective in ("recall", "precision"):
+        refused.append("Cost" if choice.name == "savings" else f"objective={choice.objective!r}")
+    if refused:
+        raise ValueError(
+            f"{' and '.join(refused)} can only serve a binary problem, and this is a multiclass "
+            'one. Use "mcc", "f1", an FBeta or "balanced_accuracy" without limits. Or take one '
+            "class against the rest: y == that_class, with that class's scores."
+        )
+
+
 def read_measure(objective: Objective, prevalence: float | None) -> Choice:
     """Check the keywords of a function that measures given cuts, where no limit is needed."""
     return _read(objective, False, prevalence, ())

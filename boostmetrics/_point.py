@@ -4,7 +4,7 @@ import json
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -89,6 +89,35 @@ def flag(scores: Array, threshold: float) -> Array:
         return scores >= threshold
 
 
+class Point(Protocol):
+    """All that training and serving know of a point, whatever the number of classes."""
+
+    _on_margins: bool
+    _VERSION_OF_HOLDERS: int  # The first version of a record, or of a logger, that can hold it.
+
+    @property
+    def objective(self) -> str: ...
+    @property
+    def value(self) -> float: ...
+    def predict(self, y_score: ArrayLike) -> Array: ...
+    def to_dict(self) -> dict[str, Any]: ...
+
+    def _fields(self) -> dict[str, Any]:
+        """The stored form."""
+
+    def _table(self) -> Array:
+        """The confusion table, with a row for each true class."""
+
+    def _where(self, style: str = "") -> str:
+        """For a line of the log, such as "threshold 0.3"."""
+
+    def _columns(self) -> dict[str, Any]:
+        """For a row of the logger's table."""
+
+
+AnyPoint = TypeVar("AnyPoint")
+
+
 @dataclass(frozen=True, init=False)
 class OperatingPoint:
     """A threshold, and what flagging the rows with ``score >= threshold`` did.
@@ -128,6 +157,7 @@ class OperatingPoint:
     # What `attach` must know, where it is known: that the scores were margins, and whose they were.
     _on_margins = False
     _pos_label = cast(object, None)  # An annotation would make it a field.
+    _VERSION_OF_HOLDERS = 2
 
     def __init__(
         self,
@@ -206,17 +236,17 @@ class OperatingPoint:
 
     def to_json(self) -> str:
         """The point as versioned JSON that holds every float exactly."""
-        return json.dumps(stamp("point", point_fields(self)), allow_nan=False)
+        return json.dumps(stamp("point", self._fields()), allow_nan=False)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "OperatingPoint":
         """Read what `to_json` wrote. Raises `ValueError` for damaged or newer data."""
         with reading("point", text) as fields:
-            return point_from_fields(fields)
+            return cls._from_fields(fields)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Pickles use the versioned format too. Copies come this way, and need no JSON.
-        return OperatingPoint.from_json, (stamp("point", point_fields(self)),)
+        return OperatingPoint.from_json, (stamp("point", self._fields()),)
 
     def __str__(self) -> str:
         tp, fp, fn, tn = (f"{name.upper()} {format_count(getattr(self, name))}" for name in COUNTS)
@@ -231,14 +261,62 @@ class OperatingPoint:
             f"flagged {100 * self.flagged:.4g}%"
         )
 
+    # The rest is the `Point` protocol.
+
+    def _fields(self) -> dict[str, Any]:
+        """The point as plain data, with Python numbers in place of NumPy's."""
+        values = {name: getattr(self, name) for name in ("threshold", *COUNTS, *_OPTIONAL_NUMBERS)}
+        fields: dict[str, Any] = {
+            name: write_number(value.item() if isinstance(value, np.generic) else value)
+            for name, value in values.items()
+        }
+        fields["objective"] = self.objective
+        if self._on_margins:
+            fields["on_margins"] = True
+        if self._pos_label is not None:
+            fields["pos_label"] = self._pos_label
+        # NumPy rounds a Python float to the scores' type before it compares, but not its own.
+        if type(self.threshold) in _NUMPY_FLOATS.values():
+            fields["threshold_type"] = type(self.threshold).__name__
+        return fields
+
+    @classmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> "OperatingPoint":
+        """Version 1 has only the threshold and the counts."""
+        threshold, *counts = (read_number(fields[name]) for name in ("threshold", *COUNTS))
+        if not all(0 <= count < math.inf for count in counts):
+            raise ValueError(f"the counts {counts} are not all finite and 0 or more")
+        more: dict[str, Any] = {
+            name: read_number(fields[name]) for name in _OPTIONAL_NUMBERS if name in fields
+        }
+        if more.get("safe_threshold", threshold) > threshold:
+            raise ValueError("its safe_threshold is above its threshold")
+        objective, on_margins = fields.get("objective", "MCC"), fields.get("on_margins", False)
+        if not (isinstance(objective, str) and isinstance(on_margins, bool)):
+            raise ValueError("its objective or its scale is invalid")
+        if "threshold_type" in fields:
+            threshold = _NUMPY_FLOATS[fields["threshold_type"]](threshold)
+        point = OperatingPoint(threshold, *counts, objective=objective, **more)
+        return labelled(altered(point, _on_margins=on_margins), fields.get("pos_label"))
+
+    def _table(self) -> Array:
+        return np.array([[self.tn, self.fp], [self.fn, self.tp]])
+
+    def _where(self, style: str = "") -> str:
+        return f"threshold {self.threshold:{style}}"
+
+    def _columns(self) -> dict[str, Any]:
+        names = "threshold", "mcc", *COUNTS, *RATES[1:], "objective", "value"
+        return {name: getattr(self, name) for name in names}
+
 
 def format_count(count: float) -> str:
     return f"{count:,.0f}" if count == int(count) and count < 1e15 else f"{count:,.6g}"
 
 
-def altered(point: OperatingPoint, **changes: Any) -> OperatingPoint:
+def altered(point: AnyPoint, **changes: Any) -> AnyPoint:
     """Like `dataclasses.replace`, but it keeps what the point knows beside its fields."""
-    twin = object.__new__(OperatingPoint)
+    twin = object.__new__(type(point))
     vars(twin).update(vars(point), **changes)
     return twin
 
@@ -255,40 +333,3 @@ def labelled(point: OperatingPoint, pos_label: object) -> OperatingPoint:
     """The point, with a note of its positive label if JSON can hold that."""
     label = pos_label.item() if isinstance(pos_label, np.generic) else pos_label
     return altered(point, _pos_label=label) if isinstance(label, str | int | float) else point
-
-
-def point_fields(point: OperatingPoint) -> dict[str, Any]:
-    """The point as plain data, with Python numbers in place of NumPy's."""
-    values = {name: getattr(point, name) for name in ("threshold", *COUNTS, *_OPTIONAL_NUMBERS)}
-    fields: dict[str, Any] = {
-        name: write_number(value.item() if isinstance(value, np.generic) else value)
-        for name, value in values.items()
-    }
-    fields["objective"] = point.objective
-    if point._on_margins:
-        fields["on_margins"] = True
-    if point._pos_label is not None:
-        fields["pos_label"] = point._pos_label
-    # NumPy rounds a Python float to the scores' type before it compares, but not its own floats.
-    if type(point.threshold) in _NUMPY_FLOATS.values():
-        fields["threshold_type"] = type(point.threshold).__name__
-    return fields
-
-
-def point_from_fields(fields: dict[str, Any]) -> OperatingPoint:
-    """Version 1 has only the threshold and the counts."""
-    threshold, *counts = (read_number(fields[name]) for name in ("threshold", *COUNTS))
-    if not all(0 <= count < math.inf for count in counts):
-        raise ValueError(f"the counts {counts} are not all finite and 0 or more")
-    more: dict[str, Any] = {
-        name: read_number(fields[name]) for name in _OPTIONAL_NUMBERS if name in fields
-    }
-    if more.get("safe_threshold", threshold) > threshold:
-        raise ValueError("its safe_threshold is above its threshold")
-    objective, on_margins = fields.get("objective", "MCC"), fields.get("on_margins", False)
-    if not (isinstance(objective, str) and isinstance(on_margins, bool)):
-        raise ValueError("its objective or its scale is invalid")
-    if "threshold_type" in fields:
-        threshold = _NUMPY_FLOATS[fields["threshold_type"]](threshold)
-    point = OperatingPoint(threshold, *counts, objective=objective, **more)
-    return labelled(altered(point, _on_margins=on_margins), fields.get("pos_label"))

@@ -27,7 +27,8 @@ def calling_package() -> str:
     """The package whose code called ours, such as "xgboost"."""
     frame, package = inspect.currentframe(), "boostmetrics"
     while frame and package == "boostmetrics":
-        frame, package = frame.f_back, frame.f_globals.get("__name__", "").partition(".")[0]
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        frame = frame.f_back
     return package
 
 

@@ -11,7 +11,10 @@ from typing import Any, ClassVar, TypeVar
 # The newest version of each format. This release reads every earlier one too.
 VERSIONS = {
     "point": 2,
-    "rounds": 2,
+    "multiclass_point": 1,
+    "rounds": 3,
+    "evaluation": 1,
+    "comparison": 1,
     "curve": 2,
     "assessment": 2,
     "metric": 3,
@@ -39,13 +42,15 @@ class Subclassable:
     def _added(self) -> dict[str, Any]:
         return {name: v for name, v in vars(self).items() if name not in self._OUR_ATTRIBUTES}
 
-    def _stamp(self, kind: str, fields: dict[str, Any]) -> dict[str, Any]:
+    def _stamp(self, kind: str, fields: dict[str, Any], version: int = 2) -> dict[str, Any]:
         added = {}
         for name, value in self._added().items():
             # An open file or a lock must not keep a whole model from being pickled.
             with suppress(AttributeError, RecursionError, TypeError, pickle.PicklingError):
                 added[name] = pickle.dumps(value) and value
-        return stamp(kind, fields | {"attributes": added}) if added else stamp(kind, fields, 2)
+        return (
+            stamp(kind, fields | {"attributes": added}) if added else stamp(kind, fields, version)
+        )
 
     def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
         twin: Any = object.__new__(type(self))

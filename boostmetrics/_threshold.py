@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ._choosing.doubts import warn_if_one_class
 from ._choosing.tuning import measure, require_point
+from ._groups import read_groups
 from ._inputs import check_n_jobs, check_values, is_real, read_rows
 from ._objectives import Objective, read_choice, read_measure
 from ._point import OperatingPoint, labelled
@@ -27,6 +28,7 @@ def best_threshold(
     max_fpr: float | None = None,
     max_flagged: float | None = None,
     limit_confidence: float | None = None,
+    groups: ArrayLike | None = None,
 ) -> OperatingPoint:
     """The threshold with the highest MCC, or with the best value of another objective.
 
@@ -57,6 +59,9 @@ def best_threshold(
         With this probability, such as 0.95, the cut meets all its limits on the population that the
         rows came from. They must be independent, unweighted, and have had no part in training or
         stopping. Needs SciPy.
+    groups : array-like, optional
+        For `limit_confidence`: each row's customer or day, if rows of one group are not
+        independent. The guarantee is then approximate, and needs 30 groups or more at 0.95.
 
     Returns
     -------
@@ -88,7 +93,13 @@ def best_threshold(
     )
     check_n_jobs(n_jobs)
     rows = read_rows(y_true, y_score, sample_weight, pos_label)
-    return labelled(require_point(rows, choice, n_jobs, limit_confidence), pos_label)
+    if groups is not None and limit_confidence is None:
+        raise ValueError(
+            "groups only change the guarantee of limit_confidence. Add that, or leave groups out. "
+            "For intervals with groups, use assess_threshold or evaluate."
+        )
+    codes = None if groups is None else read_groups(groups, len(rows.scores))
+    return labelled(require_point(rows, choice, n_jobs, limit_confidence, codes), pos_label)
 
 
 def at_threshold(

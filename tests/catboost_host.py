@@ -12,10 +12,11 @@ class CatBoost:
 
     @staticmethod
     def dataset(part):
-        text = part.x.select_dtypes(exclude="number") if isinstance(part.x, pd.DataFrame) else []
-        return cb.Pool(
-            part.x, part.y, weight=part.weights, baseline=part.offset, cat_features=list(text)
-        )
+        columns = part.x.select_dtypes(exclude="number") if isinstance(part.x, pd.DataFrame) else []
+        kinds = {"text_features": "note", "embedding_features": "vector"}
+        special = {kind: [name] for kind, name in kinds.items() if name in columns}
+        special["cat_features"] = [name for name in columns if name not in kinds.values()]
+        return cb.Pool(part.x, part.y, weight=part.weights, baseline=part.offset, **special)
 
     def estimator(self, **params):
         defaults = {"iterations": 25, "depth": 3, "learning_rate": 0.5, "border_count": 16}

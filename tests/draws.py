@@ -10,9 +10,13 @@ import pandas as pd
 import scipy.sparse
 import xgboost as xgb
 from catboost_host import CAT
+from class_cases import native_softmax_loss, softmax_loss
 from hosts import LGB, XGB, Part, logistic_loss, native_loss
 
 from boostmetrics import Cost, FBeta
+
+# Words of the hosts' own model formats.
+ODD_NAMES = "Tree", "leaf_value", "f0", "größe=1"
 
 
 class Trial(NamedTuple):
@@ -22,7 +26,7 @@ class Trial(NamedTuple):
     valid: Part  # The watched rows.
     data: Callable  # Returns those rows anew, as `predict` takes them.
     settings: list  # To show if the trial fails.
-    positive: object = 1  # The label that `predict` gives a flagged row.
+    labels: tuple = (0, 1, 2, 3, 4)  # What `predict` calls each class.
 
 
 def some(rng, chance, **options):
@@ -30,8 +34,10 @@ def some(rng, chance, **options):
     return {name: rng.choice(values) for name, values in options.items() if rng.random() < chance}
 
 
-def draw_metric(rng):
+def draw_metric(rng, rows):
     """The keywords of a `ThresholdMetric`."""
+    if "n_classes" in rows:
+        return some(rng, 0.5, smooth=[True], objective=["f1", FBeta(2), "balanced_accuracy"])
     options = some(rng, 0.3, smooth=[True], objective=["f1", FBeta(2), Cost(1, 8)])
     options |= some(rng, 0.1, objective=["balanced_accuracy"], prevalence=[0.02])
     return options | some(rng, 0.1, max_flagged=[0.1], min_recall=[0.7], min_precision=[0.4])
@@ -42,6 +48,8 @@ def draw_rows(rng, forms=("float64", "float32", "sparse", "frame", "categories")
     drawn = {"form": rng.choice(forms)}
     drawn |= some(rng, 0.3, decimals=[0, 1], missing=[0.1], weights=["quarters", "any"])
     drawn |= some(rng, 0.15, offset=[True], far=[1e6, 1e-6])
+    drawn |= some(rng, 0.25, n_classes=[3, 5])
+    drawn |= some(rng, 0.3, names=[ODD_NAMES])
     if drawn["form"] == "categories":
         drawn |= some(rng, 0.5, absent=["valid", "train"], level=[0, 3, 7])
     numbers = np.random.default_rng(rng.getrandbits(32))
@@ -51,12 +59,16 @@ def draw_rows(rng, forms=("float64", "float32", "sparse", "frame", "categories")
 def _part(numbers, role, form, decimals=None, missing=0, far=None, absent="", level=7, **more):
     x = numbers.normal(size=(500, 4))
     codes = numbers.choice([c for c in range(8) if c != level or role != absent], len(x))
-    y = (x[:, 0] + x[:, 1] * x[:, 2] + codes % 3 + numbers.normal(size=len(x)) > 2.7).astype(int)
+    risk = x[:, 0] + x[:, 1] * x[:, 2] + codes % 3 + numbers.normal(size=len(x))
+    n_classes = more.get("n_classes", 2)
+    y = np.digitize(risk, sorted([2.7, -1, 1.7, 3.7][: n_classes - 1]))
     weights = {
         "quarters": numbers.integers(0, 9, len(x)) / 4,
         "any": numbers.lognormal(size=len(x)).astype(np.float32),
     }.get(more.get("weights"))
     offset = (x[:, 3] / 2 - 1).astype(np.float32) if more.get("offset") else None
+    if offset is not None and n_classes > 2:
+        offset = np.outer(offset, np.arange(n_classes, dtype=np.float32)) / 2
     x = x if decimals is None else x.round(decimals)
     x = x if far is None else x * far + (far > 1) * far * 1e3
     x[numbers.random(x.shape) < missing] = np.nan
@@ -65,7 +77,7 @@ def _part(numbers, role, form, decimals=None, missing=0, far=None, absent="", le
     elif form == "sparse":
         x = scipy.sparse.csr_matrix(np.where(x > 0, x, 0))
     elif form != "float64":
-        x = pd.DataFrame(x, columns=["a", "b c", "d", "e"])
+        x = pd.DataFrame(x, columns=list(more.get("names", ["a", "b c", "d", "e"])))
     if form == "categories":
         levels = np.array(list("stuvwxyz"))
         # XGBoost refuses a level that the training's dtype lacks. Before 3.1 it reads only codes.
@@ -79,7 +91,17 @@ def _logger(rng, ours):
     return ours.ThresholdLogger(period=0, **options)
 
 
-def _xgboost_params(rng, has_categories):
+def _losses(params, rows):
+    """A custom objective as the estimator takes it, and as `train` does."""
+    if params["objective"] != "custom":
+        return None, None
+    return (
+        (softmax_loss, native_softmax_loss) if "n_classes" in rows else (logistic_loss, native_loss)
+    )
+
+
+def _xgboost_params(rng, rows):
+    has_categories = rows["form"] == "categories"
     params = some(rng, 0.35, max_depth=[1, 3, 8], eta=[1e-4, 0.05, 1], subsample=[0.5])
     params |= some(rng, 0.15, gamma=[5, 1e3], alpha=[5, 1e3], min_child_weight=[0, 30])
     params |= some(rng, 0.15, colsample_bynode=[0.4], max_delta_step=[0.1], max_bin=[4, 32])
@@ -96,32 +118,34 @@ def _xgboost_params(rng, has_categories):
         params = {"booster": "gblinear", **some(rng, 0.3, alpha=[0.01], updater=["coord_descent"])}
     others = "binary:logitraw", "binary:hinge", "reg:squarederror", "reg:logistic", "count:poisson"
     objective = rng.choice(
-        ["binary:logistic"] * 5 + ["custom", "custom", "multi:softprob", *others]
+        ["binary:logistic"] * 5 + ["custom", "custom", "binary:logitraw", "multi:softprob", *others]
     )
     params |= {"objective": objective, "seed": rng.randrange(99), "nthread": 1}
+    if "n_classes" in rows:
+        params.pop("scale_pos_weight", None)
+        objective = objective if objective == "custom" else "multi:softprob"
+        return params | {"objective": objective, "num_class": rows["n_classes"]}
     return params | ({"num_class": 2} if objective == "multi:softprob" else {})
 
 
 def draw_xgboost(rng):
     train, valid, other, rows = draw_rows(rng)
-    params, choice = _xgboost_params(rng, rows["form"] == "categories"), draw_metric(rng)
-    if "num_class" in params:
+    params, choice = _xgboost_params(rng, rows), draw_metric(rng, rows)
+    if params.get("num_class") == 2:
         train, valid, other = (part._replace(offset=None) for part in (train, valid, other))
     way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
     way |= some(rng, 0.2, start=["same rows", "other rows"], with_train=[True])
     way |= some(rng, 0.25, stopper=["first", "last"], save_best=[True])
     if way["interface"] == "train" and params.get("tree_method", "hist") == "hist":
         way |= {} if "booster" in params else some(rng, 0.3, quantile=["ref", "no ref"])
-    if rows.get("absent") == "train" and rows.get("level", 7) == 7:
-        # Elsewhere a last level that training never saw can go unnoticed: see docs/xgboost.md.
-        way["interface"] = "train"
-        if not hasattr(xgb.Booster, "get_categories"):
-            way.pop("quantile", None)
+    if rows.get("absent") == "train" and not hasattr(xgb.Booster, "get_categories"):
+        way.pop("quantile", None)  # Here bins alone hide a level that training never saw.
     if params.get("booster") == "gblinear" and rows["form"] == "frame":
         way.pop("start", None)  # XGBoost raises as it asks the old model for its categories.
     log, metric = _logger(rng, XGB.ours), XGB.ours.ThresholdMetric(**choice)
-    loss = native_loss if params["objective"] == "custom" else None
-    native = params | ({"objective": "binary:logistic"} if loss else {})
+    own_loss, loss = _losses(params, rows)
+    plain = "multi:softprob" if "n_classes" in rows else "binary:logistic"
+    native = params | ({"objective": plain} if loss else {})
 
     def matrix(part, kind=xgb.DMatrix, **options):
         options |= {"weight": part.weights, "base_margin": part.offset}
@@ -156,7 +180,7 @@ def draw_xgboost(rng):
 
     def by_estimator(callbacks, start):
         model = xgb.XGBClassifier(
-            **params | ({"objective": logistic_loss} if loss else {}),
+            **params | ({"objective": own_loss} if loss else {}),
             n_estimators=way["rounds"],
             enable_categorical=rows["form"] == "categories",
             eval_metric=metric,
@@ -181,7 +205,7 @@ def draw_xgboost(rng):
     return Trial(XGB.ours, run, log, valid, data, [rows, params, choice, way])
 
 
-def _lightgbm_params(rng):
+def _lightgbm_params(rng, rows):
     params = some(rng, 0.35, num_leaves=[2, 6], learning_rate=[1e-13, 1e-4, 0.3, 1])
     params |= some(rng, 0.15, min_gain_to_split=[3, 15, 1e3], lambda_l1=[5, 30], max_bin=[4, 32])
     params |= some(rng, 0.15, min_data_in_leaf=[1, 150], feature_fraction=[0.3], path_smooth=[5])
@@ -201,16 +225,20 @@ def _lightgbm_params(rng):
         ["binary"] * 6 + ["custom"] * 2 * (params["boosting"] != "rf") + [*others]
     )
     params |= {"objective": objective, "seed": rng.randrange(99), "num_threads": 1, "verbose": -1}
+    if "n_classes" in rows:
+        several = rng.choice(["multiclass", "multiclass", "multiclassova"])
+        objective = objective if objective == "custom" else several
+        return params | {"objective": objective, "num_class": rows["n_classes"]}
     return params | ({"num_class": 2} if objective == "multiclass" else {})
 
 
 def draw_lightgbm(rng):
     train, valid, other, rows = draw_rows(rng)
-    params, choice = _lightgbm_params(rng), draw_metric(rng)
+    params, choice = _lightgbm_params(rng, rows), draw_metric(rng, rows)
     way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
     way |= some(rng, 0.2, start=["same rows", "other rows"], with_train=[True], stopper=[True])
     way |= some(rng, 0.3, keeps_rows=[True], keeps_booster=[True])
-    if "num_class" in params:
+    if params.get("num_class") == 2:
         train, valid, other = (part._replace(offset=None) for part in (train, valid, other))
     if params["boosting"] == "rf":  # LightGBM refuses these.
         train = train._replace(offset=None)
@@ -222,8 +250,8 @@ def draw_lightgbm(rng):
     if params["objective"] == "cross_entropy_lambda":  # It refuses weights of 0.
         train, valid, other = (part._replace(weights=None) for part in (train, valid, other))
     log, metric = _logger(rng, LGB.ours), LGB.ours.ThresholdMetric(**choice)
-    is_custom = params["objective"] == "custom"
-    native = params | ({"objective": native_loss} if is_custom else {})
+    own_loss, loss = _losses(params, rows)
+    native = params | ({"objective": loss} if loss else {})
 
     def dataset(part):
         options = {"weight": part.weights, "free_raw_data": "keeps_rows" not in way}
@@ -246,7 +274,7 @@ def draw_lightgbm(rng):
                 init_model=start,
                 keep_training_booster="keeps_booster" in way,
             )
-        own = params | ({"objective": logistic_loss} if is_custom else {})
+        own = params | ({"objective": own_loss} if loss else {})
         return lgb.LGBMClassifier(n_estimators=way["rounds"], **own).fit(
             train.x,
             train.y,
@@ -266,7 +294,20 @@ def draw_lightgbm(rng):
     return Trial(LGB.ours, run, log, valid, data, [rows, params, choice, way])
 
 
-def _catboost_params(rng):
+_FOR_TWO_CLASSES = "scale_pos_weight", "boost_from_average", "boosting_type"
+
+
+def _with_text_or_embedding(part, kind):
+    """One more column, which tells something of the class."""
+    numbers = np.random.default_rng(part.y.sum())
+    hints = part.y + numbers.normal(size=(2, len(part.y)))
+    if kind == "vector":
+        return part._replace(x=part.x.assign(vector=list(hints.T.astype(np.float32))))
+    words = np.array(["calm", "odd", "late", "large"])[np.digitize(hints, [0, 0.5, 1.5])]
+    return part._replace(x=part.x.assign(note=[" ".join(pair) for pair in words.T]))
+
+
+def _catboost_params(rng, rows):
     params = some(rng, 0.35, depth=[1, 6], learning_rate=[1e-4, 0.1, 1], border_count=[2, 64])
     params |= some(rng, 0.15, bootstrap_type=["No", "Bayesian"], rsm=[0.4], nan_mode=["Max"])
     params |= some(rng, 0.15, one_hot_max_size=[99], counter_calc_method=["Full"], has_time=[True])
@@ -276,7 +317,10 @@ def _catboost_params(rng):
     params |= some(rng, 0.15, best_model_min_trees=[4, 30], custom_metric=[["MCC", "AUC"]])
     growth = some(rng, 0.3, grow_policy=["Depthwise", "Lossguide"])
     params |= growth or some(rng, 0.2, boosting_type=["Ordered"])
-    if "scale_pos_weight" not in params:
+    if "n_classes" in rows:
+        params = {k: v for k, v in params.items() if k not in _FOR_TWO_CLASSES}
+        params["loss_function"] = rng.choice(["MultiClass", "MultiClass", "MultiClassOneVsAll"])
+    elif "scale_pos_weight" not in params:
         losses = ["CrossEntropy", "Focal:focal_alpha=0.5;focal_gamma=2"]
         params |= some(rng, 0.25, loss_function=losses[: 2 - ("boost_from_average" in params)])
     return params | {"use_best_model": rng.random() < 0.5, "random_seed": rng.randrange(99)}
@@ -284,20 +328,30 @@ def _catboost_params(rng):
 
 def draw_catboost(rng):
     train, valid, other, rows = draw_rows(rng)
-    params, choice = _catboost_params(rng), draw_metric(rng)
+    params, choice = _catboost_params(rng, rows), draw_metric(rng, rows)
     way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
     way |= some(rng, 0.25, start=["same rows", "other rows"], more_sets=[1, 2], text_labels=[True])
     if "offset" in rows:  # CatBoost refuses these.
         way.pop("start", None)
     if "start" in way or "offset" in rows:
         params.pop("boost_from_average", None)
-    if "loss_function" in params:
+    if "loss_function" in params and "n_classes" not in rows:
         way.pop("text_labels", None)
+    if isinstance(train.x, pd.DataFrame) and "start" not in way and rng.random() < 0.4:
+        way["column"] = rng.choice(["note", "vector"])
+        train, valid, other = (
+            _with_text_or_embedding(part, way["column"]) for part in (train, valid, other)
+        )
+    labels = np.arange(rows.get("n_classes", 2))
+    if "text_labels" in way:
+        labels = np.array(["fine", "fraud", "loss", "spam", "theft"])[labels]
+        if rng.random() < 0.5:  # CatBoost then numbers the classes in this order.
+            labels = np.array(rng.sample(labels.tolist(), len(labels)))
+            params["class_names"] = labels.tolist()
     log, metric = _logger(rng, CAT.ours), CAT.ours.ThresholdMetric(**choice)
 
     def pool(part):
-        labels = np.array(["fine", "fraud"])[part.y] if "text_labels" in way else part.y
-        return CAT.dataset(part._replace(y=labels))
+        return CAT.dataset(part._replace(y=labels[part.y]))
 
     def estimator(**more):
         model = CAT.estimator(**{"loss_function": "Logloss"} | params | more)
@@ -315,8 +369,7 @@ def draw_catboost(rng):
     def data():
         return valid.x if valid.offset is None else pool(valid)
 
-    positive = "fraud" if "text_labels" in way else 1
-    return Trial(CAT.ours, run, log, valid, data, [rows, params, choice, way], positive)
+    return Trial(CAT.ours, run, log, valid, data, [rows, params, choice, way], tuple(labels))
 
 
 DRAWS = {"xgboost": draw_xgboost, "lightgbm": draw_lightgbm, "catboost": draw_catboost}

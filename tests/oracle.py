@@ -118,3 +118,25 @@ def confusion(y_true, y_pred, weights=None):
     weights = np.ones(len(true)) if weights is None else np.asarray(weights, dtype=float)
     cells = true & flagged, ~true & flagged, true & ~flagged, ~true & ~flagged
     return tuple(math.fsum(weights[cell]) for cell in cells)
+
+
+def table(y_true, y_pred, labels, weights=None):
+    """The confusion table of any number of classes, with a row for each true one."""
+    labels, found = list(labels), [[[] for _ in labels] for _ in labels]
+    weights = [1] * len(y_true) if weights is None else weights
+    for true, decided, weight in zip(y_true, y_pred, weights, strict=True):
+        found[labels.index(true)][labels.index(decided)].append(weight)
+    return [[math.fsum(cell) for cell in row] for row in found]
+
+
+def class_decisions(scores, thresholds):
+    """The first column with the largest ratio."""
+    ratios = [[s / t for s, t in zip(row, thresholds, strict=True)] for row in scores.tolist()]
+    return [row.index(max(row)) for row in ratios]
+
+
+def tilted_thresholds(y_true, n_classes, weights=None):
+    """The family that best_class_thresholds searches."""
+    sizes = [sum(row) for row in table(y_true, y_true, range(n_classes), weights)]
+    shares = [size / sum(sizes) or 1 / n_classes for size in sizes]
+    return [[share ** (step / 10) for share in shares] for step in range(-10, 21)]

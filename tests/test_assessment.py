@@ -9,8 +9,9 @@ import oracle
 import pandas as pd
 import pytest
 import shapes
+from routes import spy_on
 
-from boostmetrics import assess_threshold, best_threshold
+from boostmetrics import _assessment, assess_threshold, best_threshold
 from boostmetrics._choosing import bootstrap as _bootstrap
 
 Y, SCORE = shapes.normal(np.random.default_rng(0), 600, 0.1, 2)

@@ -112,10 +112,7 @@ def test_the_metric_in_another_hosts_estimator_names_the_right_import():
         model.fit(TRAIN.x, TRAIN.y, eval_set=[(VALID.x, VALID.y)])
 
 
-def test_several_outputs_are_refused():
-    three = TRAIN._replace(y=np.arange(len(TRAIN.y)) % 3)
-    with pytest.raises(cb.CatBoostError, match="has 3 classes"):
-        CAT.fit(train=three, sets=[three], loss_function="MultiClass")
+def test_two_classes_under_a_multiclass_loss_are_refused():
     with pytest.raises(cb.CatBoostError, match="one score a row"):
         CAT.fit(loss_function="MultiClass")
 
@@ -256,7 +253,7 @@ def test_a_baseline_is_needed_again_even_after_pickling_the_logger():
 
 def test_a_round_whose_trees_catboost_removed():
     log = CAT.logger(30)
-    model = CAT.fit(log, eval_metric=MCCMetric(smooth=True), iterations=20, learning_rate=1)
+    model = CAT.fit(log, eval_metric=MCCMetric(smooth=True), iterations=20, learning_rate=0.5)
     n_trees = model.tree_count_
     assert n_trees < log.best_n_rounds
     with pytest.warns(UserWarning, match=f"use_best_model=False.*keeps round {n_trees},"):
@@ -265,7 +262,7 @@ def test_a_round_whose_trees_catboost_removed():
 
 
 def test_a_model_with_too_few_splits_for_shrink_is_cut_too():
-    log = CAT.logger(2)
+    log = CAT.logger(6)
     model = CAT.fit(
         log,
         eval_metric=MCCMetric(smooth=True),

@@ -294,7 +294,7 @@ def test_reordered_columns_never_reach_lightgbm(make_frame):
     [
         ({"objective": "f1"}, WORDS, ValueError, "Pass pos_label='fraud'"),
         ({"pos_label": "Fraud"}, WORDS, ValueError, "not among the labels"),
-        ({}, np.arange(600) % 3, ValueError, "Only binary"),
+        ({"min_recall": 0.5}, np.arange(600) % 3, ValueError, "only serve a binary"),
         ({}, np.column_stack([Y, Y]), ValueError, "MultiOutputClassifier"),
         ({}, [None, *WORDS[1:]], ValueError, "missing value"),
         ({"min_precision": 0.99, "min_recall": 0.99}, Y, ValueError, "min_precision"),

@@ -95,7 +95,6 @@ def test_a_round_sends_far_less_than_the_rows(shape, smooth):
         (([2, 2], [0.5, 0.6], None), r"On worker 1: y_true has the labels \[2"),
         (([-1, 1], [0.5, 0.6], None), "some workers hold 0 and others -1"),
         (([0, 1], [0.5, 0.6], [1, -1]), "On worker 1: sample_weight must be"),
-        (([0, 1], np.ones((2, 3)), None), "On worker 1: .*multiclass"),
     ],
 )
 def test_one_workers_fault_is_raised_by_all(bad, message):

@@ -274,7 +274,7 @@ def test_xgboost_multi_label_and_softmax_are_refused():
     two_labels = TRAIN._replace(y=np.c_[TRAIN.y, 1 - TRAIN.y])
     with pytest.raises(ValueError, match="multi-label"):
         XGB.train(train=two_labels, sets={"valid": two_labels})
-    with pytest.raises(ValueError, match="multiclass one has 3 classes"):
+    with pytest.raises(ValueError, match="multi:softprob"):
         XGB.train(logger(XGB), params={"objective": "multi:softmax", "num_class": 3})
 
 

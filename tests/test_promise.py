@@ -147,7 +147,8 @@ def test_a_base_margin_is_noticed_in_any_estimator():
 
 def test_hinge_scores_that_equal_a_leafs_margin_are_not_margins():
     params = {"objective": "binary:hinge", "base_score": 0, "reg_alpha": 1e9, "n_estimators": 1}
-    assert not XGB.ours.operating_point(fit(XGB, logger(XGB), **params))._on_margins
+    with pytest.warns(UserWarning, match="scores are constant"):
+        assert not XGB.ours.operating_point(fit(XGB, logger(XGB), **params))._on_margins
 
 
 def test_xgboost_scores_above_one_need_not_be_margins():

@@ -10,9 +10,12 @@ import re
 import warnings
 from collections import Counter
 
+import numpy as np
 import oracle
 import pytest
 from draws import DRAWS
+
+from boostmetrics import MulticlassPoint
 
 SEEDS = range(*map(int, os.environ.get("BOOSTMETRICS_DRAWS", "60").split(":")))
 
@@ -31,7 +34,6 @@ REFUSALS = (
     "no threshold for that round",
 )
 WARNINGS = (
-    "QuantileDMatrix.*another training",
     "QuantileDMatrix.*splits inside",
     "QuantileDMatrix.*last level",
     "Linear trees",
@@ -44,6 +46,16 @@ WARNINGS = (
 
 def first_in(text, phrases):
     return next((phrase for phrase in phrases if re.search(phrase, text)), None)
+
+
+def reproduces(point, decided, valid):
+    if isinstance(point, MulticlassPoint):
+        table = oracle.table(valid.y, decided, range(len(point.labels)), valid.weights)
+        return np.allclose(point.confusion, table, rtol=1e-12, atol=0)
+    tp, fp, fn, tn = oracle.confusion(valid.y, decided == 1, valid.weights)
+    # Of the negatives only the share is compared, since `prevalence` scales them.
+    found = pytest.approx((tp, fn, fp / (fp + tn)), rel=1e-12, abs=0)
+    return (point.tp, point.fn, point.fpr) == found
 
 
 def outcome_of(trial):
@@ -60,14 +72,10 @@ def outcome_of(trial):
                 return f"refused: {refusal}"
             raise
     assert point in [*trial.log.history.values()][-1]
-    flagged = labels == trial.positive
-    tp, fp, fn, tn = oracle.confusion(trial.valid.y, flagged, trial.valid.weights)
-    # Of the negatives only the share is compared, since `prevalence` scales them.
-    found = pytest.approx((tp, fn, fp / (fp + tn)), rel=1e-12, abs=0)
-    is_right = (point.tp, point.fn, point.fpr) == found
+    is_right = reproduces(point, np.array([trial.labels.index(x) for x in labels]), trial.valid)
     if warning := first_in(" ".join(str(each.message) for each in caught), WARNINGS):
         return f"warned, {'though right' if is_right else 'and off'}: {warning}"
-    assert is_right, f"{point!r}, but predict gives {tp, fp, fn, tn}"
+    assert is_right, f"predict does not reproduce {point!r}"
     return "right"
 
 

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 import pytest
-from sklearn.metrics import log_loss
+from sklearn.metrics import brier_score_loss
 from workers import on_cluster
 
 from boostmetrics import OperatingPoint
 from boostmetrics._choosing.tuned import Tuned
 from boostmetrics._inputs import read_rows
-from boostmetrics._training.likelihood import Loss, relative_loss
+from boostmetrics._training.brier import Loss, relative_loss
 from boostmetrics._training.stopping import Stopper
 
 UNMET = None
@@ -59,15 +59,17 @@ def test_a_loss_of_margins_is_not_compared_with_one_of_probabilities():
 
 
 @pytest.mark.parametrize("weights", [None, np.arange(1000) % 4 / 2])
-def test_the_loss_is_the_logloss_after_matching_the_mean(weights):
+def test_the_loss_is_the_brier_score_after_matching_the_mean(weights):
     rng = np.random.default_rng(0)
     margins = rng.normal(-1, 1, 1000)
     scores = 1 / (1 + np.exp(-margins))
     y = rng.random(1000) < scores / 3
     share, mean = (np.average(each, weights=weights) for each in (y, scores))
-    odds = scores / (1 - scores) * (share / (1 - share)) / (mean / (1 - mean))
-    plain = log_loss(y, np.full(1000, share), sample_weight=weights)
-    expected = pytest.approx(log_loss(y, odds / (1 + odds), sample_weight=weights) / plain, 1e-5)
+    odds = scores * share / mean / ((1 - scores) * (1 - share) / (1 - mean))
+    plain = brier_score_loss(y, np.full(1000, share), sample_weight=weights)
+    expected = pytest.approx(
+        brier_score_loss(y, odds / (1 + odds), sample_weight=weights) / plain, 1e-5
+    )
     assert relative_loss(read_rows(y, scores, weights)) == (expected, False)
     rows, parts = read_rows(y, margins, weights), [np.s_[:0], np.s_[:300], np.s_[300:]]
     found, _ = on_cluster(3, lambda own: relative_loss(rows.take(parts[own.rank]), own.combine))

@@ -210,8 +210,6 @@ def test_clear_errors(host):
         host.train(logger(host, dataset="vaild"))
     with pytest.raises(ValueError, match=r"only the training set.*dataset='train'"):
         host.train(logger(host), sets={"train": TRAIN})
-    with pytest.raises(ValueError, match="multiclass one has 3 classes"):
-        host.train(params={"objective": host.softmax, "num_class": 3})
     with pytest.raises(ValueError, match="soft labels"):
         host.train(sets={"valid": VALID._replace(y=VALID.y / 2)})
     with pytest.raises(TypeError, match="Booster or a fitted estimator"):

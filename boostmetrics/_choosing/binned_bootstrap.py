@@ -30,7 +30,7 @@ class BinnedBootstrap:
         self._scores, self._choice = np.concatenate(classes), choice
         self._binning = choose_binning(self._scores, None)
         edges = np.arange(self._binning.n_bins + 1, dtype=np.uint16)
-        self._sizes = np.diff(
+        self._sizes: Array = np.diff(
             [bins_of(each, self._binning).searchsorted(edges) for each in classes]
         )
         self._starts = self._sizes.cumsum().reshape(2, -1) - self._sizes
@@ -81,9 +81,8 @@ class BinnedBootstrap:
         )
         firsts = sizes.cumsum() - sizes
         positions = np.arange(sizes.sum()) + (starts - firsts).repeat(sizes)
-        picks = (rng.random(draws.sum()) * sizes.repeat(draws)).astype(np.intp) + firsts.repeat(
-            draws
-        )
+        within = (rng.random(draws.sum()) * sizes.repeat(draws)).astype(np.intp)
+        picks = firsts.repeat(draws) + within
         is_positive = positions >= self._starts[POS, 0]
         return Rows(
             self._scores[positions], is_positive, np.bincount(picks, minlength=len(positions))

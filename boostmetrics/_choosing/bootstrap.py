@@ -4,13 +4,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._engine.cuts import Cut
 from .._engine.resample import count_draws, count_left_out
 from .._engine.rows import Rows, ready
 from .._engine.sizes import class_sizes
-from .._inputs import is_missing, missing_error, read_column
 from .._objectives import Choice, Cost
 from .._point import OperatingPoint
 from .._types import Array
@@ -108,25 +106,3 @@ def _canonical_order(scores: Array, tie_breakers: list[Array]) -> Array:
     order[tied] = ties[np.lexsort([key[ties] for key in (*tie_breakers, scores)])]
     # Sorted rows would hit one bin after another, where each addition waits for the last.
     return np.random.default_rng(0).permutation(order)
-
-
-def read_groups(groups: ArrayLike, n_rows: int) -> Array:
-    """Group names as an array that NumPy can sort."""
-    names = read_column(groups, "groups")
-    if len(names) != n_rows:
-        raise ValueError(
-            f"y_true has {n_rows} rows but groups has {len(names)}. Pass each row's group."
-        )
-    if names.dtype.kind != "O":
-        if (missing := np.flatnonzero(names != names)).size:
-            raise missing_error("groups", int(missing[0]), names[missing[0]])
-        return names
-    values = names.tolist()
-    distinct = dict.fromkeys(values)
-    for name in distinct:
-        if is_missing(name):
-            raise missing_error("groups", [value is name for value in values].index(True), name)
-    # Names of different types cannot be compared, so the type's name orders them first.
-    ordered = sorted(distinct, key=lambda name: (type(name).__name__, name))
-    codes = {name: code for code, name in enumerate(ordered)}
-    return np.array([codes[value] for value in values])

@@ -1,11 +1,14 @@
 """Saying so when an answer is useless."""
 
 import math
+from typing import cast
 
 import numpy as np
 
 from .._engine.rows import Rows
-from .._point import OperatingPoint
+from .._multiclass_point import MulticlassPoint
+from .._point import OperatingPoint, Point
+from .._tables import Totals
 from .._types import Array
 from .._warnings import warn
 
@@ -21,39 +24,70 @@ CONSTANT = (
 )
 
 
-def has_one_class(point: OperatingPoint) -> bool:
-    return point.tp + point.fn == 0 or point.fp + point.tn == 0
+def has_one_class(point: Point) -> bool:
+    if isinstance(point, OperatingPoint):  # This is on the path of every call, so it spares NumPy.
+        return point.tp + point.fn == 0 or point.fp + point.tn == 0
+    return int(point._table().any(axis=1).sum()) < 2
 
 
-def warn_if_one_class(point: OperatingPoint) -> None:
+def warn_if_one_class(point: Point) -> None:
     if has_one_class(point):
-        absent = "positive" if point.tp + point.fn == 0 else "negative"
+        absent = "negative" if point._table()[-1].any() else "positive"
+        which = f" (no {absent} rows that count)" * isinstance(point, OperatingPoint)
         effect = "MCC is 0" if point.objective == "MCC" else f"{point.objective} means little"
         warn(
-            f"y_true has only one class (no {absent} rows that count), so {effect} at every "
-            "threshold. Use rows of both classes, as a stratified split gives."
+            f"y_true has only one class{which}, so {effect} at every threshold. Use rows of all "
+            "classes, as a stratified split gives."
         )
 
 
-def doubt_about(rows: Rows, point: OperatingPoint) -> str | None:
-    """Why a model with these scores and this point is of no use, if it is not."""
-    if point.flagged in (0, 1) and not has_one_class(point) and is_constant(rows.scores):
+def doubt_about(point: Point, rows: Rows | None = None) -> str | None:
+    """Why a model with this point, and these scores if they are at hand, is of no use."""
+    if has_one_class(point):
+        return None
+    decides_alike = np.count_nonzero(point._table().any(axis=0)) < 2
+    if rows and decides_alike and is_constant(rows.scores):
         return CONSTANT
-    return reversal(rows, point) or flags_every_row(point)
+    if isinstance(point, MulticlassPoint):
+        doubt = mismatch(point)
+    else:
+        doubt = rows and reversal(rows, cast(OperatingPoint, point))
+    # Other objectives may rightly flag every row, as a cost does if misses are dear enough.
+    if doubt or not (decides_alike and point.objective in _SYMMETRIC):
+        return doubt or None
+    if isinstance(point, OperatingPoint) and not point.flagged:
+        return None
+    what = (
+        "threshold flags every row"
+        if len(point._table()) == 2
+        else "thresholds give every row one class"
+    )
+    return (
+        f"The {what}, since no other choice has a better {point.objective}. The scores do not "
+        "separate the classes. Check the features and the labels."
+    )
 
 
 def is_constant(scores: Array) -> bool:
-    return bool(scores[0] == scores[-1] and (scores == scores[0]).all())
+    return bool(np.all(scores[0] == scores[-1]) and (scores == scores[0]).all())
 
 
-def flags_every_row(point: OperatingPoint) -> str | None:
-    """Other objectives may rightly do so, as a cost does if misses are dear enough."""
-    if point.objective in _SYMMETRIC and point.fn + point.tn == 0 and not has_one_class(point):
-        return (
-            f"The threshold flags every row, since no other has a better {point.objective}. The "
-            "scores do not separate the classes. Check the features and the labels."
-        )
-    return None
+def mismatch(point: MulticlassPoint) -> str | None:
+    """Whether some classes are taken for each other far more often than chance would have it."""
+    table = point.confusion
+    if table.dtype.kind != "i":  # Weights do not tell how sure the counts are.
+        return None
+    right, counts = table.diagonal()[:, None] + 0.5, table + 0.5
+    swapped = np.log(counts * counts.T / (right * right.T))
+    error = np.sqrt(1 / counts + 1 / counts.T + 1 / right + 1 / right.T)
+    is_worse_than_chance = Totals.of(table).mcc() * math.sqrt(table.sum()) < -_REVERSED_SIGMAS
+    if not (is_worse_than_chance or (swapped > (_REVERSED_SIGMAS + 1) * error).any()):
+        return None
+    return (
+        "The columns of the scores seem not to match the labels: some classes are taken for each "
+        "other more often than by chance. Check that the labels are in the order of the model's "
+        "classes_, and coded as in training."
+    )
 
 
 def reversal(rows: Rows, point: OperatingPoint) -> str | None:

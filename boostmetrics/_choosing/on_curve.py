@@ -3,8 +3,6 @@
 Those are a cost with one amount for each row, and limits that must hold with some confidence.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from .._engine import smooth
@@ -21,21 +19,25 @@ from .amounts import priced
 from .tuned import Tuned, tuned_from
 
 
-def tune_on_curve(
-    rows: Rows,
-    choice: Choice,
-    allowed: Callable[[Cuts], Array] | None = None,
-    sizes: ClassSizes | None = None,
-) -> Tuned:
-    """Like `tune`, among the cuts that meet the limits and that `allowed` marks.
-
-    `allowed` gets every cut, with its counts as they are in the rows, whatever the prevalence.
-    """
+def tune_on_curve(rows: Rows, choice: Choice, sizes: ClassSizes | None = None) -> Tuned:
+    """Like `tune`, from every cut."""
     check_values(rows)
     ordered = SortedRows(rows)
     check_total_weight(ordered.pos + ordered.neg)
-    cuts, goal = ordered.every_cut(), choice.goal.fitted(ordered.pos, ordered.neg)
-    is_out = cuts.judged(goal)[2] | (False if allowed is None else ~allowed(cuts))
+    return choose_among(rows, choice, ordered, ordered.every_cut(), sizes=sizes)
+
+
+def choose_among(
+    rows: Rows,
+    choice: Choice,
+    ordered: SortedRows,
+    cuts: Cuts,
+    is_allowed: Array | None = None,
+    sizes: ClassSizes | None = None,
+) -> Tuned:
+    """The best of all `cuts` that meet the limits and are allowed."""
+    goal = choice.goal.fitted(ordered.pos, ordered.neg)
+    is_out = cuts.judged(goal)[2] | (False if is_allowed is None else ~is_allowed)
     # Limits are about the counts. Values come from the amounts, if there are any.
     valued_rows = priced(rows, choice) if choice.has_amounts else rows
     valued, formula = (

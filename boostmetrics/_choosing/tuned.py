@@ -15,7 +15,7 @@ from .._point import OperatingPoint, flag, value_at
 
 
 class Tuned(NamedTuple):
-    point: OperatingPoint  # It flags nothing if no cut meets the limits.
+    point: Any  # A `Point`. It flags nothing if no cut meets the limits.
     merit: float  # What a stopper compares: the point's value, or its smoothed counterpart.
     met_limits: bool
     doubt: str | None = None  # To warn of, if a training ends on this point.

@@ -1,4 +1,4 @@
-"""Tuning one threshold: which search serves which choice."""
+"""Tuning a point: which search serves which choice."""
 
 import math
 
@@ -13,6 +13,7 @@ from .._point import OperatingPoint, altered
 from .._types import Array
 from .._warnings import warn
 from .amounts import priced, try_cheapest
+from .classes import tune_classes
 from .confidence import tune_with_confidence
 from .doubts import reversal, warn_if_one_class
 from .on_curve import tune_on_curve
@@ -21,20 +22,24 @@ from .unreachable import unreachable_error
 
 
 def require_point(
-    rows: Rows, choice: Choice, n_jobs: int | None, confidence: float | None = None
+    rows: Rows,
+    choice: Choice,
+    n_jobs: int | None,
+    confidence: float | None = None,
+    groups: Array | None = None,
 ) -> OperatingPoint:
     """Like `tune`, but exact for wide integers. It raises or warns if the point is of no use."""
     rows, originals = rank_wide_integers(rows)
     if confidence is None:
         tuned = tune(rows, choice, n_jobs)
     else:
-        tuned = tune_with_confidence(rows, choice, confidence)
+        tuned = tune_with_confidence(rows, choice, confidence, groups)
     point = checked(rows, choice, tuned)
     return point if originals is None else unranked(point, originals)
 
 
 def checked(rows: Rows, choice: Choice, tuned: Tuned) -> OperatingPoint:
-    point = tuned.point
+    point: OperatingPoint = tuned.point
     warn(reversal(rows, point))
     if not tuned.met_limits:
         raise unreachable_error(rows, choice)
@@ -53,7 +58,7 @@ def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:
 
 def tune(rows: Rows, choice: Choice, n_jobs: int | None, sizes: ClassSizes | None = None) -> Tuned:
     """The chosen point. When smoothing, `sizes` stands in for the rows' own."""
-    if choice.has_amounts:
+    if choice.has_amounts and rows.scores.ndim == 1:
         return try_cheapest(rows, choice, n_jobs) or tune_on_curve(rows, choice, sizes=sizes)
     try:
         return search(rows, choice, n_jobs, None, sizes)
@@ -71,6 +76,8 @@ def search(
     sizes: ClassSizes | None = None,
 ) -> Tuned:
     """Like `tune`, but also for one worker's rows, and a bad value raises `BadRowsError`."""
+    if rows.scores.ndim == 2:
+        return tune_classes(rows, choice, n_jobs, combine)
     grid = grid_for(sizes or class_sizes(rows, combine)) if choice.smooth else NO_GRID
     return tuned_from(find_cut(rows, choice.goal, grid, n_jobs, combine), rows, choice, combine)
 

@@ -13,23 +13,30 @@ import numpy as np
 
 from .._types import Array
 from .._warnings import warn
-from .rule import Rule
+from .rule import ClassRule, Rule
 
 _FLOAT32_STEP = float(np.finfo(np.float32).eps)
 _N_CHECKED_ROWS = 500
 
 
-def margin_at_cut(rule: Rule, n_trees: int, *, slope: float | None, dtype: type) -> float:
-    """The number to subtract from the model's margins.
-
-    The threshold is ``sigmoid(slope * margin)``, or the margin itself if `slope` is None. `dtype`
-    is the type in which the host adds up its trees.
-    """
+def shifts_for(rule: Rule, n_trees: int, *, slope: float | None, dtype: type) -> Array:
+    """The number to add to each of the model's margins: one, or with several classes one each."""
     if rule.offset:
         raise refusal(
             "its threshold was tuned on scores that included an offset for each row (base_margin, "
             "init_score or baseline), which a model file does not hold"
         )
+    if isinstance(rule, ClassRule):  # That divides each probability by its threshold.
+        logs = np.log(rule.point.thresholds)
+        return np.asarray(logs.mean() - logs)
+    return np.array([-_margin_at_cut(rule, n_trees, slope, dtype)])
+
+
+def _margin_at_cut(rule: Rule, n_trees: int, slope: float | None, dtype: type) -> float:
+    """The threshold is ``sigmoid(slope * margin)``, or the margin itself if `slope` is None.
+
+    `dtype` is the type in which the host adds up its trees.
+    """
     point = rule.point
     lowest_flagged = _margin(point.threshold, slope)
     cut = _margin(point.safe_threshold, slope)
@@ -91,13 +98,13 @@ def require_moved(before: Array, after: Array, shift: Any, n_trees: int) -> None
         )
 
 
-def onnx_lift(lowest_leaf: float) -> float:
+def onnx_lift(lowest_leaf: float, shifts: Array) -> float:
     """What to add to the margins of a baked model, given the lowest of all its leaves.
 
-    If no leaf is negative, ONNX Runtime cuts the margin at 0.5 and not at 0. Such a model flags
+    If no leaf is negative, ONNX Runtime cuts a lone margin at 0.5 and not at 0. Such a model flags
     every possible row, so raising its margins changes no decision.
     """
-    return 1.0 if lowest_leaf >= 0 else 0.0
+    return 1.0 if lowest_leaf >= 0 and len(shifts) == 1 else 0.0
 
 
 def refusal(reason: str) -> ValueError:
@@ -109,8 +116,8 @@ def refusal(reason: str) -> ValueError:
 
 def no_cut_error(objective: str, bakeable: str) -> ValueError:
     return refusal(
-        f"its objective is {objective}, and only under {bakeable} does the host cut one "
-        "probability at 0.5"
+        f"its objective is {objective}, and only under {bakeable} does a shift of its "
+        "margins make the same decisions"
     )
 
 

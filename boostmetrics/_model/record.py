@@ -10,11 +10,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
-from .._choosing.doubts import flags_every_row
-from .._point import OperatingPoint, altered, point_fields, point_from_fields
+import numpy as np
+
+from .._categories import shown
+from .._choosing.doubts import doubt_about
+from .._multiclass_point import MulticlassPoint
+from .._point import OperatingPoint, Point, altered
 from .._storage import read_number, reading, stamp, write_number
 from .._warnings import warn
-from .rule import Rule
+from .rule import ClassRule, CutRule, Rule
 
 Record: TypeAlias = dict[str, Any]
 Value = TypeVar("Value")
@@ -29,27 +33,59 @@ def new_record(
     categories: bool = False,
 ) -> Record:
     fields = {"dataset": dataset, "margin": margin, "offset": offset, "sigmoid": sigmoid}
-    return stamp("rounds", {**fields, "categories": categories, "rounds": []})
+    return stamp("rounds", {**fields, "categories": categories, "rounds": []}, 2)
 
 
 def add_round(
     record: Record,
     n_rounds: int,
-    point: OperatingPoint,
+    point: Point,
     fingerprint: Sequence[float],
     met_limits: bool = True,
 ) -> None:
     marks = {"met_limits": met_limits, "fingerprint": [*map(write_number, fingerprint)]}
-    record["rounds"].append({"n_rounds": n_rounds, **point_fields(point), **marks})
+    record["version"] = max(record["version"], point._VERSION_OF_HOLDERS)
+    record["rounds"].append({"n_rounds": n_rounds, **point._fields(), **marks})
 
 
-def is_on_margins(point: OperatingPoint, margin: bool | None, *, gives_probabilities: bool) -> bool:
-    """Check what `attach` was given, and tell the point's scale, for a model of this kind."""
-    if not isinstance(point, OperatingPoint):
+def point_from_fields(fields: dict[str, Any]) -> Point:
+    return (MulticlassPoint if "thresholds" in fields else OperatingPoint)._from_fields(fields)
+
+
+def require_fit(point: Any, model: Any, n_classes: int) -> None:
+    """Check that `attach` was given a point for this model's classes."""
+    if not isinstance(point, OperatingPoint | MulticlassPoint):
         raise TypeError(
             f"point must be an OperatingPoint, but got {type(point).__name__}. Pass the logger's "
-            "`best`, or what best_threshold or at_threshold returned."
+            "`best`, or what best_threshold, at_threshold or best_class_thresholds returned."
         )
+    if len(point._table()) != max(n_classes, 2):
+        tune = "best_class_thresholds" if n_classes > 2 else "best_threshold"
+        raise ValueError(
+            f"The point is for a model of {len(point._table())} classes, but this "
+            f"{'multiclass' if n_classes > 2 else 'binary'} one has {max(n_classes, 2)} classes. "
+            f"Tune it with {tune} on this model's scores."
+        )
+    classes = np.asarray(getattr(model, "classes_", ())).tolist()
+    if isinstance(point, MulticlassPoint):
+        numbers = list(range(n_classes))
+        # Either may be the columns' numbers: a logger's point has those, and so has XGBoost.
+        is_renamed = classes == numbers and set(point.labels) != set(classes)
+        if classes and list(point.labels) not in (classes, numbers) and not is_renamed:
+            raise ValueError(
+                f"The point has the labels {shown(point.labels)}, but the model's columns are "
+                f"{shown(classes)}. Tune it with labels=model.classes_."
+            )
+    elif classes and classes[0] == point._pos_label:
+        # A host scores its second class, so a threshold for the first would decide the opposite.
+        raise ValueError(
+            f"The point was tuned for the label {point._pos_label!r}, but the model scores its "
+            f"other class. Train it on y == {point._pos_label!r}, and tune the point again."
+        )
+
+
+def is_on_margins(point: Point, margin: bool | None, *, gives_probabilities: bool) -> bool:
+    """The scale of a point that `attach` was given, for a model of this kind."""
     if not isinstance(margin, bool | None):
         raise TypeError(f"margin must be True, False or None, but got {margin!r}.")
     if margin is not None:
@@ -57,27 +93,19 @@ def is_on_margins(point: OperatingPoint, margin: bool | None, *, gives_probabili
     return point._on_margins or (gives_probabilities and _rules_out_probabilities(point))
 
 
-def require_second_class(point: OperatingPoint, model: Any) -> None:
-    """A host scores its second class, so a threshold for the first would decide the opposite."""
-    classes = list(getattr(model, "classes_", ()))
-    if classes and classes[0] == point._pos_label:
-        raise ValueError(
-            f"The point was tuned for the label {point._pos_label!r}, but the model scores its "
-            f"other class. Train it on y == {point._pos_label!r}, and tune the point again."
-        )
-
-
-def _rules_out_probabilities(point: OperatingPoint) -> bool:
+def _rules_out_probabilities(point: Point) -> bool:
     """Whether the counts show that some score lay outside [0, 1]."""
+    if not isinstance(point, OperatingPoint):
+        return False
     above = point.threshold > 1 and point.tp + point.fp > 0
     return above or (point.threshold <= 0 and point.fn + point.tn > 0)
 
 
 def attached_record(
-    point: OperatingPoint, n_rounds: int, fingerprint: Sequence[float], **scale: Any
+    point: Point, n_rounds: int, fingerprint: Sequence[float], **scale: Any
 ) -> Record:
     """A record of one point that was tuned outside this model's training."""
-    warn(flags_every_row(point))
+    warn(doubt_about(point))
     record = new_record(None, **scale)
     add_round(record, n_rounds, point, fingerprint)
     return record
@@ -88,7 +116,8 @@ def no_threshold_error(logged: str, more: str = "") -> ValueError:
     return ValueError(
         "The model carries no threshold. The metric alone chooses the round, but stores none. "
         f"Either train with the logger: {logged}. Or tune a threshold now: attach(model, "
-        f"best_threshold(y_valid, model.predict_proba(X_valid)[:, 1], smooth=True)). {more}".strip()
+        f"best_threshold(y_valid, model.predict_proba(X_valid)[:, 1], smooth=True)), or for "
+        f"several classes attach their best_class_thresholds. {more}".strip()
     )
 
 
@@ -138,12 +167,13 @@ def _read_scale(record: Record) -> dict[str, Any]:
 
 def _read_rule(record: Record, entry: dict[str, Any], scale: dict[str, Any]) -> Rule:
     point = point_from_fields(entry)
-    met_limits = point.tp + point.fp > 0 if record["version"] == 1 else entry["met_limits"]
+    met_limits = entry["tp"] + entry["fp"] > 0 if record["version"] == 1 else entry["met_limits"]
     if type(met_limits) is not bool:
         raise ValueError("its met_limits is not true or false")
     if scale["margin"] and not point._on_margins:
         point = altered(point, _on_margins=True)
-    return Rule(point, int(entry["n_rounds"]), met_limits, **scale)
+    rule = ClassRule if isinstance(point, MulticlassPoint) else CutRule
+    return rule(point, int(entry["n_rounds"]), met_limits, **scale)
 
 
 class Memo(Generic[Value]):

@@ -1,38 +1,97 @@
 """Repeating, for new rows, the decisions that the metric counted."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from .._categories import shown
+from .._class_inputs import check_class_scores
 from .._inputs import require_no_nan
-from .._point import OperatingPoint, flag
+from .._multiclass_point import decide
+from .._point import OperatingPoint, altered, flag, rate
 from .._types import Array
 from .._warnings import warn
-from .scores import Evaluation, read_evaluation
+from .scores import Evaluation, positive_scores, softmax
 
 
-class Rule(NamedTuple):
-    point: OperatingPoint
+@dataclass(frozen=True)
+class Rule:
+    """A point, with what is needed to apply it. `CutRule` and `ClassRule` decide the rows."""
+
+    point: Any
     n_rounds: int
     met_limits: bool = True
-    margin: bool = False  # The point is on margins.
+    margin: bool = False  # The point is on margins, or with several classes on their softmax.
     offset: bool = False  # The scores included a base_margin or an init_score.
     sigmoid: float | None = None  # The slope that the scores had, if the model has rounded it.
     categories: bool = False  # The model re-coded a frame's categories to those of its training.
     attached: bool = False  # The point came from `attach`, and not from the logger.
     tolerance: float = 0.0  # Stands in for the midpoint, which a record of version 1 lacks.
+    roughness: float = 1.0  # How many times the usual rounding the host's predictions have.
 
-    def labels(self, scores: Array, classes: Array | None = None) -> Array:
+    def decide(self, predictions: Array) -> Array:
+        """The place of each row's class."""
+        raise NotImplementedError
+
+    def point_for(self, classes: Any) -> Any:
+        """The point as a user sees it, given the model's own labels or None."""
+        return self.point
+
+    def labels(self, predictions: Array, classes: Any = None) -> Array:
         if not self.met_limits:
             warn(UNMET_LIMITS)
+        places = self.decide(predictions)
+        return places if classes is None else np.asarray(classes)[places]
+
+    def recount(self, validation: Evaluation) -> Array:
+        """The confusion table of a model's own predictions for the validation rows."""
+        labels, predictions, weights = validation
+        n_classes = len(self.point._table())
+        cells = n_classes * np.maximum(labels, 0).astype(np.intp).ravel()
+        cells += self.decide(predictions) if len(cells) else 0
+        return np.bincount(cells, weights, n_classes**2).reshape(n_classes, -1).astype(np.float64)
+
+    def warn_unless_counted(self, table: Array, causes: str) -> None:
+        """Compare `recount` with the logged counts. `causes` says what to look for in this host."""
+        logged = self.point._table()
+        # Shares of each class, because `prevalence` scales the first.
+        then, now = (rate(each, each.sum(axis=1, keepdims=True) - each) for each in (logged, table))
+        is_same_rows = np.allclose(logged[1:].sum(axis=1), table[1:].sum(axis=1), 1e-9, 0)
+        if is_same_rows and not np.allclose(now, then, rtol=1e-9, atol=0):
+            warn(
+                "The model's predictions for the validation rows do not give the logged counts: "
+                f"the classes' recalls are {shown(now.diagonal().round(6).tolist())}, where the "
+                f"log has {shown(then.diagonal().round(6).tolist())}. {causes} {RETUNE}"
+            )
+
+
+class ClassRule(Rule):
+    def decide(self, predictions: Array) -> Array:
+        scores = softmax(predictions) if self.margin else predictions
+        check_class_scores(scores)
+        return decide(scores, self.point.thresholds)
+
+    def point_for(self, classes: Any) -> Any:
+        if classes is None or len(classes) != len(self.point.labels):
+            return self.point
+        return altered(self.point, labels=tuple(np.asarray(classes).tolist()))
+
+    def labels(self, predictions: Array, classes: Any = None) -> Array:
+        """A model without labels of its own gives those of its point."""
+        return super().labels(predictions, self.point.labels if classes is None else classes)
+
+
+class CutRule(Rule):
+    def decide(self, predictions: Array) -> Array:
+        scores = positive_scores(predictions)
         require_no_nan(scores)
-        flags = flag(scores.ravel(), self.cut(scores.dtype)).astype(np.int64)
-        return flags if classes is None else np.asarray(classes)[flags]
+        return flag(scores.ravel(), self.cut(scores.dtype)).astype(np.int64)
 
     def cut(self, dtype: np.dtype[Any]) -> float:
         """The threshold, lowered so that rounding cannot drop the rows that lie exactly on it."""
-        point = self.point
+        point: OperatingPoint = self.point
         if not math.isfinite(point.threshold):
             return point.threshold
         if self.tolerance:
@@ -50,33 +109,12 @@ class Rule(NamedTuple):
 
         Each addition rounds the margin, and those errors grow as a random walk does.
         """
-        size = abs(self.point.threshold)
+        size: float = abs(self.point.threshold)
         if self.margin or size == 0:
             size = max(size, 1.0)
         else:  # A small probability is exp(margin), so the margin's error is its relative error.
             size *= max(abs(math.log(size)), 1.0)
-        return (4 + math.sqrt(self.n_rounds)) * float(np.finfo(dtype).eps) * size
-
-    def recount(self, validation: Evaluation) -> Array:
-        """tp, fp, fn and tn of a model's own scores of the validation rows."""
-        scores, labels, weights = read_evaluation(*validation, allow_empty=True)
-        cells = 2 * (scores < self.cut(scores.dtype)) + (labels <= 0)
-        return np.bincount(cells, weights, minlength=4).astype(np.float64)
-
-    def warn_unless_counted(self, counts: Array, causes: str) -> None:
-        """Compare `recount` with the logged counts. `causes` says what to look for in this host."""
-        point = self.point
-        tp, fp, fn, tn = counts
-        # Shares of each class, because `prevalence` scales one of them.
-        logged = point.tp * (tp + fn), point.fp * (fp + tn)
-        found = tp * (point.tp + point.fn), fp * (point.fp + point.tn)
-        is_same_rows = math.isclose(tp + fn, point.tp + point.fn, rel_tol=1e-9)
-        if is_same_rows and not np.allclose(found, logged, rtol=1e-9, atol=0):
-            warn(
-                "The model's predictions for the validation rows do not give the logged counts: "
-                f"its recall is {tp / (tp + fn or 1):.6g} and its FPR {fp / (fp + tn or 1):.6g}, "
-                f"where the log has {point.recall:.6g} and {point.fpr:.6g}. {causes} {RETUNE}"
-            )
+        return self.roughness * (4 + math.sqrt(self.n_rounds)) * float(np.finfo(dtype).eps) * size
 
 
 RETUNE = "To tune on the model's own scores, use attach(model, best_threshold(y_valid, scores))."

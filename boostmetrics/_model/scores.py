@@ -1,11 +1,13 @@
 """A host's predictions as the scores that a point applies to."""
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from .._categories import shown
+from .._class_inputs import check_class_scores
 from .._engine.rows import Rows
-from .._inputs import read_column, read_rows
+from .._inputs import read_column, read_rows, read_weights
 from .._types import Array
 
 # Labels, predictions and weights, as a host has them.
@@ -38,20 +40,46 @@ def read_evaluation(
             f"A threshold needs one label a row, but got {labels.size} for {len(predictions)} "
             "rows. For a multi-label problem, train one binary model for each label."
         )
+    if has_several_classes(predictions):
+        return _read_classes(labels, predictions, weights)
     scores = positive_scores(predictions)
     if scores.size == 0:  # An empty shard comes in several shapes.
         labels, scores = labels.ravel(), scores.ravel()
     return read_rows(labels, scores, weights, allow_empty=allow_empty)
 
 
+def has_several_classes(predictions: Any) -> bool:
+    shape = np.shape(predictions) if isinstance(predictions, np.ndarray | list) else ()
+    return len(shape) == 2 and shape[1] > 2
+
+
+def sums_to_one(predictions: Array) -> bool:
+    glimpse = glimpse_of(predictions)
+    return bool((abs(glimpse.sum(axis=1) - 1) <= 1e-4).all() and (glimpse >= 0).all())
+
+
+def _read_classes(labels: Array, probabilities: Array, weights: Array | None) -> Rows:
+    """A host codes the labels as the numbers of their columns."""
+    check_class_scores(probabilities)
+    labels, n_classes = labels.ravel(), probabilities.shape[1]
+    with np.errstate(invalid="ignore"):
+        codes = labels.astype(np.int32)
+    is_coded = codes.min(initial=0) >= 0 and codes.max(initial=0) < n_classes
+    if not (is_coded and len(codes) == len(probabilities) and (codes == labels).all()):
+        raise ValueError(
+            f"The model has {n_classes} classes, but the evaluation set's labels are "
+            f"{shown(np.unique(labels).tolist())}. Pass one a row, coded from 0 to {n_classes - 1} "
+            "as in training."
+        )
+    return Rows(probabilities, codes, read_weights(weights, len(codes)))
+
+
 def positive_scores(predictions: Array) -> Array:
     """The scores of the positive class, from a binary or a two-class softmax model."""
     if predictions.ndim != 2 or predictions.shape[1] < 2:
         return predictions
-    if predictions.shape[1] > 2:
-        raise multiclass_error(predictions.shape[1])
     # The second of two margins would rank the rows wrongly, as it leaves out the first.
-    if (abs(glimpse_of(predictions).sum(axis=1) - 1) > 1e-5).any():
+    if not sums_to_one(predictions):
         raise ValueError(
             "The model gives two columns that are not probabilities summing to 1, as multi-label "
             "output and the margins of a multiclass objective are. Use a binary objective."
@@ -59,8 +87,8 @@ def positive_scores(predictions: Array) -> Array:
     return predictions[:, 1]
 
 
-def multiclass_error(n_classes: int) -> ValueError:
+def softmax_error() -> ValueError:
     return ValueError(
-        f"A threshold needs a binary model, but this multiclass one has {n_classes} classes. "
-        "Train one class against the rest, with a binary objective."
+        "The multiclass model gives class numbers, as multi:softmax does, and thresholds need "
+        'probabilities. Train with objective="multi:softprob".'
     )

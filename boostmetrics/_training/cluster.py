@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._choosing.doubts import flags_every_row
+from .._choosing.doubts import doubt_about
 from .._choosing.tuned import Tuned
 from .._choosing.tuning import search
 from .._engine.rows import BadRowsError, Combine, Rows
 from .._inputs import check_values
 from .._objectives import Choice
-from .likelihood import relative_loss
+from .brier import relative_loss
 
 
 class Cluster(NamedTuple):
@@ -41,7 +41,10 @@ def tune_on(
         rows = read()
     except Exception as error:
         fault = error
-    most_rows, weighted = cluster.raise_together(fault, len(rows.scores), rows.weights is not None)
+    facts = len(rows.scores), rows.weights is not None, sum(rows.scores.shape[1:])
+    most_rows, weighted, n_columns = cluster.raise_together(fault, *facts)
+    if n_columns and not len(rows.scores):  # An empty shard may not show the number of classes.
+        rows = Rows(np.empty((0, int(n_columns)), np.float32), np.empty(0, np.int32), None)
     if not most_rows:
         raise ValueError("The evaluation set has no rows on any worker. Pass at least one.")
     if weighted and rows.weights is None:  # As on an empty worker. All must count alike.
@@ -59,4 +62,4 @@ def tune_on(
             "Use the same negative label everywhere."
         ) from None
     loss = relative_loss(rows, cluster.combine) if choice.smooth else None
-    return tuned._replace(doubt=flags_every_row(tuned.point), loss=loss)
+    return tuned._replace(doubt=doubt_about(tuned.point), loss=loss)

@@ -42,6 +42,9 @@ class Host(Protocol):
         rise towards the greater. `like` is None, or a fitted model whose training this repeats.
         """
 
+    def quick_probabilities(self, model: Any, rows: Array) -> Array | None:
+        """`predict_proba` of a few rows of plain numbers, or None if only the model can do it."""
+
     def rounds_in(self, model: Any) -> int: ...
 
     def cut(self, model: Any, n_rounds: int) -> bool:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._choosing.tuned import Tuned
-from .._point import OperatingPoint, point_fields, point_from_fields
+from .._model.record import point_from_fields
+from .._point import Point
 
 _STORED = "watched", "metric", "rounds_before", "points", "steps", "met_limits", "best_index"
 
@@ -15,7 +16,7 @@ class History:
     watched: str = ""
     metric: str = "MCC"  # As the host logs it.
     rounds_before: int = 0  # Those of the model that this training continued.
-    points: dict[str, list[OperatingPoint]] = field(default_factory=dict)
+    points: dict[str, list[Point]] = field(default_factory=dict)
     # For each of the watched set's points: how many rounds this training had run by then, since a
     # host may skip the metric, and whether any cut met the limits.
     steps: list[int] = field(default_factory=list)
@@ -26,7 +27,7 @@ class History:
     def __len__(self) -> int:
         return len(self.steps)
 
-    def add(self, step: int, points: Mapping[str, OperatingPoint], watched: Tuned) -> None:
+    def add(self, step: int, points: Mapping[str, Point], watched: Tuned) -> None:
         for name, point in points.items():
             self.points.setdefault(name, []).append(point)
         self.doubts[len(self)] = watched.doubt
@@ -34,11 +35,11 @@ class History:
         self.steps.append(step)
 
     @property
-    def last(self) -> OperatingPoint:
+    def last(self) -> Point:
         return self.points[self.watched][-1]
 
     @property
-    def best(self) -> OperatingPoint:
+    def best(self) -> Point:
         return self.points[self.watched][self.best_index]
 
     @property
@@ -65,7 +66,7 @@ def history_fields(history: History) -> dict[str, Any]:
     return {
         **{name: getattr(history, name) for name in _STORED},
         "points": {
-            name: [point_fields(point) for point in row[:length]]
+            name: [point._fields() for point in row[:length]]
             for name, row in list(history.points.items())
         },
         "steps": history.steps[:length],
@@ -79,7 +80,7 @@ def history_from_fields(fields: dict[str, Any]) -> History:
     watched = points[fields["watched"]] if points else []
     if fields["version"] == 1:
         steps = list(range(1, len(watched) + 1))
-        met_limits = [point.tp + point.fp > 0 for point in watched]
+        met_limits = [bool(point._table()[:, 1].any()) for point in watched]
         fields = {**fields, "metric": "MCC", "steps": steps, "met_limits": met_limits}
     fields = {**fields, "points": points}
     history = History(**{name: fields[name] for name in _STORED})

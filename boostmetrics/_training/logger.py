@@ -9,17 +9,15 @@ from weakref import WeakKeyDictionary
 from .._inputs import check_count, is_real
 from .._model.rule import UNMET_LIMITS
 from .._optional import frame_of
-from .._point import COUNTS, OperatingPoint
+from .._point import OperatingPoint
 from .._slips import other_host_error
 from .._storage import Subclassable, reading
+from .._tables import printable
 from .._warnings import warn
 from .history import History, history_fields, history_from_fields
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-_RATES = ("precision", "recall", "fpr", "f1", "flagged")
-_FRAME_COLUMNS = ("threshold", "mcc", *COUNTS, *_RATES, "objective", "value")
 
 
 class _Running(threading.local):
@@ -71,12 +69,12 @@ class Logger(Subclassable):
         self._running = _Running()
 
     @property
-    def history(self) -> dict[str, list[OperatingPoint]]:
+    def history(self) -> dict[str, list[Any]]:
         """For each evaluation set, its point in each round of the latest training."""
         return self._latest.points
 
     @property
-    def best(self) -> OperatingPoint:
+    def best(self) -> Any:
         """The watched set's point in its best round."""
         return self._require_rounds().best
 
@@ -89,11 +87,12 @@ class Logger(Subclassable):
         """The history as a table, with one row for each evaluation set and round."""
         history = self._latest
         rows = [
-            (name, n_rounds, *(getattr(point, column) for column in _FRAME_COLUMNS))
+            {"dataset": name, "round": n_rounds, **point._columns()}
             for name, points in history.points.items()
             for n_rounds, point in zip(history.rounds, points, strict=False)
         ]
-        return frame_of(rows, columns=["dataset", "round", *_FRAME_COLUMNS])
+        unused = ["dataset", "round", *OperatingPoint(0, 0, 0, 0, 0)._columns()]
+        return frame_of(rows, columns=None if rows else unused)
 
     # Each host's adapter replaces its own one of these three.
     def before_training(self, model: Any) -> Any:
@@ -117,7 +116,7 @@ class Logger(Subclassable):
         self._latest = history
         if self.period and history.n_rounds % self.period == 0:
             parts = [
-                f"{_value_of(history, name, -1)} at threshold {points[-1].threshold:.6g}"
+                f"{_value_of(history, name, -1)} at {points[-1]._where('.6g')}"
                 for name, points in history.points.items()
             ]
             self._show(f"round {history.n_rounds}  {'  '.join(parts)}")
@@ -129,7 +128,7 @@ class Logger(Subclassable):
             self._show(
                 f"kept round {history.rounds[kept]} of {history.n_rounds}  "
                 f"{_value_of(history, history.watched, kept)} "
-                f"at threshold {history.points[history.watched][kept].threshold}"
+                f"at {history.points[history.watched][kept]._where()}"
             )
         warn(history.doubts.get(kept))
         if not history.met_limits[kept]:
@@ -158,7 +157,8 @@ class Logger(Subclassable):
         options = self._options()
         if self._destination is not None:  # By name, as `logging` itself pickles one.
             options["logger"] = self._destination.name
-        return self._stamp("logger", {"options": options, **history_fields(self._latest)})
+        version = self._latest.last._VERSION_OF_HOLDERS if self._latest else 2
+        return self._stamp("logger", {"options": options, **history_fields(self._latest)}, version)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("logger", state) as fields:
@@ -176,8 +176,4 @@ class NoRoundsError(ValueError, AttributeError):
 
 def _value_of(history: History, dataset: str, index: int) -> str:
     value = history.points[dataset][index].value
-    return f"{_printable(dataset)}: {_printable(history.metric)} {value:.5f}"
-
-
-def _printable(name: str) -> str:
-    return name if name.isprintable() else repr(name)
+    return f"{printable(dataset)}: {printable(history.metric)} {value:.5f}"

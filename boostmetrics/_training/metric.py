@@ -11,15 +11,22 @@ from .._choosing.tuned import Tuned
 from .._choosing.tuning import tune
 from .._engine.rows import Rows
 from .._inputs import check_n_jobs
-from .._model.scores import Evaluation, glimpse_of, read_evaluation
+from .._model.scores import (
+    Evaluation,
+    glimpse_of,
+    has_several_classes,
+    read_evaluation,
+    softmax,
+    sums_to_one,
+)
 from .._objectives import Choice, Objective, choice_from_fields, read_choice
-from .._point import OperatingPoint
+from .._point import Point
 from .._slips import calling_package, explain, other_host_error
 from .._storage import Subclassable, reading
 from .._types import Array
 from .._warnings import warn
 from . import mailbox
-from .likelihood import relative_loss
+from .brier import relative_loss
 
 
 def _no_brackets(metric: object, *arguments: Any, **_: Any) -> str | None:
@@ -35,7 +42,15 @@ def _needs_brackets(name: str) -> str:
 
 class Metric(Subclassable):
     _OUR_ATTRIBUTES: ClassVar[set[str]] = {
-        *("__name__", "_n_jobs", "_choice", "_warned_at", "_sets", "_is_own_copy")
+        *(
+            "__name__",
+            "_n_jobs",
+            "_choice",
+            "_warned_at",
+            "_sets",
+            "_is_own_copy",
+            "_is_one_against_all",
+        )
     }
     _HOST: str  # The package whose trainings it serves.
     _GETS_MARGINS = False  # Always. Otherwise the scores show whether they are margins.
@@ -93,10 +108,18 @@ class Metric(Subclassable):
                 f"boostmetrics.{caller}."
             )
 
+    def _read(self, evaluation: Evaluation, *, allow_empty: bool = False) -> Rows:
+        """With several classes, margins become probabilities."""
+        labels, predictions, weights = evaluation
+        if has_several_classes(predictions) and self._are_class_margins(np.asarray(predictions)):
+            predictions = softmax(np.asarray(predictions))
+        return read_evaluation(labels, predictions, weights, allow_empty=allow_empty)
+
+    def _are_class_margins(self, predictions: Array) -> bool:
+        return not sums_to_one(predictions)
+
     def _tune(self, evaluation: Evaluation) -> Tuned:
-        return tune_round(
-            read_evaluation(*evaluation), self._choice, self._n_jobs, self._GETS_MARGINS
-        )
+        return tune_round(self._read(evaluation), self._choice, self._n_jobs, self._GETS_MARGINS)
 
     def _measure(self, evaluation: Evaluation, source: object, address: object) -> float:
         """The objective's value at the tuned cut. The whole reading is left for the logger."""
@@ -111,7 +134,7 @@ class Metric(Subclassable):
         )
         return float(tuned.point.value)
 
-    def _warn_of_classes(self, point: OperatingPoint, source: object, address: object) -> None:
+    def _warn_of_classes(self, point: Point, source: object, address: object) -> None:
         """Once is enough, not once a round."""
         if has_one_class(point) and not _was_seen(source, has_one_class):
             warn_if_one_class(point)
@@ -173,9 +196,7 @@ class MCCCase(Metric):
         )
 
 
-def _was_seen(
-    source: object, fault: Callable[[OperatingPoint], bool], *, one_sided: bool = False
-) -> bool:
+def _was_seen(source: object, fault: Callable[[Point], bool], *, one_sided: bool = False) -> bool:
     """Whether a recent reading of the same evaluation set had this fault."""
     return any(
         old.source() is source
@@ -185,25 +206,31 @@ def _was_seen(
     )
 
 
-def _is_mostly_positive(point: OperatingPoint) -> bool:
-    return point.tp + point.fn > point.fp + point.tn > 0
+def _is_mostly_positive(point: Point) -> bool:
+    true = point._table().sum(axis=1)
+    return len(true) == 2 and bool(true[1] > true[0] > 0)
 
 
 def tune_round(rows: Rows, choice: Choice, n_jobs: int | None, of_margins: bool = False) -> Tuned:
     """With all that a stopper and a logger need to know of the round."""
     tuned = tune(rows, choice, n_jobs)
     loss = relative_loss(rows, None, of_margins) if choice.smooth else None
-    return tuned._replace(doubt=doubt_about(rows, tuned.point), loss=loss)
+    return tuned._replace(doubt=doubt_about(tuned.point, rows), loss=loss)
 
 
-def tune_pooled(folds: Sequence[Evaluation], like: mailbox.Reading) -> Tuned:
+def tune_pooled(folds: Sequence[Evaluation], like: mailbox.Reading, on_margins: bool) -> Tuned:
     """Tune on all folds' held-out rows together, under the same options as `like`."""
-    parts = [read_evaluation(*fold) for fold in folds]
+    parts = [
+        read_evaluation(
+            y, softmax(scores) if on_margins and has_several_classes(scores) else scores, w
+        )
+        for y, scores, w in folds
+    ]
     weights = None
     if any(part.weights is not None for part in parts):
         # LightGBM drops a fold's weights if they are all 1.
         weights = np.concatenate(
-            [np.ones_like(p.scores) if p.weights is None else p.weights for p in parts]
+            [np.ones(len(p.scores)) if p.weights is None else p.weights for p in parts]
         )
     scores = np.concatenate([part.scores for part in parts])
     labels = np.concatenate([part.labels for part in parts])

@@ -88,7 +88,9 @@ class Run:
 
     def add_pooled_round(self, folds: Sequence[Evaluation], like: Reading) -> None:
         """Record a round of `cv`, with one threshold for all folds' held-out rows."""
-        self.add_round({self.history.watched: like._replace(tuned=tune_pooled(folds, like))})
+        self.add_round(
+            {self.history.watched: like._replace(tuned=tune_pooled(folds, like, self.on_margins))}
+        )
 
     def _choose(self, tuned: Tuned, smooth: bool) -> int:
         if self._stopper is None:

@@ -6,20 +6,21 @@ from statistics import fmean
 
 from .._choosing.tuned import Tuned
 from .._engine.objective import ROUNDING
-from .likelihood import Loss
+from .brier import Loss
 
 _SMOOTH_ROUNDS = 20
 # A round whose own merit is this far below the highest mean is not noise: it has diverged.
 _COLLAPSE = 0.05
+_LOSS_WEIGHT = 2.0
 _NO_LOSS = Loss(0.0, False)
 
 
 class Stopper:
     """A round can become the best only when it is added, so a model can be copied just then.
 
-    With `smooth`, a round is judged by the mean merit of the latest rounds, minus its own loss. The
-    merit alone is noisy: it stalls while a slow model still learns, and lags when a quick one
-    overfits. Until a round meets the limits, the latest is the best, so no patience is used up.
+    With `smooth`, a round is judged by the mean merit of the latest rounds, minus twice its own
+    loss. The merit alone is noisy: it stalls while a slow model still learns, and lags when a quick
+    one overfits. Until a round meets the limits, the latest is the best, so patience waits.
     """
 
     def __init__(self, smooth: bool, min_delta: float = 0.0) -> None:
@@ -39,7 +40,7 @@ class Stopper:
         self._highest_merit = max(self._highest_merit, merit)
         gain = merit - self._best_merit
         if loss.of_margins == self._best_loss.of_margins:
-            gain += self._best_loss.value - loss.value
+            gain += _LOSS_WEIGHT * (self._best_loss.value - loss.value)
         # A round that is better by rounding alone is equal, and the earliest of equal rounds wins.
         is_better = gain > 2 * ROUNDING * abs(merit) + self._min_delta
         if is_better and tuned.merit >= self._highest_merit - _COLLAPSE:

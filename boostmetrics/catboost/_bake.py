@@ -7,14 +7,14 @@ from typing import Any
 import catboost as cb
 import numpy as np
 
-from .._model.baking import margin_at_cut, no_cut_error, onnx_lift, require_moved, rows_across
-from ._booster import RECORD_KEY, has_derived_features, loss_of, n_leaves, set_leaves
+from .._model.baking import no_cut_error, onnx_lift, require_moved, rows_across, shifts_for
+from ._booster import RECORD_KEY, first_leaves, has_derived_features, loss_of, n_leaves, set_leaves
 from ._model import rule_of
 from ._run import LOGISTIC_LOSSES
 
 
 def bake(model: Any) -> Any:
-    """A copy of `model` whose probabilities are above 0.5 where `predict` flags a row.
+    """A copy of `model` whose own cut at 0.5, or argmax, makes the decisions of `predict`.
 
     The copy needs no boostmetrics to load. Its raw scores are shifted by a constant, so its
     probabilities are no longer calibrated.
@@ -33,8 +33,8 @@ def bake(model: Any) -> Any:
     ------
     ValueError
         If no shift gives the same decisions: under a loss other than ``Logloss``,
-        ``CrossEntropy`` and ``Focal``, with a baseline, or for a threshold that is infinite or has
-        no room below it.
+        ``CrossEntropy``, ``Focal`` and ``MultiClass``, with a baseline, or for a threshold that is
+        infinite or has no room below it. Also if the copy's scores did not move as intended.
 
     Examples
     --------
@@ -49,20 +49,22 @@ def bake(model: Any) -> Any:
     ([0, 0], [0, 1])
     """
     rule = rule_of(model)
-    if loss_of(model) not in LOGISTIC_LOSSES:
-        raise no_cut_error(loss_of(model), "Logloss, CrossEntropy and Focal")
+    bakeable = LOGISTIC_LOSSES if len(rule.point._table()) == 2 else ("MultiClass",)
+    if loss_of(model) not in bakeable:
+        raise no_cut_error(loss_of(model), " or ".join(bakeable))
     slope = None if rule.margin else 1.0
-    cut = margin_at_cut(rule, model.tree_count_, slope=slope, dtype=np.float64)
+    shifts = shifts_for(rule, model.tree_count_, slope=slope, dtype=np.float64)
 
     baked = _without_parameters(model)
     # ONNX export misapplies the scale and the bias, so both go into the leaves.
     scale, bias = baked.get_scale_and_bias()
-    leaves, first_tree = baked.get_leaf_values() * scale, slice(n_leaves(baked, 1))
-    leaves[first_tree] += bias - cut
-    lift = onnx_lift(leaves.min())
-    leaves[first_tree] += lift
-    set_leaves(baked, leaves, 1.0, 0.0)
-    _check(model, baked, lift - cut)
+    leaves = baked.get_leaf_values() * scale
+    first_tree = leaves[: n_leaves(baked, 1)].reshape(-1, len(shifts))
+    first_tree += np.add(bias, shifts)
+    lift = onnx_lift(leaves.min(), shifts)
+    first_tree += lift
+    set_leaves(baked, leaves, 1.0, [0.0] * len(shifts))
+    _check(model, baked, shifts + lift)
     metadata = baked.get_metadata()
     for key in list(metadata):  # A continued model has its predecessor's keys too, with a prefix.
         if key.endswith((RECORD_KEY, "binclass_probability_threshold")):
@@ -72,9 +74,8 @@ def bake(model: Any) -> Any:
 
 def _check(model: Any, baked: Any, shift: Any) -> None:
     if has_derived_features(model):  # No text or embedding can be made up, so compare the leaves.
-        (scale, bias), first_tree = model.get_scale_and_bias(), slice(n_leaves(model, 1))
-        before = model.get_leaf_values()[first_tree].reshape(-1, np.size(bias)) * scale + bias
-        after = baked.get_leaf_values()[first_tree].reshape(before.shape)
+        scale, bias = model.get_scale_and_bias()
+        before, after = first_leaves(model, 1) * scale + bias, first_leaves(baked, 1)
     else:
         splits = [(column, value) for column, each in model.get_borders().items() for value in each]
         rows = rows_across(splits, len(model.feature_names_)).astype(object)

@@ -1,13 +1,15 @@
 """What can be learnt about a CatBoost model, and changed in it, through its public interface."""
 
 import json
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import catboost as cb
 import numpy as np
 
 from .._types import Array
-from ._run import LOGISTIC_LOSSES
+from ._run import LOGISTIC_LOSSES, ONE_AGAINST_ALL
 
 RECORD_KEY = "boostmetrics"
 FINGERPRINT_PRECISION = 1e-9  # CatBoost's JSON files round the leaves.
@@ -28,7 +30,11 @@ def loss_of(model: Any) -> str:
 
 
 def gives_probabilities(model: Any) -> bool:
-    return isinstance(model, cb.CatBoostClassifier) or loss_of(model) in LOGISTIC_LOSSES
+    return isinstance(model, cb.CatBoostClassifier) or loss_of(model) in (
+        *LOGISTIC_LOSSES,
+        "MultiClass",
+        ONE_AGAINST_ALL,
+    )
 
 
 def n_outputs(model: Any) -> int:
@@ -74,10 +80,40 @@ def fingerprint(model: Any) -> list[float]:
 
 
 def n_leaves(model: Any, n_rounds: int) -> int:
-    return int(model.get_tree_leaf_counts()[:n_rounds].sum())
+    """Each leaf counts once for each output, as in `get_leaf_values`."""
+    return int(model.get_tree_leaf_counts()[:n_rounds].sum()) * n_outputs(model)
 
 
-def set_leaves(model: Any, leaves: Array, scale: float, bias: float) -> None:
+def first_leaves(model: Any, n_rounds: int) -> Array:
+    """A row for each leaf of the first rounds, and a column for each output."""
+    leaves = model.get_leaf_values()[: n_leaves(model, n_rounds)]
+    return np.asarray(leaves.reshape(-1, n_outputs(model)))
+
+
+def mean_training_score(model: Any, n_rounds: int) -> float:
+    """Of the first output after `n_rounds`. Each leaf knows the weight of its training rows."""
+    with tempfile.TemporaryDirectory() as folder:  # `get_leaf_weights` fails on several outputs.
+        path = Path(folder) / "model.json"
+        model.save_model(str(path), format="json")
+        document = json.loads(path.read_bytes())
+    trees = document.get("oblivious_trees") or document["trees"]
+    leaves = [np.transpose(_leaves(tree)) for tree in trees[:n_rounds]]
+    total = sum(np.average(values, weights=weights) for values, weights in leaves)
+    scale, bias = model.get_scale_and_bias()
+    return float(scale * total + np.ravel(bias)[0])
+
+
+def _leaves(tree: dict[str, Any]) -> list[tuple[float, float]]:
+    """Each leaf's first output, and its weight."""
+    if weights := tree.get("leaf_weights"):
+        values = tree["leaf_values"]
+        return list(zip(values[:: len(values) // len(weights)], weights, strict=True))
+    if "left" in tree:
+        return _leaves(tree["left"]) + _leaves(tree["right"])
+    return [(np.ravel(tree["value"])[0], tree["weight"])]
+
+
+def set_leaves(model: Any, leaves: Array, scale: float, bias: Any) -> None:
     model.set_leaf_values(leaves)
     model.set_scale_and_bias(scale, bias)  # Only this makes `predict` drop its old leaves.
 

@@ -5,13 +5,15 @@ from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
-from catboost import Pool
+from catboost import CatBoostClassifier, Pool
 from catboost.core import log_fixup
 
+from .._model.scores import sigmoid
 from .._training.fold import AfterRound, Fold, Settings, as_columns
 from .._training.logger import Logger
 from .._types import Array
 from ._booster import rescales_trees, shrink
+from ._run import ONE_AGAINST_ALL
 
 TAKES_ANY_LABELS = True
 # Each of these would stop the training, cut the model, or keep a round's scores from the relay.
@@ -34,18 +36,23 @@ class _Relay:
 
     no_jit = True
 
-    def __init__(self, is_greater: Array | None, after_round: AfterRound) -> None:
-        """`is_greater` marks the held-out rows that have the greater label."""
-        self._is_greater, self._after_round = is_greater, after_round
+    def __init__(self, n_held: int, options: dict[str, Any], after_round: AfterRound) -> None:
+        self._n_held, self._after_round = n_held, after_round
+        self._is_one_against_all = ONE_AGAINST_ALL in map(
+            options.get, ("loss_function", "objective")
+        )
+        # `class_names`, or the keys of `class_weights`, can put the classes in another order.
+        names, weights = options.get("class_names"), options.get("class_weights")
+        names = list(weights) if names is None and isinstance(weights, dict) else names
+        self._sorted = np.s_[:] if names is None else np.argsort(names)
         self._scores: Array | None = None
 
     def evaluate(self, approxes: Any, target: Any, weight: Any) -> tuple[float, float]:
         # The training rows come first, so the held-out ones are noted last even if as many.
-        if self._is_greater is not None and len(target) == len(self._is_greater):
+        if len(target) == self._n_held:
             margins = np.column_stack(approxes) if len(approxes) > 1 else np.asarray(approxes[0])
-            scores = as_columns(margins, True)
-            # `class_names`, or the keys of `class_weights`, can put the greater label first.
-            self._scores = scores if (target[0] > 0) == self._is_greater[0] else scores[:, ::-1]
+            scores = sigmoid(margins) if self._is_one_against_all else as_columns(margins, True)
+            self._scores = scores[:, self._sorted]
         return 0.0, 1.0
 
     def get_final_error(self, error: float, weight: float) -> float:
@@ -88,7 +95,7 @@ def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     options |= {"logging_level": "Silent", "verbose": None, "silent": None}
     if like is not None:  # The automatic rate depends on the rows, and on having held-out ones.
         options |= {"learning_rate": like.learning_rate_, "eta": None}
-    relay = _Relay(None if held is None else held[1] == np.unique(y)[1], after_round)
+    relay = _Relay(0 if held is None else len(held[1]), options, after_round)
     callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, Logger)]
     params = _without_replaced(params) | {"callbacks": [*callbacks, relay]}
     if held is None:
@@ -119,6 +126,12 @@ def _without_relay(model: Any) -> Any:
     plain = type(model)()
     plain.__setstate__(state)
     return plain
+
+
+def quick_probabilities(model: Any, rows: Array) -> Array | None:
+    if type(model) is not CatBoostClassifier or model.get_cat_feature_indices():
+        return None
+    return np.asarray(model.predict_proba(rows, thread_count=1))
 
 
 def rounds_in(model: Any) -> int:

@@ -13,7 +13,8 @@ from .._warnings import warn
 from ._booster import (
     cut,
     fingerprint,
-    n_leaves,
+    first_leaves,
+    mean_training_score,
     rescales_trees,
     reversed_classes,
     rounds_added,
@@ -100,7 +101,7 @@ def _rounds_before(model: Any, history: History) -> int:
 
 def _refuse_faulty_cut(model: Any, history: History) -> None:
     """`shrink` does not undo the later rounds' rescaling. `use_best_model` does, but for a bias."""
-    has_bias = model.get_scale_and_bias()[1] != 0
+    has_bias = np.any(model.get_scale_and_bias()[1])
     if model.tree_count_ < (rounds_run(model) if has_bias else rounds_added(model, history.metric)):
         raise ValueError(
             "The logged thresholds do not fit this model's predictions, because it was cut back "
@@ -110,13 +111,8 @@ def _refuse_faulty_cut(model: Any, history: History) -> None:
 
 
 def _refuse_faulty_resumption(model: Any, history: History, first_scores: FirstScores) -> None:
-    """When it resumes a training that rescaled its trees, CatBoost rescales them once more.
-
-    Each tree knows the weight of the training rows in its leaves, so their mean score shows that.
-    """
-    end, (scale, bias) = n_leaves(model, history.rounds_before + 1), model.get_scale_and_bias()
-    leaves, weights = model.get_leaf_values()[:end], model.get_leaf_weights()[:end]
-    mean = scale * (leaves @ weights) / weights[: n_leaves(model, 1)].sum() + bias
+    """When it resumes a training that rescaled its trees, CatBoost rescales them once more."""
+    mean = mean_training_score(model, history.rounds_before + 1)
     if not math.isclose(mean, first_scores.mean, rel_tol=1e-9, abs_tol=1e-9):
         raise ValueError(
             "The logged thresholds do not fit this model's predictions, because CatBoost resumed "
@@ -171,7 +167,7 @@ def _had_baseline(model: Any, first_scores: FirstScores | None) -> bool:
     if first_scores is None or rescales_trees(model):  # CatBoost never rescales with a baseline.
         return False
     scale, bias = model.get_scale_and_bias()
-    possible = model.get_leaf_values()[: n_leaves(model, 1)] * scale + bias
+    possible = (first_leaves(model, 1) * scale + bias)[:, 0]
     return not all(
         np.isclose(score, possible, rtol=0, atol=1e-9).any() for score in first_scores.distinct
     )

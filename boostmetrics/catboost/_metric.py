@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from .._model.scores import multiclass_error
+from .._categories import shown
+from .._engine.rows import Rows
+from .._model.scores import Evaluation, sigmoid
 from .._slips import calling_package
 from .._training.metric import MCCCase, Metric, warn_of_training_set
 from .._types import Array
@@ -23,7 +25,7 @@ CLASS_WEIGHTS_FIX = (
 
 
 class FirstScores(NamedTuple):
-    """A set's scores in a training's first round, which `attach` compares with the model."""
+    """A set's first output in a training's first round, which `attach` compares with the model."""
 
     mean: float
     distinct: list[float]  # Evenly thinned, if there are many.
@@ -65,6 +67,7 @@ class ThresholdMetric(Metric):
 
     _HOST = "catboost"
     _GETS_MARGINS = True
+    _is_one_against_all = False  # A metric cannot see the loss, so the logger tells it.
     _is_own_copy = False
     no_jit = True  # Otherwise CatBoost tries to compile `evaluate` with numba, and warns.
 
@@ -72,9 +75,14 @@ class ThresholdMetric(Metric):
         self, approxes: Sequence[Array], target: Array, weight: Array | None
     ) -> tuple[float, float]:
         """Take a whole set's margins, labels and weights. Return the value, and a weight of 1."""
-        if len(approxes) > 1:
-            raise _several_outputs_error(len(approxes), target)
+        if len(approxes) == 2 or np.ndim(target) > 1:
+            raise ValueError(
+                f"A threshold needs one score a row, but this model gives {len(approxes)}, as "
+                "under a multi-label loss, or a multiclass loss on two classes. Train on one "
+                'label, with loss_function="Logloss".'
+            )
         margins, labels = np.asarray(approxes[0]), np.asarray(target)
+        scores = margins if len(approxes) == 1 else np.array(approxes).T
         place = labels.ctypes.data, len(labels)  # A set's labels stay where they are in memory.
         if place not in self._sets:
             self._begin_set(place, labels, margins, weight)
@@ -85,7 +93,16 @@ class ThresholdMetric(Metric):
             if last is self._sets[place] and last.holds_training_rows and not last.is_followed:
                 warn_of_training_set("the last in eval_set")
         # Each training has its own copy of the metric, so that can be the readings' address.
-        return self._measure((labels, margins, weight), self._sets[place], self), 1.0
+        return self._measure((labels, scores, weight), self._sets[place], self), 1.0
+
+    def _read(self, evaluation: Evaluation, *, allow_empty: bool = False) -> Rows:
+        labels, margins, weights = evaluation
+        if self._is_one_against_all:
+            evaluation = labels, sigmoid(margins), weights
+        return super()._read(evaluation)
+
+    def _are_class_margins(self, predictions: Array) -> bool:
+        return not self._is_one_against_all
 
     def _begin_set(self, place: Place, labels: Array, margins: Array, weight: Any) -> None:
         spread = np.ptp(margins)
@@ -120,6 +137,7 @@ class ThresholdMetric(Metric):
         if not self._is_own_copy:
             return super().__deepcopy__(memo)
         self._sets.clear()  # CatBoost copies its metric as each training begins.
+        self._is_one_against_all = False
         return self
 
     @cached_property
@@ -169,22 +187,13 @@ def _summarise(margins: Array, weights: Array | None) -> FirstScores:
     return FirstScores(float(np.average(margins, weights=weights)), distinct[::step].tolist())
 
 
-def _several_outputs_error(n_outputs: int, target: Any) -> ValueError:
-    if n_outputs > 2 and np.ndim(target) == 1:
-        return multiclass_error(n_outputs)
-    return ValueError(
-        f"A threshold needs one score a row, but this model gives {n_outputs}, as under a "
-        'multiclass or multi-label loss. Train on one label, with loss_function="Logloss".'
-    )
-
-
 def _warn_of_class_weights(labels: Array, weights: Array) -> None:
     """A metric cannot see the parameters, but one weight for each class gives them away."""
-    negative, positive = (np.unique(weights[side]) for side in (labels <= 0, labels > 0))
-    if len(negative) == len(positive) == 1 and negative[0] != positive[0]:
+    _, firsts, classes = np.unique(labels, return_index=True, return_inverse=True)
+    if len(set(weights[firsts])) > 1 and (weights == weights[firsts][classes]).all():
         warn(
-            f"An evaluation set's negative rows all weigh {negative[0]:g} and its positive rows "
-            f"{positive[0]:g}, so the metric and its threshold are those of reweighted classes. "
+            f"An evaluation set's rows weigh {shown(weights[firsts].tolist())} by their class, so "
+            "the metric and its threshold are those of reweighted classes. "
             "CatBoost applies class_weights, auto_class_weights and scale_pos_weight to evaluation "
             f"sets too. {CLASS_WEIGHTS_FIX} If you mean to reweigh the classes, say so with the "
             "metric's prevalence=."

@@ -1,6 +1,7 @@
 """Reading and using the threshold that a CatBoost model carries."""
 
 import json
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import catboost as cb
@@ -12,11 +13,9 @@ from .._model.record import (
     find_rule,
     is_on_margins,
     no_threshold_error,
-    require_second_class,
+    require_fit,
 )
 from .._model.rule import Rule
-from .._model.scores import multiclass_error, positive_scores
-from .._point import OperatingPoint
 from .._types import Array
 from ._booster import (
     FINGERPRINT_PRECISION,
@@ -33,19 +32,17 @@ from ._logger import ThresholdLogger
 Model = TypeVar("Model")
 
 
-class _CatBoostRule(Rule):
-    def rounding(self, dtype: np.dtype[Any]) -> float:
-        """`predict` also adds the bias and the baseline last, and rescales the trees only once."""
-        return 64 * super().rounding(dtype)
-
-
-def operating_point(model: Any) -> OperatingPoint:
+def operating_point(model: Any) -> Any:
     """The threshold, and its validation counts, that `attach` put on `model`.
 
     Parameters
     ----------
     model : fitted CatBoost model
         It may have been saved as cbm or JSON, or pickled.
+
+    Returns
+    -------
+    OperatingPoint, or for three or more classes a MulticlassPoint
 
     Raises
     ------
@@ -56,10 +53,11 @@ def operating_point(model: Any) -> OperatingPoint:
     --------
     >>> x, y = [[i % 20] for i in range(400)], [int(i % 20 > 17) for i in range(400)]
     >>> model = cb.CatBoostClassifier(5, verbose=False, allow_writing_files=False).fit(x, y)
+    >>> from boostmetrics import OperatingPoint
     >>> operating_point(attach(model, OperatingPoint(0.25, tp=8, fp=4, fn=2, tn=86))).tp
     8
     """
-    return rule_of(model).point
+    return rule_of(model).point_for(model.classes_)
 
 
 def predict(model: Any, data: Any) -> Array:
@@ -94,23 +92,24 @@ def predict(model: Any, data: Any) -> Array:
         )
     if rule.margin:
         scores = cb.CatBoost.predict(model, data, prediction_type="RawFormulaVal")
-    elif rule.sigmoid:  # A lone row's probabilities come as one dimension.
-        scores = np.atleast_2d(cb.CatBoost.predict(model, data, prediction_type="Probability"))
+    elif rule.sigmoid:
+        scores = cb.CatBoost.predict(model, data, prediction_type="Probability")
     else:
         scores = model.predict(data)
-    classes = model.classes_ if len(model.classes_) == 2 else None
-    return rule.labels(positive_scores(np.atleast_1d(scores)), classes)
+    # A lone row's scores come without a dimension for the rows.
+    n_classes = len(rule.point._table())
+    has_columns = n_outputs(model) > 1 or (rule.sigmoid and not rule.margin)
+    scores = np.reshape(scores, (-1, n_classes) if has_columns else -1)
+    return rule.labels(scores, model.classes_ if len(model.classes_) == n_classes else None)
 
 
-def attach(
-    model: Model, point: OperatingPoint | ThresholdLogger, *, margin: bool | None = None
-) -> Model:
+def attach(model: Model, point: Any, *, margin: bool | None = None) -> Model:
     """Put a threshold on `model`, in place of any that it carries.
 
     Parameters
     ----------
     model : fitted CatBoost model
-    point : ThresholdLogger or OperatingPoint
+    point : ThresholdLogger, OperatingPoint or MulticlassPoint
         The logger of the model's own training. If it has `early_stopping_rounds`, the model is cut
         to its best round. Where CatBoost has removed or rescaled that round's trees, the model gets
         the threshold of the round that it ends on, with a warning.
@@ -150,16 +149,16 @@ def attach(
     return model
 
 
-def _record_of(model: Any, point: OperatingPoint, margin: bool | None) -> Record:
-    if n_outputs(model) > 2:
-        raise multiclass_error(n_outputs(model))
+def _record_of(model: Any, point: Any, margin: bool | None) -> Record:
+    require_fit(point, model, n_outputs(model))
     is_logistic = gives_probabilities(model)
     on_margins = is_on_margins(point, margin, gives_probabilities=is_logistic)
-    if point._pos_label is None and (fault := reversed_classes(model)):
+    if (fault := reversed_classes(model)) and point._pos_label is None:
         raise ValueError(f"{fault} Or tune the point for that class, with pos_label=.")
-    require_second_class(point, model)
     is_probability = is_logistic and not on_margins
-    could_be_either = margin is None and is_probability and point.threshold <= 1
+    could_be_either = (
+        margin is None and is_probability and n_outputs(model) < 3 and point.threshold <= 1
+    )
     if could_be_either and not isinstance(model, cb.CatBoostClassifier):
         raise ValueError(
             f"The threshold {point.threshold} could be a probability or a raw score, which is what "
@@ -178,4 +177,5 @@ def rule_of(model: Any) -> Rule:
             "since CatBoost shows a callback no model"
         )
     rule = find_rule(stored, model.tree_count_, fingerprint(model), FINGERPRINT_PRECISION)
-    return _CatBoostRule(*rule)
+    # `predict` also adds the bias and the baseline last, and rescales the trees only once.
+    return replace(rule, roughness=64)

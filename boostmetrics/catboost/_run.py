@@ -13,6 +13,7 @@ from ._metric import EvaluationSet, FirstScores
 
 TRAINING_SET = "learn"
 LOGISTIC_LOSSES = ("Logloss", "CrossEntropy", "Focal")
+ONE_AGAINST_ALL = "MultiClassOneVsAll"
 
 # For each set and metric, the values so far. A round that `metric_period` skips adds none.
 Metrics: TypeAlias = Mapping[str, Mapping[str, Sequence[float]]]
@@ -44,13 +45,16 @@ class CatBoostRun(Run):
         readings = self.match(log, dealt, training=[TRAINING_SET])
         logged = info.metrics[history.watched]
         is_logistic = any(name.partition(":")[0] in LOGISTIC_LOSSES for name in logged)
+        were_margins = not getattr(metric, "_is_one_against_all", False)
+        if any(name.partition(":")[0] == ONE_AGAINST_ALL for name in logged):
+            vars(metric)["_is_one_against_all"] = True
         for name, reading in readings.items():
             source = reading.source()
             if info.iteration == 1 and isinstance(source, EvaluationSet) and source.first_scores:
                 self.first_scores[name], source.is_followed = source.first_scores, True
                 if name == history.watched:
                     self.check_watched(source.holds_training_rows)
-            point = altered(reading.tuned.point, _on_margins=True)
+            point = altered(reading.tuned.point, _on_margins=were_margins)
             tuned = reading.tuned._replace(point=_as_probability(point) if is_logistic else point)
             readings[name] = reading._replace(tuned=tuned)
         self.add_round(readings, step=info.iteration)

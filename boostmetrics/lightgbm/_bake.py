@@ -8,19 +8,20 @@ import lightgbm as lgb
 import numpy as np
 
 from .._model.baking import (
-    margin_at_cut,
     no_cut_error,
     onnx_lift,
     refusal,
     require_moved,
     rows_across,
+    shifts_for,
 )
+from .._types import Array
 from ._booster import kind_of, sections_of
 from ._model import booster_of, rule_of
 
 
 def bake(model: Any) -> Any:
-    """A copy of `model` whose probabilities are above 0.5 where `predict` flags a row.
+    """A copy of `model` whose own cut at 0.5, or argmax, makes the decisions of `predict`.
 
     The copy needs no boostmetrics to load. Its raw scores are shifted by a constant, so its
     probabilities are no longer calibrated. It holds only the rounds that `model` predicts with.
@@ -33,14 +34,14 @@ def bake(model: Any) -> Any:
     Returns
     -------
     Booster or classifier
-        Of the same type, with the objective ``binary``.
+        Of the same type, with the objective ``binary`` or ``multiclass``.
 
     Raises
     ------
     ValueError
-        If no shift gives the same decisions: under a built-in objective other than ``binary`` and
+        If no shift gives the same decisions: under a built-in objective other than those two and
         ``cross_entropy``, with an ``init_score``, or for a threshold that is infinite or has no
-        room below it.
+        room below it. Also if the copy's scores did not move as intended.
 
     Examples
     --------
@@ -58,26 +59,30 @@ def bake(model: Any) -> Any:
     rule, kind = rule_of(booster), kind_of(booster)
     if model is not booster and not isinstance(model, lgb.LGBMClassifier):
         raise refusal(f"the predict of {type(model).__name__} has no cut to move")
-    objective, _, written_slope = kind.objective.partition(" sigmoid:")
-    is_custom = objective in ("", "custom") and booster.num_model_per_iteration() == 1
-    if not is_custom and objective not in ("binary", "cross_entropy"):
-        raise no_cut_error(objective.partition(" ")[0] or "custom", "binary and cross_entropy")
+    objective, written_slope = (
+        kind.objective.partition(" ")[0],
+        kind.objective.partition("sigmoid:")[2],
+    )
+    n_outputs, is_binary = booster.num_model_per_iteration(), len(rule.point._table()) == 2
+    is_custom = objective in ("", "custom") and (n_outputs == 1 or not is_binary)
+    bakeable = ("binary", "cross_entropy") if is_binary else ("multiclass",)
+    if not is_custom and objective not in bakeable:
+        raise no_cut_error(objective or "custom", " and ".join(bakeable))
 
     header, trees, ending = sections_of(booster.model_to_string())  # It ends at the best round.
     n_trees = len(re.findall(r"^Tree=", trees, re.MULTILINE))
     slope = None if rule.margin or is_custom else rule.sigmoid or float(written_slope or 1)
-    cut = margin_at_cut(rule, n_trees, slope=slope, dtype=np.float64)
+    shifts = shifts_for(rule, n_trees, slope=slope, dtype=np.float64)
     # A random forest's probabilities come from the mean of its trees, its raw scores from the sum.
-    is_mean = kind.averages_trees and not rule.margin
-    shift = -cut * (n_trees if is_mean else 1)
+    if kind.averages_trees and not rule.margin:
+        shifts *= n_trees // n_outputs
     if not kind.linear_trees:
-        leaves = _values("leaf_value", _shift_first_tree(trees, shift))
-        shift += n_trees * onnx_lift(min(leaves))
-    if objective != "binary":
-        header, ending = _as_binary(header, ending)
+        shifts += n_trees * onnx_lift(min(_values("leaf_value", _shifted(trees, shifts))), shifts)
+    if objective != bakeable[0]:
+        header, ending = _with_objective(header, ending, n_outputs)
     # The trees' lengths in bytes only speed up the reading, and the first is now wrong.
     header = re.sub(r"^tree_sizes=.*\n", "", header, flags=re.MULTILINE)
-    text = header + _shift_first_tree(trees, shift) + ending
+    text = header + _shifted(trees, shifts) + ending
 
     plain = lgb.Booster(model_str=text)
     splits = zip(
@@ -85,35 +90,42 @@ def bake(model: Any) -> Any:
     )
     rows = rows_across(splits, booster.num_feature())
     before, after = (np.asarray(each.predict(rows, raw_score=True)) for each in (booster, plain))
-    require_moved(before, after, shift, n_trees)
+    require_moved(before, after, shifts, n_trees)
     if model is booster:
         return plain
     baked: Any = copy.deepcopy(model)  # A deep copy of a booster drops its thresholds.
     baked.booster_.model_from_string(text)
-    if objective != "binary":
-        baked.set_params(objective="binary")
+    if objective != bakeable[0]:
+        baked.set_params(objective=bakeable[0])
     if baked.get_params().get("pred_early_stop"):  # It would stop at other trees than it did.
         baked.set_params(pred_early_stop=False)
     return baked
 
 
-def _shift_first_tree(text: str, shift: float) -> str:
-    """Edit the model's text, since `set_leaf_output` misses the intercepts of a linear tree."""
-
-    def shifted(line: re.Match[str]) -> str:
-        return line[1] + " ".join(repr(float(value) + shift) for value in line[2].split())
-
+def _shifted(trees: str, shifts: Array) -> str:
+    """Shift each output's first tree. `set_leaf_output` would miss a linear tree's intercepts."""
     for field in "leaf_value", "leaf_const":
-        text = re.sub(rf"^({field}=)(.*)$", shifted, text, count=1, flags=re.MULTILINE)
-    return text
+        left = shifts.tolist()
+
+        def shifted(line: re.Match[str], left: list[float] = left) -> str:
+            shift = left.pop(0)
+            return line[1] + " ".join(repr(float(value) + shift) for value in line[2].split())
+
+        trees = re.sub(rf"^({field}=)(.*)$", shifted, trees, count=len(left), flags=re.MULTILINE)
+    return trees
 
 
 def _values(field: str, trees: str) -> list[float]:
     return [*map(float, " ".join(re.findall(rf"^{field}=(.*)$", trees, re.MULTILINE)).split())]
 
 
-def _as_binary(header: str, ending: str) -> tuple[str, str]:
+def _with_objective(header: str, ending: str, n_outputs: int) -> tuple[str, str]:
     """A custom objective gives no probabilities, and ONNX converters refuse `cross_entropy`."""
+    name, option = (
+        ("binary", "sigmoid:1") if n_outputs == 1 else ("multiclass", f"num_class:{n_outputs}")
+    )
     line = r"^(max_feature_idx=.*\n)(objective=.*\n)?"
-    header = re.sub(line, r"\1objective=binary sigmoid:1\n", header, flags=re.MULTILINE)
-    return header, re.sub(r"^\[objective: .*\]$", "[objective: binary]", ending, flags=re.MULTILINE)
+    header = re.sub(line, rf"\1objective={name} {option}\n", header, flags=re.MULTILINE)
+    return header, re.sub(
+        r"^\[objective: .*\]$", f"[objective: {name}]", ending, flags=re.MULTILINE
+    )

@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 import lightgbm as lgb
 import numpy as np
 
-from .._inputs import as_numbers, read_column
+from .._inputs import as_numbers, to_array
 from .._model.rule import Rule
-from .._model.scores import Evaluation
+from .._model.scores import Evaluation, softmax
 from .._model.scores import sigmoid as sigmoid_of
 from .._types import Array
 from ._metric import evaluation_of
@@ -68,11 +68,13 @@ class Kind(NamedTuple):
         name, _, written = self.objective.partition(" sigmoid:")
         if name in ("binary", "cross_entropy"):
             return lambda raw: sigmoid_of((sigmoid or float(written or 1)) * raw)
+        if name.startswith("multiclass "):
+            return softmax
         if self.gives_raw_scores:
             return lambda raw: raw
         raise ValueError(
             f"An init_score cannot be applied to new rows under the objective {name!r}. Use the "
-            "binary, cross_entropy or a custom objective, or no init_score."
+            "binary, cross_entropy, multiclass or a custom objective, or no init_score."
         )
 
 
@@ -136,10 +138,13 @@ def _add(raw: Array, init_score: Any) -> Array:
             "The threshold was tuned on scores that included an init_score, and data has none. "
             "Pass lgb.Dataset(X, init_score=...)."
         )
-    offsets = as_numbers(read_column(init_score, "init_score"), "init_score")
-    if len(offsets) != len(raw):
-        raise ValueError(f"data has {len(raw)} rows but {len(offsets)} in init_score. Match them.")
-    return np.asarray(raw + offsets)
+    # With several classes, LightGBM lists one class's offsets after another's.
+    offsets = as_numbers(to_array(init_score, "init_score").ravel("F"), "init_score")
+    if offsets.size != raw.size:
+        raise ValueError(
+            f"data has {raw.size} scores but {offsets.size} in init_score. Match them."
+        )
+    return np.asarray(raw + offsets.reshape(raw.shape, order="F"))
 
 
 def evaluate(booster: lgb.Booster, dataset: lgb.Dataset) -> Evaluation:

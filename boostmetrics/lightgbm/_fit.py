@@ -75,6 +75,17 @@ def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     return model.fit(X, y, eval_X=X_held, eval_y=np.searchsorted(np.unique(y), y_held), **params)
 
 
+def quick_probabilities(model: Any, rows: Array) -> Array | None:
+    if type(model) is not lgb.LGBMClassifier or callable(model.objective_):
+        return None
+    is_plain = not (model.booster_.pandas_categorical or getattr(model, "pred_early_stop", False))
+    return (
+        as_columns(np.asarray(model.booster_.predict(rows, num_threads=1)), False)
+        if is_plain
+        else None
+    )
+
+
 def rounds_in(model: Any) -> int:
     return int(model.booster_.current_iteration())
 

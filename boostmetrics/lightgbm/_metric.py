@@ -5,7 +5,7 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._model.scores import Evaluation
+from .._model.scores import Evaluation, glimpse_of, has_several_classes
 from .._training.metric import MCCCase, Metric
 from .._types import Array
 
@@ -45,8 +45,13 @@ class ThresholdMetric(Metric):
             evaluation, source = evaluation_of(second, first), second
         else:  # The labels are the dataset's own array, the same one in every round.
             labels = np.asarray(first)
-            evaluation, source = (_encode(labels), second, weight), labels
+            evaluation, source = (_encode(labels, second), second, weight), labels
         return self._choice.name, self._measure(evaluation, source, buffer_of(evaluation[1])), True
+
+    def _are_class_margins(self, predictions: Array) -> bool:
+        """Under multiclassova, probabilities do not sum to 1."""
+        glimpse = glimpse_of(predictions)
+        return bool(((glimpse < 0) | (glimpse > 1)).any())
 
 
 class MCCMetric(MCCCase, ThresholdMetric):
@@ -80,8 +85,14 @@ def evaluation_of(dataset: lgb.Dataset, predictions: Array) -> Evaluation:
     return np.asarray(labels), predictions, None if weights is None else np.asarray(weights)
 
 
-def _encode(labels: Array) -> Array:
-    """Do for `eval_y` what a classifier does only for `eval_set`: make the larger class 1."""
+def _encode(labels: Array, predictions: Any) -> Array:
+    """Do for `eval_y` what a classifier does only for `eval_set`: number the sorted classes."""
+    if has_several_classes(predictions):
+        n_classes = np.shape(predictions)[1]
+        if labels.min(initial=0) >= 0 and labels.max(initial=0) < n_classes:
+            return labels
+        classes, codes = np.unique(labels, return_inverse=True)
+        return codes if len(classes) == n_classes else labels
     if labels.dtype.kind != "f" or labels.size == 0:
         return labels
     low, high = labels.min(), labels.max()

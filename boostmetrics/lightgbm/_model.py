@@ -14,12 +14,10 @@ from .._model.record import (
     find_rule,
     is_on_margins,
     no_threshold_error,
-    require_second_class,
+    require_fit,
     version_of,
 )
 from .._model.rule import Rule
-from .._model.scores import multiclass_error, positive_scores
-from .._point import OperatingPoint
 from .._storage import VERSIONS
 from .._types import Array
 from .._warnings import warn
@@ -39,7 +37,7 @@ Model = TypeVar("Model")
 _examined: Memo[tuple[Rule, Kind]] = Memo()
 
 
-def operating_point(model: Any) -> OperatingPoint:
+def operating_point(model: Any) -> Any:
     """The threshold, and its validation counts, of the round that `model` predicts with.
 
     Parameters
@@ -47,6 +45,10 @@ def operating_point(model: Any) -> OperatingPoint:
     model : Booster or fitted estimator
         Trained with `ThresholdLogger`, or given a point by `attach`. Pickle and joblib keep its
         thresholds; its text file and `copy.deepcopy` do not.
+
+    Returns
+    -------
+    OperatingPoint, or for three or more classes a MulticlassPoint
 
     Raises
     ------
@@ -65,7 +67,7 @@ def operating_point(model: Any) -> OperatingPoint:
     >>> operating_point(model).tp
     10
     """
-    return rule_of(booster_of(model)).point
+    return rule_of(booster_of(model)).point_for(_classes_of(model))
 
 
 def predict(model: Any, data: Any) -> Array:
@@ -80,7 +82,7 @@ def predict(model: Any, data: Any) -> Array:
     Returns
     -------
     numpy.ndarray
-        0 or 1 for each row, or for a classifier its own class labels.
+        A classifier's own labels. For a booster 0 or 1, or the labels of a `MulticlassPoint`.
 
     Examples
     --------
@@ -116,17 +118,16 @@ def predict(model: Any, data: Any) -> Array:
         # The base class gives scores, not labels cut at 0.5. It would take pred_early_stop from the
         # estimator's parameters, and leave out trees.
         score = partial(lgb.LGBMModel.predict, model, data, pred_early_stop=False)
-    scores = positive_scores(scores_of(score, kind, rule, init_score))
-    return rule.labels(scores, model.classes_ if isinstance(model, lgb.LGBMClassifier) else None)
+    return rule.labels(scores_of(score, kind, rule, init_score), _classes_of(model))
 
 
-def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -> Model:
+def attach(model: Model, point: Any, *, margin: bool | None = None) -> Model:
     """Put `point` on `model` as it is now, in place of any thresholds that it carries.
 
     Parameters
     ----------
     model : Booster or fitted estimator
-    point : OperatingPoint
+    point : OperatingPoint or MulticlassPoint
         Such as the logger's `best` after `lgb.cv`, or the `best_threshold` of the model's scores.
     margin : bool, optional
         Whether the threshold is a raw score. By default it is on the scale of ``Booster.predict``
@@ -148,10 +149,8 @@ def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -
     """
     booster = booster_of(model)
     kind, n_rounds = kind_of(booster), rounds_in_use(booster)
-    if booster.num_model_per_iteration() > 2:
-        raise multiclass_error(booster.num_model_per_iteration())
+    require_fit(point, model, booster.num_model_per_iteration())
     on_margins = is_on_margins(point, margin, gives_probabilities=kind.gives_probabilities)
-    require_second_class(point, model)
     if margin and not (kind.gives_probabilities or kind.gives_raw_scores):
         raise ValueError(
             f"Under the objective {kind.objective!r} a threshold must be on the model's "
@@ -162,6 +161,10 @@ def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -
     setattr(booster, RECORD_ATTRIBUTE, record)
     UNFINISHED.pop(booster, None)
     return model
+
+
+def _classes_of(model: Any) -> Any:
+    return model.classes_ if isinstance(model, lgb.LGBMClassifier) else None
 
 
 def _check_columns(booster: lgb.Booster, data: Any) -> None:

@@ -8,7 +8,7 @@ import lightgbm as lgb
 import numpy as np
 
 from .._model.record import add_round, find_rule, new_record
-from .._model.rule import RETUNE, Rule
+from .._model.rule import RETUNE, CutRule, Rule
 from .._model.scores import glimpse_of
 from .._training import mailbox
 from .._training.logger import Logger
@@ -258,10 +258,12 @@ class SetsRun(LightGBMRun):
 
 
 def _is_close_call(rule: Rule) -> bool:
+    if not isinstance(rule, CutRule):  # Only a lone threshold lies right on a score.
+        return False
     point = rule.point
     splits_rows = min(point.tp + point.fp, point.fn + point.tn) > 0
     gap = point.threshold - point.safe_threshold
-    return splits_rows and gap < rule.rounding(np.dtype(np.float64))
+    return bool(splits_rows and gap < rule.rounding(np.dtype(np.float64)))
 
 
 class FoldsRun(LightGBMRun):

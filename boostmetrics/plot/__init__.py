@@ -9,6 +9,7 @@ from ._curves import mcc, precision_recall, roc
 from ._decisions import confusion, scores
 from ._figures import animate_roc, report
 from ._history import history
+from ._segments import segments
 
 __all__ = [
     "animate_roc",
@@ -19,4 +20,5 @@ __all__ = [
     "report",
     "roc",
     "scores",
+    "segments",
 ]

@@ -6,19 +6,21 @@ from typing import Any
 from matplotlib import pyplot
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 
-from .._point import OperatingPoint
+from .._point import Point
 
 # From Okabe and Ito's palette, whose colours stay apart under colour blindness.
 BLUE, VERMILLION, GREY = "#0072B2", "#D55E00", "#666666"
 SERIES = BLUE, VERMILLION, "#009E73", "#CC79A7", "#E69F00", "#56B4E9"
+_LONGEST_NAME = 24
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (5.6, 4.2)) -> Axes:
     return ax if ax is not None else pyplot.subplots(figsize=size, layout="constrained")[1]
 
 
-def require_type(value: object, kind: type, mend: str) -> None:
+def require_type(value: object, kind: Any, mend: str) -> None:
     if not isinstance(value, kind):
         raise TypeError(f"This plot cannot draw a {type(value).__name__}. Pass {mend}.")
 
@@ -27,13 +29,20 @@ def spell_objective(name: str) -> str:
     return name.replace("_", " ")
 
 
-def spell_value(point: OperatingPoint) -> str:
+def spell_value(point: Point) -> str:
     return f"{spell_objective(point.objective)} {point.value:.3f}"
 
 
 def spell_threshold(threshold: float) -> str:
     """Four digits, which near 1 are those of the distance from it."""
     return f"1 - {1 - threshold:.4g}" if 0.999 < threshold < 1 else f"{threshold:.4g}"
+
+
+def set_names(axis: Axis, places: Any, names: Sequence[str], **style: Any) -> None:
+    """Show users' names as they are written, with the middle of a long one left out."""
+    half = _LONGEST_NAME // 2
+    short = [n if len(n) <= _LONGEST_NAME else f"{n[: half - 1]}…{n[-half:]}" for n in names]
+    axis.set_ticks(places, short, parse_math=False, usetex=False, **style)
 
 
 def add_legend(ax: Axes, keys: Sequence[Artist], **options: Any) -> None:

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 
 from .._engine.rows import Rows
 from .._inputs import read_rows
+from .._multiclass_point import MulticlassPoint
 from .._point import OperatingPoint, flag, format_count
+from .._tables import printable
 from .._threshold import at_threshold
 from .._types import Array
 from ._canvas import (
@@ -17,15 +19,17 @@ from ._canvas import (
     add_legend,
     axes_or_new,
     require_type,
+    set_names,
     spell_threshold,
     spell_value,
 )
 from ._score_axis import Scale, ScoreAxis
 
 _COLUMNS, _DOTS_PER_COLUMN = 150, 25
+_MOST_NUMBERED, _MOST_NAMED = 24, 40  # Classes.
 
 
-def confusion(point: OperatingPoint, ax: Axes | None = None) -> Axes:
+def confusion(point: OperatingPoint | MulticlassPoint, ax: Axes | None = None) -> Axes:
     """Draw the confusion table, and return the axes.
 
     A cell is shaded by its share of the true class, so that a rare class stays visible.
@@ -35,6 +39,8 @@ def confusion(point: OperatingPoint, ax: Axes | None = None) -> Axes:
     >>> confusion(OperatingPoint(0.25, tp=8, fp=4, fn=2, tn=86)).get_title()
     'At threshold 0.25: MCC 0.698'
     """
+    if isinstance(point, MulticlassPoint):
+        return _class_confusion(point, ax)
     require_type(point, OperatingPoint, "an OperatingPoint, such as best_threshold returns")
     ax = axes_or_new(ax)
     # Laid out as a point prints it.
@@ -53,6 +59,38 @@ def confusion(point: OperatingPoint, ax: Axes | None = None) -> Axes:
     title = f"At threshold {spell_threshold(point.threshold)}: {spell_value(point)}"
     ax.set(xlabel="Decision", ylabel="True class", title=title)
     return ax
+
+
+def _class_confusion(point: MulticlassPoint, ax: Axes | None) -> Axes:
+    table, n_classes = point.confusion, len(point.labels)
+    side = min(3.2 + 0.3 * n_classes, 10.5)
+    ax = axes_or_new(ax, (side + 0.9, side))
+    shares = table / np.maximum(table.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+    is_roomy = n_classes <= 6
+    for (row, column), share in np.ndenumerate(shares if n_classes <= _MOST_NUMBERED else []):
+        count = table[row, column].item()
+        if is_roomy or count:
+            text = f"{format_count(count)}\n{share:.1%}" if is_roomy else _briefly(count)
+            style = {"color": "white" if share > 0.6 else "black", "size": 10 if is_roomy else 7}
+            ax.text(column, row, text, style, ha="center", va="center")
+    places = range(0, n_classes, (n_classes - 1) // _MOST_NAMED + 1)
+    names = [printable(point.labels[place]) for place in places]
+    is_slanted = n_classes * max(map(len, names)) > 40
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
+    set_names(ax.xaxis, places, names, **slant)
+    set_names(ax.yaxis, places, names)
+    title = f"{spell_value(point)}, shaded by share of the true class"
+    ax.set(xlabel="Decision", ylabel="True class", title=title)
+    return ax
+
+
+def _briefly(count: float) -> str:
+    """At most five characters, for a small cell."""
+    for size, letter in (1e9, "G"), (1e6, "M"), (1e3, "k"):
+        if count >= 0.9995 * size:
+            return f"{count / size:.3g}{letter}"
+    return f"{count:.3g}" if count >= 0.1 else f"{count:.0e}"
 
 
 def scores(

@@ -4,9 +4,13 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from .._multiclass_point import MulticlassPoint
+from .._tables import printable
 from .._training.logger import Logger
 from ._canvas import (
     GREY,
@@ -19,12 +23,14 @@ from ._canvas import (
     spell_value,
 )
 
+_MOST_NAMED = 6  # Classes.
+
 
 def history(log: Logger, ax: Axes | None = None) -> Axes:
     """Draw each evaluation set's objective and threshold by round, and return the objective's axes.
 
     The thresholds are dashed, below, and on the right-hand axis. A round in which no cut met the
-    limits leaves a gap in them.
+    limits leaves a gap in them. With several classes, they are the watched set's.
 
     Parameters
     ----------
@@ -46,25 +52,26 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
     right = ax.twinx()
     x = rounds.rounds
     marker = "." if len(x) < 30 else ""
-    best, n_rounds = rounds.best, rounds.best_n_rounds
+    best, n_rounds = log.best, rounds.best_n_rounds
     objective = spell_objective(best.objective)
-    keys = []
-    for (name, points), colour in zip(rounds.points.items(), cycle(SERIES)):
-        thresholds = np.array([point.threshold for point in points], dtype=np.float64)
-        thresholds[np.isinf(thresholds)] = np.nan
+    keys, has_classes = [], isinstance(best, MulticlassPoint)
+    for (name, points), colour in zip(log.history.items(), cycle(SERIES)):
         style: dict[str, Any] = {"color": colour, "marker": marker}
         values = [point.value for point in points]
         keys += ax.plot(x, values, linewidth=2, label=f"{name}: {objective}", **style)
-        style |= {"linestyle": "--", "linewidth": 1, "alpha": 0.7}
-        keys += right.plot(x, thresholds, label=f"{name}: threshold", **style)
+        if not has_classes:
+            thresholds = np.array([point.threshold for point in points], dtype=np.float64)
+            thresholds[np.isinf(thresholds)] = np.nan
+            style |= {"linestyle": "--", "linewidth": 1, "alpha": 0.7}
+            keys += right.plot(x, thresholds, label=f"{name}: threshold", **style)
+    if has_classes:
+        keys += _draw_class_thresholds(right, x, log.history[rounds.watched], marker)
 
     ax.axvline(n_rounds, color=GREY, linewidth=1, linestyle=":")
     style = {"color": "black", "markeredgecolor": "white", "markersize": 9}
     keys += ax.plot([n_rounds], [best.value], "o", label=f"best round: {n_rounds}", **style)
-    threshold = spell_threshold(best.threshold)
-    ax.set(
-        xlabel="Round", title=f"Best round {n_rounds}: {spell_value(best)} at threshold {threshold}"
-    )
+    where = "" if has_classes else f" at threshold {spell_threshold(best.threshold)}"
+    ax.set(xlabel="Round", title=f"Best round {n_rounds}: {spell_value(best)}{where}")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     _confine(ax, objective, 0.45, 1.0)
     _confine(right, "Threshold", 0.0, 0.4)
@@ -72,8 +79,21 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
 
     # Below the axes, since two scales leave no corner free.
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12)}
-    add_legend(ax, keys, ncols=min(3, len(rounds.points) + 1), frameon=False, **place)
+    add_legend(ax, keys, ncols=min(3, len(rounds.points) + 1 + has_classes), frameon=False, **place)
     return ax
+
+
+def _draw_class_thresholds(ax: Axes, x: list[int], points: list[Any], marker: str) -> list[Line2D]:
+    """Returns the lines to name: all, or of many classes the first, the last and some between."""
+    labels, thresholds = points[0].labels, np.array([point.thresholds for point in points])
+    colours = colormaps["viridis"](np.linspace(0, 0.9, len(labels)))
+    style: dict[str, Any] = {"linestyle": "--", "linewidth": 1, "marker": marker}
+    lines = [
+        ax.plot(x, own, color=colour, label=f"threshold of class {printable(label)}", **style)[0]
+        for label, own, colour in zip(labels, thresholds.T, colours, strict=True)
+    ]
+    named = np.linspace(0, len(lines) - 1, min(len(lines), _MOST_NAMED)).round().astype(int)
+    return [lines[place] for place in named]
 
 
 def _confine(ax: Axes, label: str, bottom: float, top: float) -> None:

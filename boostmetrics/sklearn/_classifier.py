@@ -13,25 +13,29 @@ from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_objec
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._class_inputs import check_class_scores
 from .._inputs import check_count, check_n_jobs, require_no_nan
+from .._multiclass_point import decide
 from .._objectives import Choice, Objective, read_choice
-from .._point import in_mid_gap, labelled
+from .._point import altered, in_mid_gap, labelled
 from .._types import Array
 from .._warnings import warn
 from ._batch import Batch
 from ._columns import column_names, in_fitted_order, in_trained_order
 from ._folds import Folds, fit_model
-from ._held_out import HeldOut, make_splits, read_weights, runs_forward_in_time, splitter_for
-from ._labels import Target, classes_of, find_positive, read_labels
+from ._held_out import HeldOut, fit_weights, make_splits, runs_forward_in_time, splitter_for
+from ._labels import Target, read_labels, read_target
 from ._pipeline import fresh
 from ._routing import for_estimator, for_splitter, last_step, router_to, routing_of, settle_requests
 from ._scores import (
     Member,
+    class_probabilities,
     distance,
     member_of,
     n_to_trim,
     response_method,
     scores_of,
+    scores_of_all,
     trimmed_mean,
 )
 from ._versioned import Versioned
@@ -42,7 +46,8 @@ _EVALUATION_PARAMS = {"eval_set", "eval_X", "eval_y"}
 class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # type: ignore[misc]
     """A classifier that tunes its threshold, and a booster's rounds, by cross-validation.
 
-    One threshold is tuned on the pooled out-of-fold scores, and `predict` uses it.
+    One threshold is tuned on the pooled out-of-fold scores, and `predict` uses it. With three or
+    more classes, each class gets a threshold, as in `boostmetrics.best_class_thresholds`.
 
     Parameters
     ----------
@@ -74,9 +79,9 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
 
     Attributes
     ----------
-    point_ : OperatingPoint
+    point_ : OperatingPoint or MulticlassPoint
         The threshold, with its counts on `oof_scores_`.
-    threshold_ : float
+    threshold_ : float, or an array with several classes
         A row is positive if its score is at or above this. You may set it, or `point_`.
     n_rounds_ : int or None
         The rounds that each model keeps. None for "prefit" and for an estimator that is no booster.
@@ -84,9 +89,9 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         The models that predict: one for each fold, or a single one.
     oof_scores_ : numpy.ndarray
         Each row's score for the positive class, from the models that did not train on it. NaN for
-        a row that was never held out.
+        a row that was never held out. With several classes, it has a column for each.
     classes_ : numpy.ndarray
-        The two labels, sorted.
+        The labels, sorted.
 
     Examples
     --------
@@ -149,7 +154,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         Parameters
         ----------
         X, y
-            Anything that the estimator takes, with two labels.
+            Anything that the estimator takes, with two labels or more.
         sample_weight : array-like, optional
             Weighs the rows in training the last step, and in choosing the rounds and the threshold.
         groups : array-like, optional
@@ -166,9 +171,9 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         choice = self._read_options(params)
         labels, classes = read_labels(y)
         X, labels, groups = utils.indexable(X, labels, groups)
-        target = Target(classes, find_positive(classes, labels, self.pos_label, choice))
+        target = read_target(classes, labels, self.pos_label, choice)
         truth = target.truth(labels)
-        weights = read_weights(sample_weight, truth)
+        weights = fit_weights(sample_weight, len(truth))
         given = {"sample_weight": weights, "groups": groups}
         params = {name: value for name, value in given.items() if value is not None} | params
 
@@ -187,17 +192,12 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             else ([member_of(estimator, target)], None)
         )
 
-        method = response_method([member.model for member in members])
+        method = response_method([member.model for member in members], target)
         scores = [
             scores_of(member, _safe_indexing(X, rows) if folds else X, target, method)
             for member, rows in zip(members, held_rows, strict=True)
         ]
-        point = held_out.final_point(scores)
-        if len(members) > 1:  # New rows get other scores than any one fold's model gave.
-            point = in_mid_gap(point)
-        # `attach` compares the label with the classes of a model, which may be codes.
-        code = members[0].positions.index(target.positive)
-        point = labelled(point, np.asarray(members[0].model.classes_)[code])
+        point = _as_fitted(held_out.final_point(scores), target, members)
         if folds and not self.ensemble:
             members = [fit_model(estimator, target, folds.batch, n_rounds, members[0].model)[0]]
             _require_method(members[0].model, method)
@@ -253,21 +253,27 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         """The threshold, with its counts on `oof_scores_`. Setting it sets `threshold_` too."""
         check_is_fitted(self)
         point = vars(self)["point_"]
-        if point.threshold != self.threshold_:
+        if not np.array_equal(_threshold_of(point), self.threshold_):
             warn(
                 f"threshold_ was set to {self.threshold_}, but point_ still has the counts at "
-                f"{point.threshold}. To set both, assign to point_, as in "
+                f"{_threshold_of(point)}. To set both, assign to point_, as in "
                 "clf.point_ = at_threshold(y, clf.oof_scores_, threshold)."
             )
         return point
 
     @point_.setter
     def point_(self, point: Any) -> None:
-        vars(self).update(point_=point, threshold_=point.threshold)
+        self.__dict__.update(point_=point, threshold_=_threshold_of(point))
 
     def predict(self, X: Any) -> Array:
-        """The positive label where the score is at or above `threshold_`, else the other one."""
-        flagged = self._scores(X) >= self.threshold_
+        """The positive label where the score is at or above `threshold_`, else the other one.
+
+        With several classes, the one with the largest ``probability / threshold_``.
+        """
+        scores = self._scores(X)
+        if self._positive is None:
+            return np.asarray(self.classes_[decide(scores, self.threshold_)])
+        flagged = scores >= self.threshold_
         return np.asarray(self.classes_[np.where(flagged, self._positive, 1 - self._positive)])
 
     def _has_probabilities(self) -> bool:
@@ -280,6 +286,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     def predict_proba(self, X: Any) -> Array:
         """The models' probability of each of `classes_`. The threshold does not shift it."""
         scores = self._scores(X)
+        if self._positive is None:
+            return scores
         return np.column_stack([1 - scores, scores] if self._positive else [scores, 1 - scores])
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
@@ -289,8 +297,13 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             return np.asarray(np.log(self.predict_proba(X)))
 
     def decision_function(self, X: Any) -> Array:
-        """Positive where `predict` is ``classes_[1]``, and in the order of that class's scores."""
+        """Positive where `predict` is ``classes_[1]``, and in the order of that class's scores.
+
+        With several classes, it is ``probability / threshold_``.
+        """
         scores = self._scores(X)
+        if self._positive is None:
+            return np.asarray(scores / self.threshold_)
         if self._in_logits is None and self.threshold_ < np.inf:  # The scale of version 1.
             lowered = np.nextafter(self.threshold_, -np.inf)
             return np.asarray(scores - lowered if self._positive else self.threshold_ - scores)
@@ -301,8 +314,12 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         check_is_fitted(self)
         X = in_fitted_order(X, self._columns, self.estimator)
         target = Target(self.classes_, self._positive)
-        members = map(Member, self.estimators_, self._positions)
-        scores = np.array([scores_of(member, X, target, self._method) for member in members])
+        members = [*map(Member, self.estimators_, self._positions)]
+        is_checked = bool(self._columns and column_names(X)) and not self._is_prefit()
+        scores = scores_of_all(members, X, target, self._method, is_checked)
+        if self._positive is None:
+            check_class_scores(scores.sum(axis=0))
+            return class_probabilities(scores, self._n_trimmed)
         require_no_nan(scores.max(axis=0))
         return trimmed_mean(scores, self._n_trimmed)
 
@@ -336,12 +353,12 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_model_label" in vars(self):  # Fitted, in version 1. It keeps its plain mean.
-            label, order = vars(self).pop("_model_label"), [1 - self._positive, self._positive]
+            label, order = self.__dict__.pop("_model_label"), [0, 1] if self._positive else [1, 0]
             self._positions = [
                 order if list(model.classes_).index(label) else order[::-1]
                 for model in self.estimators_
             ]
-            vars(self).update(_method=None, _n_trimmed=0, _in_logits=None, _n_columns=())
+            self.__dict__.update(_method=None, _n_trimmed=0, _in_logits=None, _n_columns=())
 
     def __sklearn_clone__(self) -> "ThresholdClassifier":
         shell = copy.copy(self)
@@ -353,7 +370,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = hasattr(self.estimator, "predict_proba")
         if hasattr(self.estimator, "__sklearn_tags__"):
             tags.input_tags = utils.get_tags(self.estimator).input_tags
         return tags
@@ -361,7 +378,24 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     def _more_tags(self) -> dict[str, bool]:
         """The tags for scikit-learn before 1.6."""
         inner = self.estimator._get_tags() if hasattr(self.estimator, "_get_tags") else {}
-        return {"binary_only": True, "allow_nan": inner.get("allow_nan", False)}
+        return {
+            "binary_only": not hasattr(self.estimator, "predict_proba"),
+            "allow_nan": inner.get("allow_nan", False),
+        }
+
+
+def _as_fitted(point: Any, target: Target, members: list[Member]) -> Any:
+    if target.positive is None:
+        return altered(point, labels=tuple(target.classes.tolist()))
+    if len(members) > 1:  # New rows get other scores than any one fold's model gave.
+        point = in_mid_gap(point)
+    # `attach` compares the label with the classes of a model, which may be codes.
+    model, positions = members[0]
+    return labelled(point, np.asarray(model.classes_)[positions.index(target.positive)])
+
+
+def _threshold_of(point: Any) -> Any:
+    return point.thresholds if hasattr(point, "thresholds") else point.threshold
 
 
 def _require_method(refit: Any, method: str) -> None:
@@ -375,7 +409,7 @@ def _require_method(refit: Any, method: str) -> None:
 def _require_fitted_on(model: Any, classes: Array) -> None:
     if not hasattr(model, "classes_") or np.size(model.classes_) < 2:
         raise NotFittedError('cv="prefit" needs a fitted estimator. Fit it first, or pass cv=5.')
-    known = classes_of(model).tolist()
+    known = np.asarray(model.classes_).tolist()
     if set(known) != set(classes.tolist()):
         raise ValueError(
             f"y has the labels {classes.tolist()}, but the estimator was fitted on {known}. Spell "

@@ -28,17 +28,21 @@ class _Prepared(NamedTuple):
 
     model: Any
     fold: Fold
+    positions: list[int]  # In the sorted labels, of the classes that the last step trains on.
     coded: Array | None  # If the labels were recoded, the label of each code.
 
 
 def _prepare(estimator: Any, target: Target, batch: Batch, held: Batch | None = None) -> _Prepared:
     model = fresh(estimator)
     (X, y, params), X_held = fit_early_steps(model, batch, held and held.X)
-    y_held, host, coded = held and held.y, host_of(last_step(model)), None
+    host, trained, coded = host_of(last_step(model)), np.unique(y), None
+    # A host refuses a class that it was not trained on. The labels here decide nothing.
+    y_held = held and np.where(np.isin(held.y, trained), held.y, trained[0]).astype(held.y.dtype)
     if host and not host.TAKES_ANY_LABELS:
-        coded = target.in_coding_order(y)
-        y, y_held = _encode(y, coded), held and _encode(held.y, coded)
-    return _Prepared(model, Fold(X, y, params, held and (X_held, cast(Array, y_held))), coded)
+        trained = coded = target.in_coding_order(y)
+        y, y_held = _encode(y, coded), held and _encode(cast(Array, y_held), coded)
+    fold = Fold(X, y, params, held and (X_held, cast(Array, y_held)))
+    return _Prepared(model, fold, target.classes.searchsorted(trained).tolist(), coded)
 
 
 def _encode(y: Array, coded: Array) -> Array:
@@ -54,7 +58,7 @@ def fit_model(
         model = fresh(estimator)
         model.fit(batch.X, batch.y, **batch.params)
         return member_of(model, target), None
-    model, fold, coded = _prepare(estimator, target, batch)
+    model, fold, _, coded = _prepare(estimator, target, batch)
     step, host, n_trained = last_step(model), host_of(last_step(model)), None
     if host and host.has_rounds(step):
         step, n_trained = _train_rounds(host, step, fold, n_rounds, last_step(like))
@@ -85,11 +89,11 @@ def _train_freeing_rows(host: Host, booster: Any, fold: Fold, after_round: After
 
     def relay(scores: Array | None) -> bool:
         while copies:
-            rows = copies.pop()
+            rows: Any = copies.pop()
             if type(rows) is np.ndarray and rows.flags.owndata:
                 rows.resize(0, refcheck=False)
             elif hasattr(rows, "iloc"):
-                rows.drop(columns=rows.columns, inplace=True)
+                rows.__init__()  # A frame has no other quick way to drop its data in place.
         return after_round(scores)
 
     return host.train(booster, fold, None, relay)
@@ -122,7 +126,9 @@ class Folds:
         with host.side_by_side() as settings, Lockstep(settings) as lockstep:
             for scores in self._shown(lockstep.rounds(self._trains(host, prepared)), "round"):
                 parts = zip(scores, prepared, strict=True)
-                pooled = held_out.pool([self.target.of_round(s, each.coded) for s, each in parts])
+                pooled = held_out.pool(
+                    [self.target.scores_from(s, each.positions) for s, each in parts]
+                )
                 stopper.add(held_out.tune(pooled))
                 if stopper.rounds_since_best >= patience:
                     break

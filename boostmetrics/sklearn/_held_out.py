@@ -14,12 +14,13 @@ from sklearn.model_selection import (
     check_cv,
 )
 
-from .._choosing.doubts import CONSTANT, flags_every_row, is_constant, reversal
+from .._choosing.doubts import CONSTANT, doubt_about, is_constant
 from .._choosing.tuned import Tuned
-from .._choosing.tuning import require_point
-from .._inputs import check_values, read_rows
+from .._choosing.tuning import tune
+from .._choosing.unreachable import unreachable_error
+from .._inputs import read_weights
+from .._model.scores import read_evaluation
 from .._objectives import Choice, Cost
-from .._point import OperatingPoint
 from .._training.metric import tune_round
 from .._types import Array
 from .._warnings import warn
@@ -68,31 +69,29 @@ def runs_forward_in_time(splits: Sequence[Split]) -> bool:
     return all(train.max() < held.min(initial=train.max() + 1) for train, held in splits)
 
 
-def read_weights(sample_weight: Any, is_positive: Array) -> Array | None:
-    if sample_weight is None:
+def fit_weights(sample_weight: Any, n_rows: int) -> Array | None:
+    weights = read_weights(sample_weight, n_rows)
+    if weights is None:
         return None
-    rows = read_rows(is_positive, np.zeros(len(is_positive)), sample_weight)
-    check_values(rows)
-    weights = np.asarray(rows.weights, dtype=np.float64)
     if not weights.any():
         raise ValueError("sample_weight is zero for all rows. Give some row a positive weight.")
-    return weights
+    return weights.astype(np.float64, copy=False)
 
 
 class HeldOut:
     """Each row that some fold holds out, once, with the mean of the scores that it got."""
 
     def __init__(
-        self, folds: Sequence[Array], is_positive: Array, weights: Array | None, choice: Choice
+        self, folds: Sequence[Array], truth: Array, weights: Array | None, choice: Choice
     ) -> None:
-        self._n_rows = len(is_positive)
+        self._n_rows = len(truth)
         self._rows, self._places, self._times = np.unique(
             np.concatenate(folds), return_inverse=True, return_counts=True
         )
-        self._is_positive = is_positive[self._rows]
+        self._truth = truth[self._rows]
         self._weights = None if weights is None else weights[self._rows]
         self.choice = self._with_own_amounts(choice)
-        if not np.bincount(self._is_positive, self._weights, minlength=2).all():
+        if np.count_nonzero(np.bincount(self._truth, self._weights)) < 2:
             raise ValueError(
                 "The held-out rows have only one class that counts, so no threshold can be tuned. "
                 "Hold out rows of both classes, with weights above zero."
@@ -118,23 +117,25 @@ class HeldOut:
     def pool(self, scores: Sequence[Array]) -> Array:
         """One score for each held-out row, from one array for each fold."""
         given = np.concatenate(scores)
-        one = np.empty(len(self._rows))
+        one = np.empty((len(self._rows), *given.shape[1:]))
         one[self._places] = given
         if len(given) == len(one):
             return one
         # Summing differences keeps the mean of equal scores exact.
-        return np.asarray(one + np.bincount(self._places, given - one[self._places]) / self._times)
+        differences = np.zeros_like(one)
+        np.add.at(differences, self._places, given - one[self._places])
+        return np.asarray(one + (differences.T / self._times).T)
 
     def spread(self, pooled: Array) -> Array:
-        """One score for each row of the data: NaN for a row that was never held out."""
-        scores = np.full(self._n_rows, np.nan)
+        """Scores for each row of the data: NaN for a row that was never held out."""
+        scores = np.full((self._n_rows, *pooled.shape[1:]), np.nan)
         scores[self._rows] = pooled
         return scores
 
     def tune(self, pooled: Array) -> Tuned:
-        return tune_round(read_rows(self._is_positive, pooled, self._weights), self.choice, None)
+        return tune_round(read_evaluation(self._truth, pooled, self._weights), self.choice, None)
 
-    def final_point(self, scores: Sequence[Array]) -> OperatingPoint:
+    def final_point(self, scores: Sequence[Array]) -> Any:
         """From one array for each fold. It raises or warns if the point is of no use."""
         pooled = self.pool(scores)
         # Folds of one row, or of one group, can be constant in a good model too.
@@ -142,7 +143,9 @@ class HeldOut:
             all(map(is_constant, filter(len, scores))) and self.tune(pooled).point.mcc < 0.2
         )
         warn(CONSTANT if is_useless else None)
-        rows = read_rows(self._is_positive, pooled, self._weights)
-        point = require_point(rows, self.choice, None)
-        warn(None if is_useless or reversal(rows, point) else flags_every_row(point))
-        return point
+        rows = read_evaluation(self._truth, pooled, self._weights)
+        tuned = tune(rows, self.choice, None)
+        warn(None if is_useless else doubt_about(tuned.point, rows))
+        if not tuned.met_limits:
+            raise unreachable_error(rows, self.choice)
+        return tuned.point

@@ -1,5 +1,6 @@
 """The user's labels, and which of them is positive."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from .._inputs import is_missing, missing_error
-from .._objectives import Choice
+from .._objectives import Choice, require_class_choice
+from .._training.fold import as_columns
 from .._types import Array
 from .._warnings import warn
 
@@ -16,32 +18,52 @@ _COMMON_SHARE = 0.6  # Below this the classes are about even, and neither is the
 
 class Target(NamedTuple):
     classes: Array  # Sorted.
-    positive: int  # Its index.
+    positive: int | None  # Its index. None with three or more classes.
 
     def truth(self, y: Array) -> Array:
-        """1 for each positive row, else 0."""
+        """1 for each positive row, else 0. With several classes, the index of each row's."""
+        if self.positive is None:
+            return np.asarray(self.classes.searchsorted(y))
         return np.asarray(y == self.classes[self.positive]).astype(np.uint8)
 
     def in_coding_order(self, y: Array) -> Array:
-        """The labels to code as 0 and 1, so that scale_pos_weight weighs the positive one."""
+        """The labels to code as 0, 1 and so on. scale_pos_weight must weigh the positive one."""
+        if self.positive is None:
+            return np.unique(y)
         is_coded = set(self.classes.tolist()) == {0, 1}
         return self.classes if is_coded or self.positive else self.classes[::-1]
 
-    def scores_from(self, response: Array, positions: list[int]) -> Array:
-        """`response` has a column for each of `positions`, or rises towards the second."""
+    def scores_from(self, response: Array, positions: Sequence[int]) -> Array:
+        """The positive class's scores, or a column for each class.
+
+        `response` has a column for each of `positions`, or rises towards the second.
+        """
+        if self.positive is None:
+            if response.ndim == 1:  # The margins of a fold that has only two of the classes.
+                response = as_columns(response, True)
+            scores = np.zeros((len(response), len(self.classes)), response.dtype)
+            scores[:, positions] = response
+            return scores
         column = positions.index(self.positive)
         if response.ndim == 2:
             return response[:, column]
         return response if column == 1 else -response
 
-    def of_round(self, scores: Array, coded: Array | None) -> Array:
-        """The same for what a host gives during its training."""
-        own = self.classes if coded is None else coded
-        return self.scores_from(scores, self.classes.searchsorted(own).tolist())
+
+def read_target(classes: Array, y: Array, pos_label: object, choice: Choice) -> Target:
+    if len(classes) == 2:
+        return Target(classes, _find_positive(classes, y, pos_label, choice))
+    require_class_choice(choice)
+    if pos_label is not None:
+        raise ValueError(
+            f"pos_label is for two classes, but there are {len(classes)}. Leave it out, or take "
+            f"one class against the rest, with y == {pos_label!r}."
+        )
+    return Target(classes, None)
 
 
 def read_labels(y: Any) -> tuple[Array, Array]:
-    """`y` as an array, and its two labels in scikit-learn's order."""
+    """`y` as an array, and its labels in scikit-learn's order."""
     if y is None:
         raise ValueError("ThresholdClassifier requires y to be passed, but the target y is None.")
     y = np.asarray(y)
@@ -59,17 +81,14 @@ def read_labels(y: Any) -> tuple[Array, Array]:
             y = np.array(y.tolist())
     check_classification_targets(y)
     classes = np.unique(y)
-    if len(classes) > 2:
-        raise ValueError(
-            f"Only binary classification is supported. y has {len(classes)} labels: for one class "
-            "against the rest, pass y == that_class."
-        )
     if len(classes) < 2:
-        raise ValueError(f"y needs two labels, but has one class or none: {classes.tolist()}.")
+        raise ValueError(
+            f"y needs two labels or more, but has one class or none: {classes.tolist()}."
+        )
     return y, classes
 
 
-def find_positive(classes: Array, y: Array, pos_label: object, choice: Choice) -> int:
+def _find_positive(classes: Array, y: Array, pos_label: object, choice: Choice) -> int:
     """The index in `classes` of the positive label: by default the last, as in scikit-learn."""
     labels = classes.tolist()
     if pos_label is not None:
@@ -91,12 +110,3 @@ def find_positive(classes: Array, y: Array, pos_label: object, choice: Choice) -
     if share > _COMMON_SHARE:
         warn(f"{doubt} An outer estimator, such as VotingClassifier, codes labels in sorted order.")
     return 1
-
-
-def classes_of(model: Any) -> Array:
-    classes = np.asarray(model.classes_)
-    if classes.shape != (2,):
-        raise ValueError(
-            f"Only binary classification is supported, but the model has the classes {classes}."
-        )
-    return classes

@@ -7,12 +7,13 @@ from numpy.typing import ArrayLike
 
 from .._choosing.doubts import warn_if_one_class
 from .._choosing.tuning import tune
-from .._inputs import read_column, read_rows
+from .._inputs import read_column
+from .._model.scores import read_evaluation
 from .._objectives import Choice, Objective, read_choice
 from .._slips import explain
 from ._columns import in_trained_order
-from ._labels import Target, classes_of, find_positive
-from ._scores import member_of, response_method, scores_of
+from ._labels import read_target
+from ._scores import member_of, scores_of
 from ._versioned import Versioned
 
 
@@ -36,7 +37,8 @@ def threshold_scorer(
     Parameters
     ----------
     pos_label : optional
-        The label of the positive class. By default the greater of the two.
+        The label of the positive class. By default the greater of the two. With three or more
+        classes, each gets a threshold, as in `boostmetrics.best_class_thresholds`.
     objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         As in `boostmetrics.best_threshold`. A model with no cut that meets the limits gets the
         value of flagging nothing.
@@ -74,12 +76,13 @@ class ThresholdScorer(Versioned):
         self.pos_label = pos_label
         self.options = options
 
-    def score(
-        self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> float:
-        response_method([estimator])
+    def score(self, estimator: Any, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
+        if not hasattr(estimator, "classes_"):
+            raise TypeError(
+                f"{type(estimator).__name__} gives no scores to cut. Pass a fitted classifier."
+            )
         choice: Choice = read_choice(**self.options)
-        classes, labels = classes_of(estimator), read_column(y, "y")
+        classes, labels = np.asarray(estimator.classes_), read_column(y, "y")
         unknown = set(labels.tolist()) - set(classes.tolist())
         if unknown:
             raise ValueError(
@@ -87,9 +90,9 @@ class ThresholdScorer(Versioned):
                 f"{classes.tolist()}. Spell the labels as in training."
             )
         classes = np.sort(classes)
-        target = Target(classes, find_positive(classes, labels, self.pos_label, choice))
+        target = read_target(classes, labels, self.pos_label, choice)
         scores = scores_of(member_of(estimator, target), in_trained_order(X, estimator), target)
-        rows = read_rows(target.truth(labels), scores, sample_weight)
+        rows = read_evaluation(target.truth(labels), scores, sample_weight)
         point = tune(rows, choice, n_jobs=1).point  # A search has its own workers.
         warn_if_one_class(point)
         return float(point.value)

@@ -1,15 +1,17 @@
 """The fitted models' scores: of one model, of the ensemble, and as a decision function."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from .._types import Array
+from ._hosts import host_of
 from ._labels import Target
 
 _LEAST, _MOST = float(np.finfo(float).tiny), float(np.finfo(float).max)
 _BEYOND_ANY_LOGIT = 746.0  # Of a probability other than 0 and 1.
+_FEW_ROWS = 100
 
 
 class Member(NamedTuple):
@@ -18,13 +20,18 @@ class Member(NamedTuple):
 
 
 def member_of(model: Any, target: Target, coded: Array | None = None) -> Member:
-    response_method([model])
+    response_method([model], target)
     own = np.asarray(model.classes_ if coded is None else coded)
     return Member(model, [target.classes.tolist().index(label) for label in own.tolist()])
 
 
-def response_method(models: Sequence[Any]) -> str:
+def response_method(models: Sequence[Any], target: Target) -> str:
     """One method for all models, since probabilities and margins cannot be pooled."""
+    if target.positive is None and not all(hasattr(model, "predict_proba") for model in models):
+        raise ValueError(
+            "Only binary classification is supported for an estimator without predict_proba. For "
+            "several classes, wrap it in CalibratedClassifierCV."
+        )
     for method in "predict_proba", "decision_function":
         if all(hasattr(model, method) for model in models):
             return method
@@ -40,9 +47,28 @@ def response_method(models: Sequence[Any]) -> str:
 
 
 def scores_of(member: Member, X: Any, target: Target, method: str | None = None) -> Array:
-    """Scores that rise towards the positive class."""
-    respond = getattr(member.model, method or response_method([member.model]))
+    """Scores that rise towards the positive class, or a column for each of several classes."""
+    respond = getattr(member.model, method or response_method([member.model], target))
     return target.scores_from(np.asarray(respond(X), dtype=np.float64), member.positions)
+
+
+def scores_of_all(
+    members: Sequence[Member], X: Any, target: Target, method: str | None, is_checked: bool
+) -> Array:
+    """Each member's `scores_of`. `is_checked` says that `X` has the columns of the training.
+
+    A host takes longer to read a small frame than to score it, so the frame is read only once.
+    """
+    host = host_of(members[0].model)
+    is_small = is_checked and hasattr(X, "iloc") and 0 < len(X) <= _FEW_ROWS
+    if host and is_small and all(isinstance(t, np.dtype) and t.kind in "fiub" for t in X.dtypes):
+        # In the type that LightGBM would choose. The other hosts round to float32 anyway.
+        rows = X.to_numpy(np.result_type(np.float32, *X.dtypes))
+        each = [host.quick_probabilities(member.model, rows) for member in members]
+        if all(response is not None for response in each):
+            pairs = zip(cast(list[Array], each), members, strict=True)
+            return np.array([target.scores_from(r, m.positions) for r, m in pairs], np.float64)
+    return np.array([scores_of(member, X, target, method) for member in members])
 
 
 def n_to_trim(n_models: int) -> int:
@@ -62,6 +88,15 @@ def trimmed_mean(scores: Array, n_trimmed: int) -> Array:
     return np.asarray(scores.mean(axis=0).clip(scores.min(axis=0), scores.max(axis=0)))
 
 
+def class_probabilities(scores: Array, n_trimmed: int) -> Array:
+    """Each class's trimmed mean, scaled to a sum of 1."""
+    mean = trimmed_mean(scores, n_trimmed)
+    # If the models all disagree, trimming leaves nothing.
+    mean = np.where(mean.any(axis=1, keepdims=True), mean, scores.mean(axis=0))
+    mean = np.where(mean.any(axis=1, keepdims=True), mean, 1)
+    return np.asarray(mean / mean.sum(axis=1, keepdims=True))
+
+
 def distance(scores: Array, threshold: float, in_logits: bool) -> Array:
     """Finite, in the order of the scores, and positive exactly for the flagged ones.
 
@@ -74,7 +109,8 @@ def distance(scores: Array, threshold: float, in_logits: bool) -> Array:
         found = -1 - np.logaddexp(0, -scores)
     else:
         found = np.nan_to_num(scores) - max(threshold, -_MOST / 2)
-    return np.where(scores >= threshold, found.clip(_LEAST, _MOST), found.clip(-_MOST, -_LEAST))
+    sides = found.clip(_LEAST, _MOST), found.clip(-_MOST, -_LEAST)
+    return np.asarray(np.where(scores >= threshold, *sides))
 
 
 def _logit(probabilities: Array) -> Array:

@@ -1,6 +1,5 @@
 """A plain XGBoost model whose own cut makes our decisions."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,12 +7,12 @@ import xgboost as xgb
 from xgboost.sklearn import XGBClassifier
 
 from .._model.baking import (
-    margin_at_cut,
     no_cut_error,
     onnx_lift,
     refusal,
     require_moved,
     rows_across,
+    shifts_for,
 )
 from ._booster import RECORD_ATTRIBUTE, forest_of, load_into, model_of, numeric_splits
 from ._model import rounds_in_use, rule_of
@@ -22,7 +21,7 @@ _LOGISTIC, _RAW = "binary:logistic", "binary:logitraw"
 
 
 def bake(model: Any) -> Any:
-    """A copy of `model` whose probabilities are above 0.5 where `predict` flags a row.
+    """A copy of `model` whose own cut at 0.5, or argmax, makes the decisions of `predict`.
 
     The copy needs no boostmetrics to load. Its margins are shifted by a constant, so its
     probabilities are no longer calibrated. It holds only the rounds that `model` predicts with.
@@ -35,7 +34,7 @@ def bake(model: Any) -> Any:
     Returns
     -------
     Booster or classifier
-        Of the same type, with the objective ``binary:logistic``.
+        Of the same type, with the objective ``binary:logistic`` or ``multi:softprob``.
 
     Raises
     ------
@@ -64,23 +63,30 @@ def bake(model: Any) -> Any:
     document = model_of(booster)
     learner = document["learner"]
     objective = learner["objective"]["name"]
-    if objective not in (_LOGISTIC, _RAW, "reg:logistic"):
+    is_binary = len(rule.point._table()) == 2
+    if is_binary and objective not in (_LOGISTIC, _RAW, "reg:logistic"):
         raise no_cut_error(objective, _LOGISTIC)
     gradient_booster = learner["gradient_booster"]
     is_linear = gradient_booster["name"] == "gblinear"
     trees = [] if is_linear else _plain_trees(document, n_rounds)
     slope = None if rule.margin or (objective == _RAW and not rule.sigmoid) else 1.0
     n_terms = booster.num_features() if is_linear else len(trees)
-    moved = -margin_at_cut(rule, n_terms, slope=slope, dtype=np.float32)
-    shift = _take_base_margin(learner) + moved
-    if is_linear:
-        gradient_booster["model"]["weights"][-1] += shift  # The intercept.
-    else:
-        _change_leaves(trees[0], shift=shift)
-        lowest = min(tree["split_conditions"][node] for tree in trees for node in _leaves(tree))
-        _change_leaves(trees[0], shift=onnx_lift(lowest))
-        moved += onnx_lift(lowest)
-    learner["objective"]["name"] = _LOGISTIC
+    moved = shifts_for(rule, n_terms, slope=slope, dtype=np.float32)
+    base = _take_base_margin(learner)
+    if is_linear:  # It starts every class from the first one's base margin.
+        base = base[0]
+    for output, shift in enumerate((base + moved).tolist()):
+        if is_linear:  # The intercepts come last.
+            gradient_booster["model"]["weights"][output - len(moved)] += shift
+        elif int(trees[0]["tree_param"]["size_leaf_vector"]) > 1:  # One tree serves all classes.
+            leaves = trees[0].get("leaf_weights", trees[0]["base_weights"])
+            leaves[output :: len(moved)] = [leaf + shift for leaf in leaves[output :: len(moved)]]
+        else:
+            _change_leaves(trees[forest_of(document)["tree_info"].index(output)], shift=shift)
+    leaves = [tree["split_conditions"][node] for tree in trees for node in _leaves(tree)]
+    if lift := onnx_lift(min(leaves, default=-1), moved):
+        _change_leaves(trees[0], shift=lift)
+    learner["objective"]["name"] = _LOGISTIC if is_binary else "multi:softprob"
     for name in RECORD_ATTRIBUTE, "best_iteration", "best_score":
         learner["attributes"].pop(name, None)
 
@@ -91,7 +97,7 @@ def bake(model: Any) -> Any:
         each.predict(rows, output_margin=True, validate_features=False, iteration_range=(0, n))
         for each, n in ((booster, n_rounds), rounds_in_use(baked))
     )
-    require_moved(before, after, moved, n_terms)
+    require_moved(before, after, moved + lift, n_terms)
     return baked
 
 
@@ -111,12 +117,12 @@ def _plain_trees(document: dict[str, Any], n_rounds: int) -> list[dict[str, Any]
     return list(trees)
 
 
-def _take_base_margin(learner: dict[str, Any]) -> float:
-    """Return the margin that all rows start from, and make it 0. It then goes into the leaves."""
-    parameters = learner["learner_model_param"]
-    base = float(np.float32(parameters["base_score"].strip("[]")))
-    parameters["base_score"] = "0.5"
-    return base if learner["objective"]["name"] == _RAW else math.log(base / (1 - base))
+def _take_base_margin(learner: dict[str, Any]) -> Any:
+    """Return the margins that all rows start from, and make them 0. They go into the leaves."""
+    parameters, objective = learner["learner_model_param"], learner["objective"]["name"]
+    base = np.array(parameters["base_score"].strip("[]").split(","), np.float32).astype(float)
+    parameters["base_score"] = "0" if objective.startswith("multi:") else "0.5"
+    return base if objective.startswith((_RAW, "multi:")) else np.log(base / (1 - base))
 
 
 def _change_leaves(tree: dict[str, Any], *, scale: float = 1.0, shift: float = 0.0) -> None:

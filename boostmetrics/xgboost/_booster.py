@@ -111,7 +111,7 @@ def numeric_splits(trees: list[Any]) -> Iterator[tuple[int, float]]:
     for tree in trees:
         values = np.array(tree["split_conditions"], np.float32).tolist()
         nodes = tree["left_children"], tree["split_type"], tree["split_indices"], values
-        for child, is_categorical, column, value in zip(*nodes, strict=True):
+        for child, is_categorical, column, value in zip(*nodes, strict=False):
             if child != -1 and not is_categorical:
                 yield column, value
 

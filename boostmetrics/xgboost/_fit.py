@@ -4,11 +4,14 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any
 
+import numpy as np
 import xgboost as xgb
 from sklearn.base import clone
+from xgboost.sklearn import XGBClassifier
 
 from .._training.fold import AfterRound, Fold, Settings, as_columns
 from .._training.logger import Logger
+from .._types import Array
 from ._booster import first_rounds, kind_of, matrix_for
 
 TAKES_ANY_LABELS = False
@@ -47,7 +50,7 @@ def has_rounds(model: Any) -> bool:
 
 
 def copies_rows(model: Any) -> bool:
-    return type(model) is xgb.XGBClassifier
+    return type(model) is XGBClassifier
 
 
 def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
@@ -58,6 +61,12 @@ def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     model.fit(fold.X, fold.y, **fold.params)
     model.callbacks = callbacks or None
     return model
+
+
+def quick_probabilities(model: Any, rows: Array) -> Array | None:
+    if type(model) is not XGBClassifier or "c" in (model.get_booster().feature_types or ()):
+        return None
+    return np.asarray(model.predict_proba(rows, validate_features=False))
 
 
 def rounds_in(model: Any) -> int:

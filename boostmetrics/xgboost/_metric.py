@@ -8,7 +8,8 @@ import numpy as np
 import xgboost as xgb
 
 from .._choosing.tuned import Tuned
-from .._model.scores import Evaluation, read_evaluation
+from .._engine.rows import Rows
+from .._model.scores import Evaluation, glimpse_of, softmax_error
 from .._training.cluster import tune_on
 from .._training.metric import MCCCase, Metric, warn_of_training_set
 from .._types import Array
@@ -54,13 +55,21 @@ class ThresholdMetric(Metric):
         source, address = (np.asarray(first), self) if log is None else (log, log)
         return self._measure((first, second, sample_weight), source, address)
 
+    def _read(self, evaluation: Evaluation, *, allow_empty: bool = False) -> Rows:
+        rows = super()._read(_refuse_group_weights(evaluation), allow_empty=allow_empty)
+        seen = glimpse_of(rows.scores)
+        is_whole = rows.scores.ndim == 1 and np.array_equal(seen, np.floor(seen))
+        if is_whole and rows.labels.max(initial=0) > 1 and len(np.unique(rows.labels)) > 2:
+            raise softmax_error()
+        return rows
+
     def _tune(self, evaluation: Evaluation) -> Tuned:
         cluster = current_cluster()
         if cluster is None:
-            return super()._tune(_refuse_group_weights(evaluation))
+            return super()._tune(evaluation)
         return tune_on(
             cluster,
-            lambda: read_evaluation(*_refuse_group_weights(evaluation), allow_empty=True),
+            lambda: self._read(evaluation, allow_empty=True),
             self._choice,
             self._n_jobs,
         )

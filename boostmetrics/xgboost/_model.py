@@ -15,11 +15,10 @@ from .._model.record import (
     find_rule,
     is_on_margins,
     no_threshold_error,
-    require_second_class,
+    require_fit,
 )
 from .._model.rule import Rule
-from .._model.scores import multiclass_error, positive_scores, sigmoid
-from .._point import OperatingPoint
+from .._model.scores import sigmoid, softmax_error
 from .._types import Array
 from .._warnings import warn
 from ._booster import (
@@ -41,7 +40,7 @@ _scales: Memo[Rule | None] = Memo()
 _rules_in_place: Memo[Rule] = Memo()
 
 
-def operating_point(model: Any) -> OperatingPoint:
+def operating_point(model: Any) -> Any:
     """The threshold, and its validation counts, of the round that `model` predicts with.
 
     A `Booster` predicts with all of its rounds, and an estimator with those up to its
@@ -52,6 +51,10 @@ def operating_point(model: Any) -> OperatingPoint:
     model : Booster or fitted estimator
         Trained with `ThresholdLogger`, or given a point by `attach`. It may have been saved and
         loaded, or cut to fewer rounds.
+
+    Returns
+    -------
+    OperatingPoint, or for three or more classes a MulticlassPoint
 
     Raises
     ------
@@ -82,7 +85,7 @@ def predict(model: Any, data: Any) -> Array:
     Returns
     -------
     numpy.ndarray
-        0 or 1 for each row.
+        0 or 1 for each row, or with several classes one of the point's labels.
 
     Examples
     --------
@@ -115,13 +118,13 @@ def predict(model: Any, data: Any) -> Array:
     return _decide(rule, predictions)
 
 
-def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -> Model:
+def attach(model: Model, point: Any, *, margin: bool | None = None) -> Model:
     """Put `point` on `model` as it is now, in place of any thresholds that it carries.
 
     Parameters
     ----------
     model : Booster or fitted estimator
-    point : OperatingPoint
+    point : OperatingPoint or MulticlassPoint
         Such as the logger's `best` after `xgb.cv`, or the `best_threshold` of the model's scores.
     margin : bool, optional
         Whether the threshold is a margin. By default it is on the scale of ``Booster.predict`` and
@@ -143,8 +146,13 @@ def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -
     """
     booster, n_rounds = rounds_in_use(model)
     kind = kind_of(booster)
-    if kind.n_classes > 2:
-        raise multiclass_error(kind.n_classes)
+    require_fit(point, model, kind.n_classes)
+    if (
+        kind.n_classes > 2
+        and kind.objective == "multi:softmax"
+        and not (margin or point._on_margins)
+    ):
+        raise softmax_error()
     adds_sigmoid = _adds_a_sigmoid(model, booster)
     margin = is_on_margins(
         point, margin, gives_probabilities=kind.gives_probabilities or adds_sigmoid
@@ -157,7 +165,6 @@ def attach(model: Model, point: OperatingPoint, *, margin: bool | None = None) -
         sigmoid=1.0 if adds_sigmoid and not margin else None,
         categories=has_categories(booster),
     )
-    require_second_class(point, model)
     store(booster, record)
     return model
 
@@ -199,7 +206,7 @@ def _predict_few(model: Any, booster: xgb.Booster, n_rounds: int, data: Any) -> 
 def _decide(rule: Rule, predictions: Array) -> Array:
     if rule.sigmoid:
         predictions = sigmoid(predictions.astype(np.float64)).astype(np.float32)
-    return rule.labels(positive_scores(predictions))
+    return rule.labels(predictions)
 
 
 def _adds_a_sigmoid(model: Any, booster: xgb.Booster) -> bool:

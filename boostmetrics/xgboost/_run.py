@@ -5,7 +5,7 @@ from typing import Any
 import xgboost as xgb
 
 from .._model.record import add_round, find_rule, new_record
-from .._model.scores import multiclass_error
+from .._model.scores import softmax_error
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.mailbox import Reading
@@ -74,8 +74,8 @@ class XGBoostRun(Run):
 
     def _begin(self, booster: xgb.Booster, first: Reading, rows: xgb.DMatrix | None) -> None:
         self.kind, self.probe = kind_of(booster), probe_rows(booster.num_features())
-        if self.kind.n_classes > 2:  # multi:softmax shows the metric only one column.
-            raise multiclass_error(self.kind.n_classes)
+        if self.kind.n_classes > len(first.tuned.point._table()):  # The metric got class numbers.
+            raise softmax_error()
         self.history.rounds_before = booster.num_boosted_rounds() - 1
         try:
             scale, fault = scale_of(booster, first, rows, self.kind), None

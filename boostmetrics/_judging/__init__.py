@@ -1,0 +1,1 @@
+"""The way from decisions that are already made to figures and their intervals."""

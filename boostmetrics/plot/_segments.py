@@ -1,0 +1,63 @@
+"""Each segment's figure and interval, beside the whole's."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .._evaluation import Comparison, Evaluation, segment_name
+from ._canvas import BLUE, GREY, VERMILLION, add_legend, axes_or_new, require_type, set_names
+
+_MOST_NAMES = 60
+
+
+def segments(
+    result: Evaluation | Comparison, ax: Axes | None = None, *, name: str = "value"
+) -> Axes:
+    """Draw each segment's figure and interval, from the top down, and return the axes.
+
+    Parameters
+    ----------
+    result : Evaluation or Comparison
+        Made with `by`.
+    name : str
+        The figure to draw, such as ``"recall"``.
+
+    Examples
+    --------
+    >>> from boostmetrics import evaluate
+    >>> result = evaluate([0, 1, 0, 1] * 9, [0, 1, 1, 1] * 9, by=["north", "south", "west"] * 12)
+    >>> [label.get_text() for label in segments(result).get_yticklabels()]
+    ['north', 'south', 'west']
+    """
+    require_type(result, Evaluation | Comparison, "what evaluate or compare returned")
+    if not result.segments:
+        raise ValueError("The result has no segments. Pass by= to evaluate or compare.")
+    if name not in result.intervals:
+        raise ValueError(f"name must be one of {list(result.intervals)}, but got {name!r}.")
+    parts: list[Any] = list(result.segments.values())
+    ax = axes_or_new(ax, (6.4, 1.9 + 0.2 * min(len(parts), _MOST_NAMES)))
+    places, figures = np.arange(len(parts)), np.array([part._figures()[name] for part in parts])
+    lows, highs = np.array([part.intervals[name] for part in parts]).T
+
+    ax.hlines(places, lows, highs, color=BLUE)
+    level = f"with its {100 * result.confidence:g}% interval"
+    keys = ax.plot(figures, places, "o", color=BLUE, markersize=4, label=f"a segment, {level}")
+    if not math.isnan(whole := result._figures()[name]):
+        ax.axvspan(*result.intervals[name], color=VERMILLION, alpha=0.15, linewidth=0)
+        keys.append(ax.axvline(whole, color=VERMILLION, linewidth=1.2, label="all rows"))
+    style: dict[str, Any] = {"color": GREY, "va": "center", "fontsize": "small"}
+    for place in places[np.isnan(figures)]:
+        ax.text(0.02, place, "undefined", transform=ax.get_yaxis_transform(), **style)
+
+    label = result._spelled(name)
+    if isinstance(result, Comparison):
+        ax.axvline(0, color=GREY, linewidth=1, linestyle=":")
+        label += ", new minus baseline"
+    step = (len(parts) - 1) // _MOST_NAMES + 1
+    set_names(ax.yaxis, places[::step], [*map(segment_name, result.segments)][::step])
+    ax.set(xlabel=label, ylim=(len(parts) - 0.4, -0.6))
+    ax.grid(axis="x", alpha=0.25)
+    add_legend(ax, keys, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+    return ax

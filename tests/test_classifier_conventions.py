@@ -1,0 +1,273 @@
+"""What scikit-learn promises of a meta-estimator, and what the ensemble keeps."""
+
+import threading
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+import threadpoolctl
+import xgboost as xgb
+from classifier_cases import (
+    SPLITS,
+    WEIGHTS,
+    WORDS,
+    X,
+    Y,
+    catboost,
+    each_booster,
+    lightgbm,
+    make_rows,
+    xgboost,
+)
+from routes import spy_on
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneOut, TimeSeriesSplit
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+from boostmetrics import at_threshold, best_threshold
+from boostmetrics.sklearn import ThresholdClassifier, _hosts, threshold_scorer
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning:test_classifier_conventions")
+TRAIN = SPLITS[0][0]
+FRAME = pd.DataFrame(X, columns=["a", "b c", "d", "e"])
+
+
+@pytest.fixture
+def routing():
+    pytest.importorskip("sklearn", minversion="1.4")
+    with sklearn.config_context(enable_metadata_routing=True):
+        yield
+
+
+def first_fold(estimator, *arguments, **params):
+    clf = ThresholdClassifier(estimator, cv=SPLITS[:1], early_stopping_rounds=None)
+    return clf.fit(X, Y, *arguments, **params).estimators_[0]
+
+
+@pytest.mark.parametrize(
+    "last", [LogisticRegression(), lightgbm(3), xgboost(3), catboost(3)], ids=type
+)
+@pytest.mark.parametrize("scaler_asks", [None, True, "own_weight"])
+def test_weights_go_where_requested_and_otherwise_to_the_last_step(routing, last, scaler_asks):
+    scaler = StandardScaler().set_fit_request(sample_weight=scaler_asks)
+    more = {"own_weight": WEIGHTS**2} if scaler_asks == "own_weight" else {}
+    fitted = first_fold(make_pipeline(scaler, last), WEIGHTS, **more)
+    weights = {None: None, True: WEIGHTS[TRAIN], "own_weight": WEIGHTS[TRAIN] ** 2}[scaler_asks]
+    assert fitted[0].mean_ == pytest.approx(np.average(X[TRAIN], 0, weights))
+    rows = fitted[0].transform(X)
+    plain = clone(last).fit(rows[TRAIN], Y[TRAIN], sample_weight=WEIGHTS[TRAIN])
+    assert fitted[-1].predict_proba(rows) == pytest.approx(plain.predict_proba(rows))
+
+
+def test_weights_that_are_declined_count_only_for_the_cut(routing):
+    model = LogisticRegression().set_fit_request(sample_weight=False)
+    assert first_fold(model, WEIGHTS).coef_ == pytest.approx(first_fold(model).coef_)
+
+
+@pytest.mark.parametrize("cv", [3, GroupKFold(3)])
+def test_groups_pass_through_an_outer_search_to_our_folds_and_an_inner_search(routing, cv):
+    inner = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2))
+    clf, groups = ThresholdClassifier(inner, cv=cv), np.arange(len(Y)) % 30
+    outer = GridSearchCV(clf, {"smooth": [True]}, cv=GroupKFold(2), error_score="raise")
+    assert (
+        outer.fit(X, Y, groups=groups).best_estimator_.point_ == clf.fit(X, Y, groups=groups).point_
+    )
+
+
+class Noting(Pipeline):
+    def fit(self, X, y, **params):
+        self.n_rows_ = len(X)
+        return super().fit(X, y, **params)
+
+
+@pytest.mark.parametrize("last", [LogisticRegression(), lightgbm(5)], ids=type)
+def test_a_pipelines_own_fit_runs_and_uses_its_memory(last, tmp_path):
+    pipeline = Noting([("scale", StandardScaler()), ("last", last)], memory=str(tmp_path))
+    model = ThresholdClassifier(pipeline, cv=SPLITS).fit(X, Y).estimators_[0]
+    assert (model.n_rows_, type(model[-1]), any(tmp_path.rglob("*.pkl"))) == (400, type(last), True)
+
+
+def test_a_sampler_sees_the_users_labels_and_later_steps_get_its_rows_weights():
+    imblearn = pytest.importorskip("imblearn")
+    sampler = imblearn.under_sampling.RandomUnderSampler(sampling_strategy={"ok": 100})
+    pipeline = imblearn.pipeline.make_pipeline(sampler, StandardScaler(), xgboost(3))
+    clf = ThresholdClassifier(pipeline, ensemble=False, pos_label="fraud")
+    model = clf.fit(X, WORDS, WEIGHTS, standardscaler__sample_weight=WEIGHTS).estimators_[0]
+    kept = model[0].sample_indices_
+    assert np.bincount(Y[kept]).tolist() == [100, Y.sum()]
+    assert model[1].mean_ == pytest.approx(np.average(X[kept], 0, WEIGHTS[kept]))
+
+
+def test_folds_keep_the_callers_settings():
+    seen = set()
+
+    class Note(xgb.callback.TrainingCallback):
+        def after_iteration(self, model, epoch, evals_log):
+            pools = threadpoolctl.ThreadpoolController().select(user_api="openmp").info()
+            threads = {pool["num_threads"] for pool in pools}
+            seen.add(
+                (sklearn.get_config()["assume_finite"], xgb.get_config()["verbosity"], *threads)
+            )
+
+    limits = threadpoolctl.threadpool_limits(3, user_api="openmp")
+    with sklearn.config_context(assume_finite=True), xgb.config_context(verbosity=0), limits:
+        model = xgb.XGBClassifier(n_estimators=1, callbacks=[Note()], verbosity=0)
+        ThresholdClassifier(model, cv=2).fit(X, Y)
+    assert seen == {(True, 0, 3)}
+
+
+def test_a_thread_that_cannot_start_is_an_error(monkeypatch):
+    start, n_threads = threading.Thread.start, threading.active_count()
+
+    def limited(thread):
+        if threading.active_count() >= n_threads + 2:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", limited)
+    with pytest.raises(RuntimeError, match="can't start"):
+        ThresholdClassifier(lightgbm(3)).fit(X, Y)
+    assert threading.active_count() == n_threads
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame])
+def test_the_folds_do_not_all_hold_a_copy_of_the_table(wrap):
+    rows = np.random.default_rng(0).normal(size=(10_000, 40))
+    table, y, clf = wrap(rows.copy()), rows[:, 0] > 1, ThresholdClassifier(xgboost(2, max_bin=8))
+    clf.fit(table, y)
+    tracemalloc.start()
+    clf.fit(table, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * rows.nbytes
+    assert np.array_equal(table, rows)
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda model: model, make_pipeline, lambda m: GridSearchCV(m, {})]
+)
+def test_reordered_columns_are_refused_for_a_model_that_the_user_fitted(wrap):
+    model, turned = wrap(lightgbm(3)).fit(FRAME, Y), FRAME.iloc[:, ::-1]
+    calls = [
+        ThresholdClassifier(model, cv="prefit").fit,
+        lambda *rows: threshold_scorer()(model, *rows),
+    ]
+    if hasattr(sklearn, "frozen"):
+        calls.append(ThresholdClassifier(sklearn.frozen.FrozenEstimator(model)).fit)
+    for call in calls:
+        with pytest.raises(ValueError, match="in the same order"):
+            call(turned, Y)
+
+
+def test_a_fitted_pipeline_that_picks_its_columns_takes_any_order():
+    picker = make_column_transformer((StandardScaler(), ["a", "d"]))
+    model = make_pipeline(picker, LogisticRegression()).fit(FRAME, Y)
+    assert threshold_scorer()(model, FRAME.iloc[:, ::-1], Y) == threshold_scorer()(model, FRAME, Y)
+
+
+def test_stacking_inside_and_outside():
+    inside = ThresholdClassifier(StackingClassifier([("a", GaussianNB())], cv=2), cv=2).fit(X, Y)
+    outside = StackingClassifier([("a", ThresholdClassifier(GaussianNB(), cv=2))], cv=2).fit(X, Y)
+    assert inside.predict_proba(X).shape == outside.predict_proba(X).shape == (600, 2)
+
+
+class HingeOnOddRows(SGDClassifier):
+    def fit(self, X, y):
+        self.loss = "hinge" if len(y) % 2 else "log_loss"
+        return super().fit(X, y)
+
+
+def test_folds_do_not_mix_margins_and_probabilities():
+    splits = [(np.arange(301, 600), np.arange(300)), (np.arange(300), np.arange(300, 600))]
+    clf = ThresholdClassifier(HingeOnOddRows(loss="log_loss", random_state=0), cv=splits).fit(X, Y)
+    assert not hasattr(clf, "predict_proba")
+    assert np.array_equal(clf.oof_scores_[300:], clf.estimators_[1].decision_function(X[300:]))
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_the_decision_function_is_finite_and_keeps_the_order_of_tiny_scores(positive):
+    clf = ThresholdClassifier(GaussianNB(), pos_label=positive).fit(X + 3 * Y[:, None], Y)
+    rows = np.linspace(-90, 90, 400)[:, None] * np.ones(4)
+    scores, decision = clf.predict_proba(rows)[:, positive], clf.decision_function(rows)
+    assert np.isfinite(decision).all()
+    assert np.array_equal(decision > 0, clf.predict(rows))
+    ranks = [
+        np.unique(each, return_inverse=True)[1] for each in (scores, (2 * positive - 1) * decision)
+    ]
+    assert np.array_equal(*ranks)
+
+
+def test_the_names_of_scikit_learns_tuner():
+    clf = ThresholdClassifier(DecisionTreeClassifier(max_depth=3)).fit(X, Y)
+    assert np.exp(clf.predict_log_proba(X)) == pytest.approx(clf.predict_proba(X))
+    each = [model.feature_importances_ for model in clf.estimators_]
+    assert clf.feature_importances_ == pytest.approx(np.mean(each, axis=0))
+    once = ThresholdClassifier(LogisticRegression(), cv=0.25).fit(X, Y)
+    assert (len(once.estimators_), np.isfinite(once.oof_scores_).sum()) == (1, 150)
+    assert not hasattr(once, "feature_importances_")
+
+
+def test_a_threshold_that_the_user_sets_is_used_and_noticed():
+    clf = ThresholdClassifier(LogisticRegression()).fit(X, Y)
+    clf.threshold_ = 0.6
+    assert np.array_equal(clf.predict(X), clf.predict_proba(X)[:, 1] >= 0.6)
+    with pytest.warns(UserWarning, match="point_ still has the counts"):
+        assert clf.point_.threshold != 0.6
+    clf.point_ = best_threshold(Y, clf.oof_scores_, min_recall=0.9)
+    assert clf.point_ == at_threshold(Y, clf.oof_scores_, clf.threshold_)
+
+
+@pytest.mark.parametrize("cv", [3, 5, 10])
+def test_an_ensemble_of_trees_flags_as_the_majority_of_them_do(cv):
+    clf = ThresholdClassifier(DecisionTreeClassifier(random_state=0), cv=cv).fit(X, Y)
+    rows = make_rows(2000, seed=5)[0]
+    votes = np.mean([tree.predict(rows) for tree in clf.estimators_], axis=0)
+    assert np.array_equal(clf.predict(rows), votes >= 0.5)
+    assert np.array_equal(clf.predict(rows), clf.predict_proba(rows)[:, 1] >= clf.threshold_)
+
+
+def test_an_ensemble_over_a_time_series_warns():
+    with pytest.warns(UserWarning, match="ensemble=False"):
+        ThresholdClassifier(GaussianNB(), cv=TimeSeriesSplit(2)).fit(X, Y)
+    ThresholdClassifier(GaussianNB(), cv=TimeSeriesSplit(2), ensemble=False).fit(X, Y)
+    ThresholdClassifier(GaussianNB(), cv=[(np.arange(300), np.arange(300, 600))]).fit(X, Y)
+
+
+def test_a_classifier_that_learnt_nothing_warns():
+    with pytest.warns(UserWarning, match="constant") as caught:
+        ThresholdClassifier(DummyClassifier(), cv=7).fit(X, Y)
+    assert len(caught) == 1
+    ThresholdClassifier(GaussianNB(), cv=LeaveOneOut()).fit(X[:60] + Y[:60, None], Y[:60])
+
+
+def test_labels_that_an_outer_estimator_recoded_warn_only_where_the_side_matters():
+    def fit(**options):
+        VotingClassifier([("a", ThresholdClassifier(GaussianNB(), **options))]).fit(X, WORDS)
+
+    with pytest.warns(UserWarning, match="pos_label=0"):
+        fit(objective="f1")
+    fit(objective="f1", pos_label=0)
+    fit()
+
+
+@each_booster
+def test_a_small_frame_is_read_once_and_scored_alike(booster, monkeypatch):
+    frame = FRAME.assign(d=(X[:, 2] * 3).astype(int), e=X[:, 3] > 0)
+    clf = ThresholdClassifier(booster(5), cv=SPLITS).fit(frame, Y)
+    quick = spy_on(monkeypatch, _hosts.host_of(clf.estimator), "quick_probabilities")
+    assert np.array_equal(clf.predict_proba(frame[:9]), clf.predict_proba(frame)[:9])
+    assert [each.shape for each in quick] == [(9, 2)] * 3
+
+
+def test_a_catboost_fold_claims_no_best_round():
+    clf = ThresholdClassifier(catboost(), cv=SPLITS, early_stopping_rounds=3).fit(X, Y)
+    assert (clf.estimators_[0].get_best_iteration(), clf.n_features_in_) == (None, 4)

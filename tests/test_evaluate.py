@@ -1,0 +1,245 @@
+"""evaluate and compare: their figures, their inputs, and how often their intervals hold."""
+
+import datetime
+import pickle
+
+import numpy as np
+import oracle
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import beta
+from sklearn import metrics
+
+from boostmetrics import Cost, FBeta, at_threshold, best_threshold, compare, evaluate
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning:test_evaluate")
+
+
+def sample(rng, n_rows):
+    y = rng.random(n_rows) < 0.05
+    score = rng.normal(size=n_rows) + 2.5 * y
+    return y, score > 1.9, score + rng.normal(0, 0.5, n_rows) > 2.2
+
+
+Y, NEW, OLD = sample(np.random.default_rng(0), 2000)
+AMOUNTS = np.random.default_rng(1).lognormal(3, 1, 2000)
+
+
+@pytest.mark.parametrize(
+    "objective",
+    ["mcc", "f1", FBeta(2), "balanced_accuracy", "recall", Cost(2, 9), Cost(2, AMOUNTS)],
+)
+@pytest.mark.parametrize("options", [{}, {"sample_weight": AMOUNTS[::-1]}, {"prevalence": 0.01}])
+def test_the_figures_are_those_of_at_threshold(objective, options):
+    result = evaluate(Y, NEW, objective=objective, **options)
+    point = at_threshold(Y, NEW, 1, objective=objective, **options)
+    np.testing.assert_allclose(result.confusion, [[point.tn, point.fp], [point.fn, point.tp]])
+    for name in "value", "mcc", "precision", "recall", "fpr", "f1", "flagged":
+        assert result.values[name] == pytest.approx(getattr(point, name))
+    for name, (low, high) in result.intervals.items():
+        assert low < result.values[name] < high
+    assert ("cost" in result.values) == isinstance(objective, Cost)
+
+
+def test_the_total_cost():
+    expected = 2 * (NEW & ~Y).sum() + AMOUNTS[Y & ~NEW].sum()
+    assert evaluate(Y, NEW, objective=Cost(2, AMOUNTS)).values["cost"] == pytest.approx(expected)
+    _, fp, fn, _ = oracle.confusion(Y, NEW)
+    assert evaluate(Y, NEW, objective=Cost(2, 9)).values["cost"] == pytest.approx(2 * fp + 9 * fn)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@given(
+    st.integers(0, 2**32), st.sampled_from([3, 7, 30]), st.sampled_from([20, 400]), st.booleans()
+)
+def test_several_classes_agree_with_scikit_learn(seed, n_classes, n_rows, weighted):
+    rng = np.random.default_rng(seed)
+    y, other = rng.integers(0, n_classes, (2, n_rows))
+    decided, weights = (
+        np.where(rng.random(n_rows) < 0.6, y, other),
+        rng.random(n_rows) if weighted else None,
+    )
+    result = evaluate(y, decided, labels=range(n_classes), sample_weight=weights)
+    rows = {"y_true": y, "y_pred": decided, "sample_weight": weights}
+    np.testing.assert_allclose(
+        result.confusion, oracle.table(y, decided, range(n_classes), weights)
+    )
+    assert result.values == pytest.approx(
+        {
+            "value": metrics.matthews_corrcoef(**rows),
+            "mcc": metrics.matthews_corrcoef(**rows),
+            "f1": metrics.f1_score(**rows, average="macro"),
+            "balanced_accuracy": metrics.balanced_accuracy_score(**rows),
+            "accuracy": metrics.accuracy_score(**rows),
+        }
+    )
+
+
+def test_a_rates_interval_is_scipys_jeffreys_interval():
+    (_, _), (fn, tp) = (result := evaluate(Y, NEW, confidence=0.9)).confusion
+    expected = beta.interval(0.9, tp + 0.5, fn + 0.5)
+    assert result.intervals["recall"] == pytest.approx(expected, abs=0.004)
+
+
+@pytest.mark.parametrize("wrap", [list, np.array, pd.Series, pd.Categorical, pl.Series])
+def test_labels_and_containers(wrap):
+    words, decided = (wrap(np.where(each, "fraud", "ok").tolist()) for each in (Y, NEW))
+    for y_pred in decided, NEW, NEW.astype(int), NEW.astype(float):
+        assert evaluate(words, y_pred, pos_label="fraud") == evaluate(Y, NEW)
+    assert evaluate(2 * Y - 1, wrap((2 * NEW - 1).tolist())) == evaluate(Y, NEW)
+
+
+def test_zeros_and_ones_are_flags_even_where_they_could_be_labels():
+    with pytest.warns(UserWarning, match="pass y_pred == 0"):
+        assert evaluate(1 - Y, NEW.astype(int), pos_label=0) == evaluate(Y, NEW)
+    assert evaluate(1 - Y, NEW, pos_label=0) == evaluate(Y + 1, NEW + 1, pos_label=2)
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"y_pred": AMOUNTS / 1e4}, "point.predict"),
+        ({"y_pred": np.ones((2000, 2))}, "point.predict"),
+        ({"y_pred": NEW + 1}, r"y_pred has \[2\].*labels="),
+        ({"y_pred": NEW[1:]}, "2000 rows but y_pred has 1999"),
+        ({"y_pred": [None, *NEW[1:]]}, "missing value"),
+        ({"y_true": Y + 1}, "pos_label="),
+        ({"y_true": AMOUNTS / 1e4}, "soft labels"),
+        ({"y_true": np.arange(2000) % 3, "prevalence": 0.1}, "one class against the rest"),
+        ({"pos_label": 7}, "not among the labels"),
+        ({"groups": [None] * 2000}, "missing value"),
+        ({"by": [1]}, "by has 1"),
+        ({"confidence": 95}, "between 0 and 1"),
+        ({"sample_weight": 0 * AMOUNTS}, "zero for all rows"),
+    ],
+)
+def test_errors_name_the_cause(changes, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate(**{"y_true": Y, "y_pred": NEW} | changes)
+
+
+def test_a_difference_is_paired():
+    new = OLD | (Y & (np.arange(2000) % 6 == 0))
+    one, other, both = evaluate(Y, new), evaluate(Y, OLD), compare(Y, new, OLD)
+    assert both.differences == pytest.approx(
+        {k: v - other.values[k] for k, v in one.values.items()}
+    )
+    assert one.intervals["mcc"][0] < other.intervals["mcc"][1]
+    assert "clearly better" in str(both)
+    assert "clearly worse" in str(compare(Y, OLD, new))
+    same = compare(Y, NEW, NEW, sample_weight=AMOUNTS)
+    assert (set(same.differences.values()), set(same.intervals.values())) == ({0}, {(0, 0)})
+    assert "no clear difference" in str(same)
+
+
+DATES = pd.Series(pd.to_datetime(["2026-10-01", "2025-12-01", None, "2026-02-01"] * 500))
+
+
+@pytest.mark.parametrize(
+    ("by", "keys"),
+    [
+        (["b", "a", None, "c"] * 500, ["a", "b", "c"]),
+        ([2.5, 10, np.nan, 1] * 500, [1, 2.5, 10]),
+        (pd.Categorical(["b", "a", None, "c"] * 500, ["c", "unused", "b", "a"]), ["c", "b", "a"]),
+        (DATES, sorted(DATES[:4].dropna())),
+        (DATES.to_numpy("M8[ns]"), sorted(DATES[:4].dropna())),
+        (
+            DATES.to_numpy("M8[D]"),
+            [datetime.date(*d, 1) for d in [(2025, 12), (2026, 2), (2026, 10)]],
+        ),
+        (DATES.dt.to_period("M"), [pd.Period(m) for m in ("2025-12", "2026-02", "2026-10")]),
+    ],
+)
+def test_segments_are_sorted_with_the_missing_last(by, keys):
+    result = evaluate(Y, NEW, by=by)
+    assert list(result.segments) == [*keys, None]
+    assert result.segments[None] == evaluate(Y[2::4], NEW[2::4])
+    assert compare(Y, NEW, OLD, by=by).segments[None] == compare(Y[2::4], NEW[2::4], OLD[2::4])
+    assert "(missing)" in str(result)
+    frame = result.to_frame()
+    assert frame.columns.tolist() == ["segment", "figure", "value", "low", "high"]
+    assert frame.query("figure == 'mcc'")["value"].tolist() == [
+        s.values["mcc"] for s in result.segments.values()
+    ]
+    assert pickle.loads(pickle.dumps(result)) == result
+
+
+def test_a_segment_without_positives_has_undefined_figures():
+    result = evaluate(Y, NEW, by=Y | (np.arange(2000) > 1000))
+    empty = result.segments[False]
+    undefined = {name for name, value in empty.values.items() if np.isnan(value)}
+    assert undefined == {"value", "mcc", "recall", "f1"}
+    assert undefined == {name for name, ends in empty.intervals.items() if np.isnan(ends).any()}
+    assert "undefined" in str(result)
+
+
+def test_under_prevalence_the_segments_add_up_to_the_whole():
+    result = evaluate(Y, NEW, prevalence=0.01, by=np.arange(2000) % 3)
+    np.testing.assert_allclose(sum(s.confusion for s in result.segments.values()), result.confusion)
+
+
+def test_copies_of_a_row_in_one_group_add_no_certainty():
+    def width(result):
+        return np.ptp(result.intervals["mcc"])
+
+    copies = Y.repeat(9), NEW.repeat(9)
+    grouped = evaluate(*copies, groups=np.arange(2000).repeat(9))
+    assert width(grouped) == pytest.approx(width(evaluate(Y, NEW)), rel=0.2)
+    assert width(grouped) > 2.5 * width(evaluate(*copies))
+    with pytest.warns(UserWarning, match="only 10 groups"):
+        evaluate(Y, NEW, groups=np.arange(2000) % 10)
+
+
+def weighted(rng, n_rows):
+    return *sample(rng, n_rows), {"sample_weight": rng.lognormal(0, 0.7, n_rows)}
+
+
+def ten_classes(rng, n_rows):
+    y, *others = rng.choice(10, (3, n_rows), p=np.arange(1, 11) / 55)
+    new, old = (
+        np.where(rng.random(n_rows) < p, y, o) for p, o in zip((0.7, 0.6), others, strict=True)
+    )
+    return y, new, old, {"labels": range(10)}
+
+
+def days(rng, n_rows):
+    day, y = np.arange(n_rows) // 50, rng.random(n_rows) < 0.1
+    score = rng.normal(size=n_rows) + 2.5 * y + rng.normal(0, 0.6, n_rows)[day]
+    return y, score > 1.9, score + rng.normal(0, 0.5, n_rows)[day] > 2.2, {"groups": day}
+
+
+@pytest.mark.parametrize(
+    ("draw", "n_rows"),
+    [(lambda *size: (*sample(*size), {}), 400), (weighted, 400), (ten_classes, 500), (days, 2000)],
+    ids=["20 positives", "weights", "10 classes", "40 groups"],
+)
+def test_coverage(draw, n_rows):
+    def judged(y, new, old, options):
+        return evaluate(y, new, **options), compare(y, new, old, **options)
+
+    rng = np.random.default_rng(0)
+    one, both = judged(*draw(rng, 500_000))
+    truths = np.array([one.values["mcc"], both.differences["mcc"]])
+    ends = np.array([[r.intervals["mcc"] for r in judged(*draw(rng, n_rows))] for _ in range(100)])
+    # Three standard errors below 95%.
+    assert (((ends[..., 0] <= truths) & (truths <= ends[..., 1])).mean(axis=0) >= 0.885).all()
+
+
+def test_a_limit_holds_on_rows_that_come_in_days():
+    rng, broken = np.random.default_rng(0), []
+    day = np.arange(8000) // 200
+    for _ in range(100):
+        y = rng.random(8000) < 0.05
+        score = rng.normal(size=8000) + 2.5 * y + rng.normal(0, 0.6, 40)[day]
+        options = {"objective": "recall", "max_fpr": 0.05, "limit_confidence": 0.95}
+        points = [best_threshold(y, score, groups=groups, **options) for groups in (day, None)]
+        broken.append([point.threshold < 1.6449 * np.hypot(1, 0.6) for point in points])
+    with_groups, without = np.mean(broken, axis=0)
+    assert with_groups <= 0.1 < 0.2 < without
+    with pytest.warns(UserWarning, match="only 10 groups"):
+        best_threshold(y, score, groups=day % 10, **options)
+    with pytest.raises(ValueError, match="limit_confidence"):
+        best_threshold(y, score, groups=day)

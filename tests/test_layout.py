@@ -1,0 +1,64 @@
+"""Imports run downwards, are plain statements, and keep each host in its own package."""
+
+import ast
+import modulefinder
+from pathlib import Path
+
+import pytest
+
+import boostmetrics
+
+PACKAGE = Path(boostmetrics.__file__).parent
+HOSTS = "xgboost", "lightgbm", "catboost"
+# From the bottom up. A part may import its own line and earlier ones, but no host another.
+LAYERS = [
+    "_types _warnings _slips _optional _storage",
+    "_engine",
+    "_inputs _categories _class_inputs _groups _tables _objectives _point _multiclass_point",
+    "_choosing _judging",
+    "_threshold _class_thresholds _curve _assessment _evaluation",
+    "_model",
+    "_training",
+    "plot",
+    " ".join(HOSTS),
+    "sklearn _snippet",
+    "__init__",
+]
+LAYER_OF = {part: level for level, line in enumerate(LAYERS) for part in line.split()}
+FILES = [path.relative_to(PACKAGE) for path in sorted(PACKAGE.rglob("*.py"))]
+
+
+def imports_of(file):
+    for node in ast.walk(ast.parse((PACKAGE / file).read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (name.name.split(".") for name in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = ["boostmetrics", *file.parts][: -node.level] if node.level else []
+            yield from ([*base, *(node.module or "").split(), name.name] for name in node.names)
+
+
+@pytest.mark.parametrize("file", FILES, ids=str)
+def test_imports_run_downwards(file):
+    own = file.parts[0].removesuffix(".py")
+    for names in imports_of(file):
+        top, part = [*".".join(names).split("."), ""][:2]
+        assert top != "importlib"
+        assert top not in HOSTS or top == own
+        assert top not in ("numba", "llvmlite") or own == "_engine"
+        if top == "boostmetrics":
+            assert LAYER_OF[part] <= LAYER_OF[own], part
+            assert part == own or not {part, own} <= {*HOSTS}
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_each_host_has_the_same_files(host):
+    names = {file.stem for file in FILES if file.parts[0] == host}
+    assert names >= {"_metric", "_logger", "_run", "_booster", "_model", "_bake", "_fit"}
+
+
+def test_a_freezer_finds_every_module(tmp_path):
+    (tmp_path / "app.py").write_text("import xgboost, lightgbm, boostmetrics.sklearn")
+    finder = modulefinder.ModuleFinder([str(PACKAGE.parent)])
+    finder.run_script(str(tmp_path / "app.py"))
+    found = {Path(module.__file__) for module in finder.modules.values() if module.__file__}
+    assert {PACKAGE / file for file in FILES} <= found
