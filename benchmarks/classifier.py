@@ -1,4 +1,4 @@
-"""ThresholdClassifier beside scikit-learn's tuner on real sets, and how its limits carry over."""
+"""ThresholdClassifier on real sets: beside scikit-learn's tuner, and ensemble against refit."""
 
 import sys
 import time
@@ -8,25 +8,42 @@ import datasets
 import numpy as np
 from lightgbm import LGBMClassifier
 from report import print_machine, print_table
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import matthews_corrcoef
 from sklearn.model_selection import StratifiedKFold, TunedThresholdClassifierCV, train_test_split
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from boostmetrics import at_threshold, best_threshold
 from boostmetrics.sklearn import ThresholdClassifier
 
-MAX_ROWS, TEST_SHARE, N_SPLITS = 12_000, 0.3, 8
+MAX_ROWS, TEST_SHARE, N_SPLITS = 8000, 0.3, 5
+
+
+def scaled(estimator):
+    return make_pipeline(SimpleImputer(), StandardScaler(), estimator)
+
+
 BASES = {
     "LightGBM": LGBMClassifier(n_jobs=1, verbose=-1),
     "XGBoost": XGBClassifier(n_jobs=1),
-    "Logistic regression": make_pipeline(
-        SimpleImputer(), StandardScaler(), LogisticRegression(max_iter=1000)
+    "Logistic regression": scaled(LogisticRegression(max_iter=1000)),
+}
+# Their scores are coarse or pile up at 0 and 1, so a mean over models has another distribution.
+COARSE = {
+    "Decision tree": scaled(DecisionTreeClassifier(random_state=0)),
+    "5 neighbours": scaled(KNeighborsClassifier()),
+    "20 extra trees": scaled(ExtraTreesClassifier(20, random_state=0)),
+    "Saturated LightGBM": LGBMClassifier(
+        n_estimators=60, learning_rate=0.5, min_child_samples=5, n_jobs=1, verbose=-1
     ),
 }
+ESTIMATORS = BASES | COARSE
 RIVAL, ENSEMBLE, REFIT = "TunedThresholdClassifierCV", "ThresholdClassifier", "ensemble=False"
 WRAPPERS = {
     RIVAL: lambda base: TunedThresholdClassifierCV(base, scoring="matthews_corrcoef"),
@@ -34,9 +51,9 @@ WRAPPERS = {
     ENSEMBLE: lambda base: ThresholdClassifier(base, cv=StratifiedKFold()),
     REFIT: lambda base: ThresholdClassifier(base, cv=StratifiedKFold(), ensemble=False),
 }
-MAIN_BASE = "LightGBM"  # The refit and the limits are measured on this one only.
+MAIN_BASE = "LightGBM"  # The limits are measured on this one only.
 RUNS = [
-    (base, method) for base in BASES for method in WRAPPERS if base == MAIN_BASE or method != REFIT
+    (base, method) for base in ESTIMATORS for method in WRAPPERS if base in BASES or method != RIVAL
 ]
 # Each limit with an objective that pushes against it, so that the limit decides the cut.
 LIMITS = {
@@ -62,9 +79,13 @@ def measure(name: str, seed: int, figures: Figures) -> None:
     X_train, X_test, y_train, y_test = split(name, seed)
     for base, method in RUNS:
         start = time.process_time()
-        model = WRAPPERS[method](BASES[base]).fit(X_train, y_train)
+        model = WRAPPERS[method](ESTIMATORS[base]).fit(X_train, y_train)
         figures["seconds", base, method][name].append(time.process_time() - start)
-        figures["mcc", base, method][name].append(matthews_corrcoef(y_test, model.predict(X_test)))
+        decided = model.predict(X_test)
+        figures["mcc", base, method][name].append(matthews_corrcoef(y_test, decided))
+        if method == ENSEMBLE:
+            figures["flagged", base][name].append(decided.mean())
+            figures["flagged out of fold", base][name].append(model.point_.flagged)
         if base != MAIN_BASE or method == RIVAL:
             continue
         scores = model.predict_proba(X_test)[:, 1]
@@ -95,25 +116,35 @@ def with_error(values: np.ndarray, form: str) -> str:
     return f"{values.mean():{form}} ± {error:{form.lstrip('+')}}"
 
 
-def gains(figures: Figures, base: str, method: str) -> np.ndarray:
-    return by_set(figures["mcc", base, method]) - by_set(figures["mcc", base, RIVAL])
+def gains(figures: Figures, base: str, rival: str) -> np.ndarray:
+    return by_set(figures["mcc", base, ENSEMBLE]) - by_set(figures["mcc", base, rival])
 
 
-def print_gains(figures: Figures) -> None:
+def median_and_range(values: np.ndarray, form: str) -> str:
+    return f"{np.median(values):{form}} ({values.min():{form}} to {values.max():{form}})"
+
+
+def print_gains(figures: Figures, names: list[str]) -> None:
+    rows, is_fresh = [], np.isin(names, list(datasets.FRESH))
+    for base in BASES:
+        gain = gains(figures, base, RIVAL)
+        ours, theirs = (by_set(figures["seconds", base, m]).sum() for m in (ENSEMBLE, RIVAL))
+        row = [base, median_and_range(gain, "+.3f"), with_error(gain, "+.3f")]
+        row += [f"{(gain > 0).sum()} of {len(gain)}", with_error(gain[is_fresh], "+.3f")]
+        rows.append([*row, f"{ours / theirs:.2f}x"])
+    header = ["Estimator", "Median (range)", "Mean", "Sets ahead", "Mean, fresh sets", "CPU time"]
+    print_table(f"Gain in test MCC over `{RIVAL}`", header, rows)
+
+
+def print_ensembles(figures: Figures, names: list[str]) -> None:
     rows = []
-    for base, method in RUNS:
-        mcc, seconds = (by_set(figures[what, base, method]).mean() for what in ("mcc", "seconds"))
-        gain = gains(figures, base, method)
-        lead = [with_error(gain, "+.3f"), f"{(gain > 0).sum()} of {len(gain)}"]
-        lead = ["", ""] if method == RIVAL else lead
-        rows.append([base, f"`{method}`", f"{mcc:.3f}", *lead, f"{seconds:.2f}"])
-    header = ["Estimator", "Tuner", "Test MCC", "Gain", "Sets ahead", "CPU seconds a fit"]
-    print_table("Test MCC with the same estimator", header, rows)
-
-
-def print_sets(figures: Figures, names: list[str]) -> None:
-    columns = [[f"{gain:+.3f}" for gain in gains(figures, base, ENSEMBLE)] for base in BASES]
-    print_table("The gain by set", ["Set", *BASES], list(zip(names, *columns, strict=True)))
+    for base in ESTIMATORS:
+        gain = gains(figures, base, REFIT)
+        ratio = by_set(figures["flagged", base]) / by_set(figures["flagged out of fold", base])
+        worst = f"{gain.min():+.3f} ({names[gain.argmin()]})"
+        rows.append([base, with_error(gain, "+.3f"), worst, median_and_range(ratio, ".2f")])
+    header = ["Estimator", "Gain in test MCC", "Worst set", "Flagged, test over out of fold"]
+    print_table(f"The ensemble against `{REFIT}`", header, rows)
 
 
 def print_limits(figures: Figures) -> None:
@@ -130,15 +161,15 @@ def print_limits(figures: Figures) -> None:
 
 
 def main(quick: bool) -> None:
-    names = ["mortgages", "tumours"] if quick else datasets.NAMES
+    names = ["applicants", "attrition"] if quick else [*datasets.NAMES, *datasets.FRESH]
     for base in BASES.values():  # Importing and compiling are not part of the times.
-        ThresholdClassifier(base).fit(*split("tumours", 0)[::2])
+        ThresholdClassifier(base).fit(*split("applicants", 0)[::2])
     figures: Figures = defaultdict(lambda: defaultdict(list))
     for name in names:
         for seed in range(1 if quick else N_SPLITS):
             measure(name, seed, figures)
-    print_gains(figures)
-    print_sets(figures, names)
+    print_gains(figures, names)
+    print_ensembles(figures, names)
     print_limits(figures)
 
 

@@ -1,10 +1,12 @@
 """One timed job of cold.py. It imports nothing before the clock starts, except NumPy."""
 
+import json
 import sys
 import time
+import timeit
 
 import numpy as np
-from plain import plain_numpy
+from plain import plain_numpy, weighted_numpy
 
 
 def jitted_argsort(y, score):
@@ -37,9 +39,29 @@ def call(n: str, method: str) -> float:
     return time.perf_counter() - start
 
 
-def train(n_valid: str, n_rounds: str, method: str) -> float:
+def repeat(n: str, share: str, weighted: str, seconds: str) -> list[float]:
+    """Our median call after the first, NumPy's, their ratio, and our longest call."""
+    import boostmetrics
+
     rng = np.random.default_rng(0)
-    x = rng.normal(size=(5 * int(n_valid), 10))
+    y = (rng.random(int(n)) < float(share)).astype(np.float32)
+    score = (1 / (1 + np.exp(3 - rng.normal(size=len(y)) - 2 * y))).astype(np.float32)
+    weights = rng.uniform(0.5, 2, len(y)).astype(np.float32) if weighted == "True" else None
+    calls = (
+        lambda: boostmetrics.best_threshold(y, score, sample_weight=weights, n_jobs=1).mcc,
+        lambda: plain_numpy(y, score) if weights is None else weighted_numpy(y, score, weights),
+    )
+    assert np.isclose(*(each() for each in calls))
+    turns, end = [], time.perf_counter() + float(seconds)
+    while time.perf_counter() < end:
+        turns.append([timeit.timeit(each, number=1) for each in calls])
+    ours, theirs = np.transpose(turns)
+    return [np.median(ours), np.median(theirs), np.median(theirs / ours), ours.max()]
+
+
+def train(n_train: str, n_valid: str, n_rounds: str, method: str) -> float:
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(int(n_train) + int(n_valid), 10))
     y = x[:, 0] + x[:, 1] * x[:, 2] + rng.normal(size=len(x)) > 3
     start = time.perf_counter()
     import lightgbm as lgb
@@ -48,17 +70,17 @@ def train(n_valid: str, n_rounds: str, method: str) -> float:
         return "MCC", plain_numpy(dataset.get_label(), score), True
 
     callbacks = []
-    if method != "numpy":
+    if method in ("exact", "smooth"):
         from boostmetrics.lightgbm import MCCMetric, ThresholdLogger
 
         metric, callbacks = MCCMetric(smooth=method == "smooth"), [ThresholdLogger(period=0)]
     n = int(n_valid)
     lgb.train(
-        {"objective": "binary", "metric": "None", "verbose": -1},
+        {"objective": "binary", "metric": "auc" if method == "auc" else "None", "verbose": -1},
         lgb.Dataset(x[n:], y[n:]),
         int(n_rounds),
         valid_sets=[lgb.Dataset(x[:n], y[:n])],
-        feval=metric,
+        feval=None if method == "auc" else metric,
         callbacks=callbacks,
     )
     return time.perf_counter() - start
@@ -73,4 +95,5 @@ def warm_up() -> float:
 
 
 if __name__ == "__main__":
-    print({"call": call, "train": train, "warm_up": warm_up}[sys.argv[1]](*sys.argv[2:]))
+    jobs = {"call": call, "repeat": repeat, "train": train, "warm_up": warm_up}
+    print(json.dumps(jobs[sys.argv[1]](*sys.argv[2:])))

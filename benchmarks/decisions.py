@@ -17,7 +17,7 @@ from decisions_training import SETTINGS, train_once
 from report import print_machine, print_table
 from tqdm import tqdm
 
-N_SPLITS = 20
+N_SPLITS = 10
 CASES = list(product(PATIENCES, SETTINGS))
 RIVALS = "exact", "logloss"
 
@@ -115,7 +115,7 @@ def draw_chart(test: pd.DataFrame, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="two sets, to see that it works")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the scores (about 9 GB)")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the scores (several GB)")
     parser.add_argument("--chart", type=Path, help="where to save the chart")
     parser.add_argument("--only", choices=["usual", "grid"], help="the usual settings, or the grid")
     options = parser.parse_args()

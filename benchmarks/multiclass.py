@@ -148,6 +148,15 @@ def print_speed(n_rows: int) -> None:
     header = ["Rows", "Classes", "ms", "Over `argmax` and `bincount`", "Extra MB"]
     print_table("`best_class_thresholds(smooth=True)`, one thread", header, rows)
 
+    sample = simulated(n_rows // 10, 5)
+    calls = {
+        "ours": partial(best_class_thresholds, *sample, objective="f1", smooth=True, n_jobs=1),
+        "peer": partial(optimize_thresholds, *sample, metric="f1"),
+    }
+    seconds = interleaved(calls, n_turns=5)
+    lead = spread(seconds["peer"] / seconds["ours"], times)
+    print(f"\nThe peer's time over ours, on {n_rows // 10:,} rows of five classes: {lead}")
+
 
 def print_rounds(n_rows: int) -> None:
     y, scores = simulated(n_rows, 5)

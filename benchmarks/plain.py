@@ -14,3 +14,11 @@ def plain_numpy(y, score):
     first = np.flatnonzero(np.append(True, positives[1:] != positives[:-1]))
     flagged = float(len(y)) - np.searchsorted(np.sort(score), positives[first])
     return best_of(float(len(positives)) - first, flagged, float(len(positives)), float(len(y)))
+
+
+def weighted_numpy(y, score, weights):
+    order = np.argsort(score)[::-1]
+    ranked, weights = score[order], weights[order].astype(float)
+    flagged, tp = weights.cumsum(), (weights * y[order]).cumsum()
+    is_cut = np.append(ranked[1:] != ranked[:-1], False)
+    return best_of(tp[is_cut], flagged[is_cut], tp[-1], flagged[-1])

@@ -22,8 +22,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         chart = Path(scratch, CHART.name) if options.quick else CHART
         parts = {
-            "cold": cold.main,
-            "speed": lambda quick: speed.main(quick, chart),
+            "cold": lambda quick: cold.main(quick, chart),
+            "speed": speed.main,
             "scaling": scaling.main,
             "training": training.main,
         }

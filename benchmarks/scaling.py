@@ -27,7 +27,7 @@ CHOICES = [
 def main(quick: bool) -> None:
     warm_up()
     _choices(10**5 if quick else 10**6)
-    _growth([10**4, 10**5] if quick else [10**6, 10**7, 10**8])
+    _growth([10**4, 10**5] if quick else [10**6, 10**7])
 
 
 def _choices(n: int) -> None:

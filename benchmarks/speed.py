@@ -1,13 +1,11 @@
 """The search, the curve and the assessment against their contenders."""
 
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import race
 import workloads
 from contenders import BASELINE, OTHERS
-from matplotlib.figure import Figure
 from race import OURS, Times, lead
 from report import milliseconds, print_table, spread, times
 
@@ -19,18 +17,16 @@ def fairest(runs: list[Times]) -> Times:
     return min(runs, key=lambda run: np.median(run["NumPy"] / run[OURS]))
 
 
-def main(quick: bool, chart: Path) -> None:
-    sizes = [2000, 20_000] if quick else [10**power for power in range(3, 8)]
+def main(quick: bool) -> None:
+    sizes = [2000, 20_000] if quick else [10**power for power in range(3, 7)]
     headline = 20_000 if quick else 10**6
     with closing(race.Track()) as track:
         results = {}
         for name in workloads.ALL:
-            own_sizes = [n for n in sizes if name in USUAL or n <= headline]
-            for n, sample in zip(own_sizes, workloads.at_sizes(name, own_sizes), strict=True):
+            for n, sample in zip(sizes, workloads.at_sizes(name, sizes), strict=True):
                 names = list(OTHERS) if name in USUAL and n == headline else ["NumPy"]
                 results[name, n] = track.run(race.search, *sample, names=names)
         _print_search(results, sizes, headline)
-        _draw(INFORMATIVE[0], fairest(results[INFORMATIVE[0], headline]), headline, chart)
         _print_variants(track, headline)
 
 
@@ -48,10 +44,7 @@ def _print_search(results: dict, sizes: list[int], headline: int) -> None:
         behind = np.median(run[OURS] - run["NumPy"])
         return f"{cell} ({behind * 1e6:,.0f} µs behind)" if behind > 0 else cell
 
-    rows = [
-        [name, *(against_numpy(results[name, n]) if (name, n) in results else "" for n in sizes)]
-        for name in workloads.ALL
-    ]
+    rows = [[name, *(against_numpy(results[name, n]) for n in sizes)] for name in workloads.ALL]
     print_table("Lead over NumPy, by rows", ["Workload", *(f"{n:,}" for n in sizes)], rows)
 
 
@@ -77,17 +70,3 @@ def _print_variants(track: race.Track, n: int) -> None:
     header = ["Workload", "`threshold_curve`: lead over `roc_curve`"]
     header += ["`assess_threshold` over argsort + scan", "the same with `n_jobs=1`"]
     print_table(f"The other functions at {n:,} rows", header, rows)
-
-
-def _draw(workload: str, run: Times, n: int, path: Path) -> None:
-    seconds = {name: np.median(run[name]) for name in (OURS, *OTHERS)}
-    names = sorted(seconds, key=seconds.__getitem__, reverse=True)
-    figure = Figure(figsize=(7, 2.6), layout="constrained")
-    ax = figure.subplots()
-    colours = ["#D55E00" if name == OURS else "#999999" for name in names]
-    bars = ax.barh(names, [seconds[name] * 1e3 for name in names], color=colours)
-    ax.bar_label(bars, [f"{milliseconds(seconds[name])} ms" for name in names], padding=4)
-    ax.set(xlabel="Milliseconds (shorter is better)", title=f"Best MCC of {n:,} scores, {workload}")
-    ax.margins(x=0.12)
-    ax.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=110)

@@ -143,22 +143,15 @@ def _seconds_a_round(run: Run, n_rounds: int, n_turns: int) -> dict[str, list[fl
 def main(quick: bool) -> None:
     boostmetrics.warm_up()
     rng = np.random.default_rng(0)
-    n_train, n_large = (5000, 10_000) if quick else (10**6, 8 * 10**6)
-    hosts = {"XGBoost": _xgboost, "LightGBM": _lightgbm, "CatBoost": _catboost}
-    # Rows, hosts, rounds and turns. The second size is large enough for the search's threads to
-    # meet the host's.
-    plans = [(n_train, list(hosts), 15, 5), (n_large, ["XGBoost", "LightGBM"], 6, 3)]
-    train, rows = workloads.features(rng, n_train), []
-    for n_valid, names, n_rounds, n_turns in plans:
-        valid = workloads.features(rng, n_valid)
-        for name in names:
-            lengths = (2, 1) if quick else (n_rounds, n_turns)
-            seconds = _seconds_a_round(hosts[name](train, valid), *lengths)
-            cells = [spread(seconds[variant], milliseconds) for variant in VARIANTS]
-            over_idle = spread(np.divide(seconds[EXACT], seconds[IDLE]), times)
-            rows.append([f"{name}, {n_valid:,}", *cells, over_idle])
+    n_rows, n_rounds, n_turns = (5000, 2, 1) if quick else (10**6, 10, 3)
+    train, valid = (workloads.features(rng, n_rows) for _ in range(2))
+    rows = []
+    for name, host in {"XGBoost": _xgboost, "LightGBM": _lightgbm, "CatBoost": _catboost}.items():
+        seconds = _seconds_a_round(host(train, valid), n_rounds, n_turns)
+        cells = [spread(seconds[variant], milliseconds) for variant in VARIANTS]
+        rows.append([name, *cells, spread(np.divide(seconds[EXACT], seconds[IDLE]), times)])
     print_table(
-        f"Milliseconds a round, with {n_train:,} training rows",
-        ["Host, validation rows", *VARIANTS, "`mcc_eval` over idle"],
+        f"Milliseconds a round, with {n_rows:,} training rows and as many validation rows",
+        ["Host", *VARIANTS, "`mcc_eval` over idle"],
         rows,
     )

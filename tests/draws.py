@@ -297,7 +297,7 @@ def draw_lightgbm(rng):
 _FOR_TWO_CLASSES = "scale_pos_weight", "boost_from_average", "boosting_type"
 
 
-def _with_text_or_embedding(part, kind):
+def with_text_or_embedding(part, kind):
     """One more column, which tells something of the class."""
     numbers = np.random.default_rng(part.y.sum())
     hints = part.y + numbers.normal(size=(2, len(part.y)))
@@ -340,7 +340,7 @@ def draw_catboost(rng):
     if isinstance(train.x, pd.DataFrame) and "start" not in way and rng.random() < 0.4:
         way["column"] = rng.choice(["note", "vector"])
         train, valid, other = (
-            _with_text_or_embedding(part, way["column"]) for part in (train, valid, other)
+            with_text_or_embedding(part, way["column"]) for part in (train, valid, other)
         )
     labels = np.arange(rows.get("n_classes", 2))
     if "text_labels" in way:

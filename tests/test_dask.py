@@ -2,12 +2,13 @@
 
 import json
 
+import class_cases
 import numpy as np
 import pytest
 from checks import counts
 from hosts import TRAIN, VALID, WEIGHTED, XGB, Part, assert_promise, logger, native_loss
 
-from boostmetrics import Cost, best_threshold
+from boostmetrics import Cost, best_class_thresholds, best_threshold
 from boostmetrics._inputs import read_rows
 from boostmetrics._objectives import read_choice
 from boostmetrics._training.metric import tune_round
@@ -161,3 +162,33 @@ def test_a_nan_score_on_one_worker_stops_all(client):
 
     with pytest.raises(ValueError, match="On worker 1: y_score has a missing value"):
         train(client, metric=spoiled)
+
+
+def test_xgboosts_own_stopper_maximises(client):
+    from xgboost import dask as dxgb
+
+    model = dxgb.DaskXGBClassifier(eval_metric=mcc_eval, early_stopping_rounds=4, max_depth=3)
+    model.client = client
+    model.fit(*spread(client, TRAIN)[:2], eval_set=[spread(client, VALID)[:2]], verbose=False)
+    assert 0 < model.best_iteration == np.argmax(model.evals_result()["validation_0"]["MCC"])
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+def test_several_classes_though_a_worker_lacks_some(client, smooth):
+    from xgboost import dask as dxgb
+
+    order = np.argsort(class_cases.WEIGHTED.y)
+    valid = Part(*(each[order] for each in class_cases.WEIGHTED[:3]))
+    model = dxgb.DaskXGBClassifier(
+        eval_metric=MCCMetric(smooth=smooth), callbacks=[logger(XGB, 3)], n_estimators=12
+    )
+    model.client, spread_out = client, spread(client, valid)
+    model.fit(
+        *spread(client, class_cases.TRAIN)[:2],
+        eval_set=[spread_out[:2]],
+        sample_weight_eval_set=[spread_out.weights],
+        verbose=False,
+    )
+    scores = XGB.scores(model.get_booster(), valid.x)
+    expected = best_class_thresholds(valid.y, scores, sample_weight=valid.weights, smooth=smooth)
+    assert operating_point(model) == expected

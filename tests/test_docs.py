@@ -17,7 +17,8 @@ EXAMPLES = {
     "roc_walkthrough.py": ("AUC 0.787", ["roc.gif", "roc_curve.png", "roc_cuts.png"]),
     "training_report.py": ("kept round", ["history.png", "report.png"]),
     "cross_validate_and_deploy.py": ("A new process flags", ["model.ubj"]),
-    "fraud.py": ("With 95% confidence", ["fraud.txt"]),
+    "fraud.py": ("clearly better than the baseline in savings", ["fraud.txt", "months.png"]),
+    "severity.py": ("Tuned thresholds found", []),
     "dask_cluster.py": ("The same as on one machine: True", []),
 }
 
@@ -25,7 +26,7 @@ EXAMPLES = {
 MARKS = {
     "cluster": ["dask_cluster", "distributed"],
     "tools": ["deploying", "tuning"],
-    "slow": ["roc_walkthrough", "training_report", "cross_validate_and_deploy"],
+    "slow": ["roc_walkthrough", "training_report", "cross_validate_and_deploy", "fraud"],
 }
 
 

@@ -1,4 +1,4 @@
-"""Smoothing, against a slow version of the method that docs/choosing.md describes."""
+"""Smoothing, against a slow version of the method that docs/evidence.md describes."""
 
 import math
 

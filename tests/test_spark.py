@@ -2,11 +2,12 @@
 
 import sys
 
+import class_cases
 import numpy as np
 import pytest
 from hosts import TRAIN, WEIGHTED, XGB, assert_promise, logger
 
-from boostmetrics import Cost, best_threshold
+from boostmetrics import Cost, best_class_thresholds, best_threshold
 from boostmetrics.xgboost import ThresholdMetric, operating_point
 
 pytestmark = [pytest.mark.cluster, pytest.mark.timeout(280)]
@@ -73,3 +74,25 @@ def test_counts_equal_those_of_the_gathered_predictions(spark, options, choice):
     n_rounds = model.get_booster().num_boosted_rounds()
     assert n_rounds == len(logged) - 4
     assert "smooth" in choice or n_rounds == np.argmax(logged) + 1
+
+
+def test_several_classes(spark):
+    from pyspark.ml.linalg import Vectors
+    from xgboost.spark import SparkXGBClassifier
+
+    rows = [
+        (Vectors.dense(x), int(y), part is class_cases.VALID)
+        for part in (class_cases.TRAIN, class_cases.VALID)
+        for x, y in zip(*part[:2], strict=True)
+    ]
+    model = SparkXGBClassifier(
+        num_workers=2,
+        force_repartition=True,
+        n_estimators=12,
+        validation_indicator_col="is_valid",
+        custom_metric=ThresholdMetric("f1"),
+        callbacks=[logger(XGB, 3)],
+    ).fit(spark.createDataFrame(rows, ["features", "label", "is_valid"]))
+    x, y = class_cases.VALID[:2]
+    expected = best_class_thresholds(y, XGB.scores(model.get_booster(), x), objective="f1")
+    assert operating_point(model) == expected

@@ -2,7 +2,7 @@
 
 The best cut is a spike of noise. So each point of an even grid over the logit of the flagged share
 votes for its own place, the more strongly the nearer its value is to the peak. The cut is the one
-nearest to the mean vote. docs/choosing.md has the method and the evidence.
+nearest to the mean vote. docs/evidence.md has the method and its results.
 """
 
 import math

@@ -80,7 +80,7 @@ def _class_confusion(point: MulticlassPoint, ax: Axes | None) -> Axes:
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
     set_names(ax.xaxis, places, names, **slant)
     set_names(ax.yaxis, places, names)
-    title = f"{spell_value(point)}, shaded by share of the true class"
+    title = f"{spell_value(point)}\nShade: share of the true class"
     ax.set(xlabel="Decision", ylabel="True class", title=title)
     return ax
 
