@@ -1,6 +1,6 @@
 """Columns of labels, groups or segments, as numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,16 +14,20 @@ _SMALL_RANGE = 2**16
 
 
 def factorize(values: Any, name: str, n_rows: int | None = None) -> tuple[list[Any], Array]:
-    """The distinct values in sorted order, and each row's place among them, or `MISSING`."""
+    """The distinct values in order, and each row's place among them, or `MISSING`.
+
+    Categories keep their own order. Other values are sorted.
+    """
     dtype = getattr(values, "dtype", None)
-    if hasattr(values, "factorize") and getattr(dtype, "kind", "O") in "OM":
-        # pandas keeps the order of categories, and is much quicker on text, dates and periods.
-        import pandas
+    if hasattr(values, "factorize") and not (isinstance(dtype, np.dtype) and dtype.kind in "fiub"):
+        import pandas  # It is much quicker on text, dates and periods.
 
         codes, distinct = pandas.factorize(values, sort=True)
         keys = [key.item() if isinstance(key, np.generic) else key for key in distinct]
     else:
-        keys, codes = _factorize(read_column(values, name))
+        keys, codes = _factorize(_read_keys(values, name))
+        if type(dtype).__name__ == "Enum":  # Of polars.
+            keys, codes = _ordered(keys, codes, list(dtype.categories).index)  # type: ignore[union-attr]
     if n_rows is not None and len(codes) != n_rows:
         raise ValueError(
             f"y_true has {n_rows} rows but {name} has {len(codes)}. Pass one entry for each row."
@@ -34,12 +38,29 @@ def factorize(values: Any, name: str, n_rows: int | None = None) -> tuple[list[A
 def factorize_whole(
     values: ArrayLike, name: str, n_rows: int | None = None
 ) -> tuple[list[Any], Array]:
-    """The same for a column in which nothing may be missing."""
+    """The same where nothing may be missing. Categories are sorted too, as models sort them."""
     keys, codes = factorize(values, name, n_rows)
     if codes.min(initial=0) == MISSING:
         row = int(codes.argmin())
         raise missing_error(name, row, read_column(values, name)[row])
-    return keys, codes
+    return _ordered(keys, codes, _sort_key)
+
+
+def _ordered(keys: list[Any], codes: Array, by: Callable[[Any], Any]) -> tuple[list[Any], Array]:
+    ordered = sorted(keys, key=by)
+    if ordered == keys:
+        return keys, codes
+    places = {key: place for place, key in enumerate(ordered)}
+    return ordered, np.array([*map(places.get, keys), MISSING], np.intp)[codes]
+
+
+def _read_keys(values: Any, name: str) -> Array:
+    """NumPy drops the time zone of a polars or Arrow column, and rounds integers beside a null."""
+    column, kind = read_column(values, name), getattr(values, "dtype", getattr(values, "type", ""))
+    has_zone = getattr(kind, "time_zone", None) or getattr(kind, "tz", None)
+    if has_zone or (column.dtype.kind == "f" and "int" in str(kind).lower()):
+        return np.array(values.to_pylist() if hasattr(values, "type") else values.to_list(), object)
+    return column
 
 
 def _factorize(column: Array) -> tuple[list[Any], Array]:
@@ -56,8 +77,7 @@ def _factorize(column: Array) -> tuple[list[Any], Array]:
     if kind in "OUS":
         values = column.tolist()
         keys = [key for key in dict.fromkeys(values) if not is_missing(key)]
-        # Values of different types cannot be compared, so the type's name orders them first.
-        keys.sort(key=lambda key: (_kind_of(key), key))
+        keys.sort(key=_sort_key)
         places = {key: place for place, key in enumerate(keys)}
         return keys, np.array([places.get(value, MISSING) for value in values], np.intp)
     is_known, codes = column == column, np.full(len(column), MISSING)
@@ -68,8 +88,9 @@ def _factorize(column: Array) -> tuple[list[Any], Array]:
     return distinct.tolist(), codes
 
 
-def _kind_of(key: object) -> str:
-    return "" if isinstance(key, int | float | np.number) else type(key).__name__
+def _sort_key(key: object) -> tuple[str, Any]:
+    """Values of different types cannot be compared, so the type's name orders them first."""
+    return "" if isinstance(key, int | float | np.number) else type(key).__name__, key
 
 
 def read_label_list(labels: ArrayLike) -> list[Any]:

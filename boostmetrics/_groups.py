@@ -16,12 +16,12 @@ def read_groups(groups: ArrayLike, n_rows: int) -> Array:
 
 
 def too_few(n_groups: int, confidence: float) -> str | None:
-    """A warning, unless there are enough groups to tell their spread: 30 at 95%, and 150 at 99%."""
-    needed = max(math.ceil(1.5 / (1 - confidence) - 1e-9), 10)
+    """A warning, unless there are enough groups to tell their spread: 25 at 95%, and 125 at 99%."""
+    needed = max(math.ceil(1.25 / (1 - confidence) - 1e-9), 10)
     if n_groups >= needed:
         return None
     return (
-        f"There are only {n_groups} groups that count, and a confidence of {confidence:g} needs "
+        f"There are only {n_groups} groups to go by, and a confidence of {confidence:g} needs "
         f"about {needed}. The result is less sure than it claims. Use more groups."
     )
 

@@ -61,7 +61,7 @@ def best_threshold(
         stopping. Needs SciPy.
     groups : array-like, optional
         For `limit_confidence`: each row's customer or day, if rows of one group are not
-        independent. The guarantee is then approximate, and needs 30 groups or more at 0.95.
+        independent. The guarantee is then approximate, and needs 25 groups or more at 0.95.
 
     Returns
     -------

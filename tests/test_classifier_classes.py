@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from class_cases import LABELS, TRAIN, VALID
 from classifier_cases import catboost, each_booster, lightgbm, rounds_in, xgboost
@@ -91,3 +92,39 @@ def test_the_scores_are_those_of_cross_val_predict():
 def test_what_cannot_work_says_so(options, message):
     with pytest.raises(ValueError, match=message):
         ThresholdClassifier(**{"estimator": LogisticRegression()} | options).fit(X, WORDS)
+
+
+@pytest.mark.parametrize("names", [["10", "2", "33", "1"], ["9", "10", "9", "9"]])
+def test_catboost_orders_labels_that_spell_numbers_otherwise(names):
+    letters = np.array(list("abcd"))[np.unique(names, return_inverse=True)[1]]
+    numeric, plain = (
+        ThresholdClassifier(catboost(8).set_params(learning_rate=0.1), cv=2).fit(
+            TRAIN.x, np.array(labels)[TRAIN.y]
+        )
+        for labels in (names, letters)
+    )
+    assert numeric.n_rounds_ > 3
+    assert numeric.point_.mcc == pytest.approx(plain.point_.mcc, abs=0.05)
+
+
+def test_categories_in_their_own_order_still_match_the_sorted_columns():
+    y = pd.Series(pd.Categorical.from_codes(TRAIN.y, ["none", "mild", "moderate", "severe"]))
+    scores = LogisticRegression().fit(TRAIN.x, y).predict_proba(TRAIN.x)
+    assert best_class_thresholds(y, scores) == best_class_thresholds(y.tolist(), scores)
+
+
+def test_a_point_for_other_columns_cannot_be_set():
+    clf = ThresholdClassifier(LogisticRegression(), cv=2).fit(TRAIN.x, TRAIN.y)
+    turned = best_class_thresholds(TRAIN.y, clf.oof_scores_[:, ::-1], labels=[3, 2, 1, 0])
+    with pytest.raises(ValueError, match="does not fit the classes"):
+        clf.point_ = turned
+
+
+def test_a_fitted_model_and_the_rows_may_each_lack_a_class():
+    model, kept = LogisticRegression().fit(TRAIN.x, TRAIN.y), TRAIN.y < 3
+    clf = ThresholdClassifier(model, cv="prefit").fit(TRAIN.x[kept], TRAIN.y[kept])
+    assert clf.point_.confusion.sum(axis=1).tolist() == [*np.bincount(TRAIN.y[kept]), 0]
+    y, scores = np.append(4, TRAIN.y[1:]), np.pad(model.predict_proba(TRAIN.x), [(0, 0), (0, 1)])
+    assert threshold_scorer()(model, TRAIN.x, y) == best_class_thresholds(y, scores).mcc
+    with pytest.raises(ValueError, match="Spell the labels"):
+        threshold_scorer()(model, TRAIN.x, TRAIN.y + 1)

@@ -268,6 +268,15 @@ def test_a_small_frame_is_read_once_and_scored_alike(booster, monkeypatch):
     assert [each.shape for each in quick] == [(9, 2)] * 3
 
 
+def test_a_subclass_scores_a_small_frame_through_its_own_predict_proba():
+    class Tempered(type(xgboost())):
+        def predict_proba(self, X):
+            return super().predict_proba(X) / 2 + 0.25
+
+    clf = ThresholdClassifier(Tempered(n_estimators=5), cv=SPLITS).fit(FRAME, Y)
+    assert np.array_equal(clf.predict_proba(FRAME[:9]), clf.predict_proba(FRAME)[:9])
+
+
 def test_a_catboost_fold_claims_no_best_round():
     clf = ThresholdClassifier(catboost(), cv=SPLITS, early_stopping_rounds=3).fit(X, Y)
     assert (clf.estimators_[0].get_best_iteration(), clf.n_features_in_) == (None, 4)

@@ -7,6 +7,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -243,3 +244,33 @@ def test_a_limit_holds_on_rows_that_come_in_days():
         best_threshold(y, score, groups=day % 10, **options)
     with pytest.raises(ValueError, match="limit_confidence"):
         best_threshold(y, score, groups=day)
+
+
+def test_groups_without_an_error_do_not_prove_more_than_their_number():
+    y = np.arange(2000) < 1000
+    assert 0.9 < evaluate(y, y, groups=np.arange(2000) % 40).intervals["recall"][0] < 0.95
+    assert evaluate(y, y, groups=np.arange(2000)).intervals["recall"][0] > 0.99
+
+
+def test_classes_are_sorted_but_segments_keep_the_order_of_categories():
+    order, y = ["low", "mid", "high"], ["low"] * 3 + ["mid"] * 2 + ["high"]
+    for column in pd.Categorical(y, order), pl.Series(y, dtype=pl.Enum(order)):
+        result = evaluate(column, y, by=column)
+        assert (result.confusion.diagonal().tolist(), [*result.segments]) == ([1, 3, 2], order)
+
+
+def test_segments_keep_large_integers_and_time_zones():
+    y, ids = [0, 1, 1], [2**60 + 1, 2**60 + 2, None]
+    for by in pd.Series(ids, dtype="Int64"), pl.Series(ids), pa.array(ids):
+        assert [*evaluate(y, y, by=by).segments] == ids
+    days = pd.Series(pd.date_range("2024-01-01", periods=3, tz="Asia/Tokyo"))
+    for by in days, pl.from_pandas(days), pa.array(days):
+        assert [key.day for key in evaluate(y, y, by=by).segments] == [1, 2, 3]
+
+
+def test_flags_that_may_mean_the_other_class_warn():
+    is_ok = np.arange(100) >= 20
+    with pytest.warns(UserWarning, match="clearly reversed.*1 stands for 'ok'"):
+        evaluate(np.where(is_ok, "ok", "fraud"), is_ok.astype(int), pos_label="fraud")
+    with pytest.warns(UserWarning, match="positive label is False"):
+        evaluate(is_ok, is_ok, pos_label=False)

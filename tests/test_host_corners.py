@@ -106,3 +106,8 @@ def test_catboost_allows_for_rounding_and_for_no_more():
         return CAT.ours.predict(model, rows).sum()
 
     assert n_flagged(200 * ulp) == point.tp + point.fp > n_flagged(2000 * ulp)
+
+
+def test_a_metric_is_told_how_to_choose_the_positive_class():
+    with pytest.raises(TypeError, match="Train on y == 'fraud'"):
+        LGB.ours.MCCMetric(pos_label="fraud")

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from .._categories import factorize_whole, read_label_list, recoded, shown
@@ -73,14 +74,31 @@ def read_decisions(decisions: ArrayLike, name: str, truth: Truth) -> Array:
     if any(isinstance(key, float) and key % 1 and key not in labels for key in keys):
         raise ValueError(f"{name} has the values {shown(keys)}. {_NOT_SCORES}")
     if len(labels) == 2 and set(keys) <= {0, 1}:
-        could_be_labels = set(keys) <= set(labels) and not isinstance(keys[0], bool)
-        if could_be_labels and any(labels.index(key) != key for key in keys):
-            warn(
-                f"{name} is read as 1 for flagged and 0 for not flagged, as point.predict gives "
-                f"them, though the positive label is {labels[1]!r}. If it holds labels, pass "
-                f"{name} == {labels[1]!r}. Booleans are never ambiguous."
-            )
+        warn(_doubt_about_flags(keys, codes, name, truth))
         labels = [0, 1]
     elif labels == [None, 1] and set(keys) <= {-1, 1}:
         labels = [-1, 1]
     return recoded(keys, codes, labels, name, mend)
+
+
+def _doubt_about_flags(keys: list[Any], codes: Array, name: str, truth: Truth) -> str | None:
+    """A warning if zeros and ones, which are read as flags, may be labels or class numbers."""
+    labels, positive = truth.labels, truth.labels[1]
+    if positive == 1:
+        return None
+    read = f"{name} is read as 1 for flagged and 0 for not flagged, as point.predict gives them"
+    if set(keys) <= set(labels) and any(labels.index(key) != key for key in keys):
+        if not isinstance(keys[0], bool):
+            mend = f"If it holds labels, pass {name} == {positive!r}."
+            return f"{read}, though the positive label is {positive!r}. {mend}"
+        if isinstance(labels[0], bool):
+            mend = "If it holds labels, negate it and y_true, and leave out pos_label."
+            return f"{read}, though the positive label is False. {mend}"
+    if len(keys) == 2 and 0 < truth.codes.sum() < len(codes):
+        correlation = np.corrcoef(codes, truth.codes)[0, 1]
+        if correlation < -max(0.1, 4 / np.sqrt(len(codes))):
+            return (
+                f"{read}, and is then clearly reversed: it flags {positive!r} less often than the "
+                f"other class. If 1 stands for {labels[0]!r}, pass {name} == 0."
+            )
+    return None

@@ -18,6 +18,7 @@ from .figures import Figures, Measure
 _MOST_DRAWS, _LEAST_DRAWS, _MOST_GAMMAS = 4000, 400, 60_000
 _CELL_PRIOR = 0.5  # Rows that are added to each cell of two classes: Jeffreys's prior.
 _CLASS_PRIOR = 1.0  # With more classes, that would swamp the data. So each class gets this many.
+_ROUNDING = 1e-12
 _MOST_BUNDLES = 500  # More groups are bundled into this many, which tell the variance as well.
 
 
@@ -46,8 +47,12 @@ def estimate(rows: Judged, measure: Measure, confidence: float, seed: int) -> Es
     draws = sampler.draw()
     if rows.groups is not None:
         for name, left_out in _without_each_group(rows.groups, cells, columns, measure).items():
-            spread = np.var(draws[name])
-            if spread > 0 and (effect := jackknife_variance(left_out, tail) / spread) > 1:
+            spread, variance = np.var(draws[name]), jackknife_variance(left_out, tail)
+            effect = variance / spread if spread > 0 else 1.0
+            if variance < _ROUNDING**2 and round(values[name], 9) in (0, 1):
+                # No error shows how errors cluster, so a whole group may tell as little as a row.
+                effect = _rows_a_group(rows, name)
+            if effect > 1:
                 draws[name] = sampler.draw(min(effect, 1e12))[name]
 
     table = np.array([*draws.values()])
@@ -66,6 +71,15 @@ def estimate(rows: Judged, measure: Measure, confidence: float, seed: int) -> Es
             )
         intervals[name] = min(low, value), max(high, value)
     return Estimates(values, intervals, confusion)
+
+
+def _rows_a_group(rows: Judged, figure: str) -> float:
+    """Of the class that the figure rests on, as one of its rows sees it."""
+    sizes = np.bincount(rows.classes[0])
+    rarest = np.where(sizes, sizes, np.inf).argmin() if rows.n_classes > 2 else 1
+    own = rows.classes[0] == (0 if figure in ("fpr", "specificity") else rarest)
+    counts = np.bincount(np.asarray(rows.groups)[own]).astype(float)
+    return float(counts @ counts / max(counts.sum(), 1))
 
 
 def _figures(cells: Cells, measure: Measure, sums: list[Array]) -> Figures:

@@ -110,7 +110,8 @@ def onnx_lift(lowest_leaf: float, shifts: Array) -> float:
 def refusal(reason: str) -> ValueError:
     return ValueError(
         f"This model cannot be baked: {reason}. Use boostmetrics' predict(model, X), or serve the "
-        "model's scores and compare them with operating_point(model).safe_threshold."
+        "model's scores and apply operating_point(model) to them: its safe_threshold, or with "
+        "several classes its thresholds."
     )
 
 

@@ -29,8 +29,10 @@ from . import mailbox
 from .brier import relative_loss
 
 
-def _no_brackets(metric: object, *arguments: Any, **_: Any) -> str | None:
-    """A host that is given the class calls it with a round's arrays."""
+def _slip(metric: object, *arguments: Any, **keywords: Any) -> str | None:
+    if "pos_label" in keywords:
+        return f"A metric takes no pos_label. Train on y == {keywords['pos_label']!r}."
+    # A host that is given the class calls it with a round's arrays.
     if any(isinstance(argument, np.ndarray) for argument in arguments):
         return _needs_brackets(type(metric).__name__)
     return None
@@ -55,7 +57,7 @@ class Metric(Subclassable):
     _HOST: str  # The package whose trainings it serves.
     _GETS_MARGINS = False  # Always. Otherwise the scores show whether they are margins.
 
-    @explain(_no_brackets)
+    @explain(_slip)
     def __init__(
         self,
         objective: Objective = "mcc",
@@ -145,10 +147,10 @@ class Metric(Subclassable):
         self._warned_at = weakref.ref(address)
         if not (is_same_training or _was_seen(source, _is_mostly_positive, one_sided=True)):
             warn(
-                "The metric has a limit or a one-sided objective, and the positive class is the "
-                "commoner one. Both are about the positive class: 1, or of two other labels "
-                'the one that sorts last ("ok" after "fraud"). If you mean the rare class, train '
-                "on labels such as y == 'fraud'."
+                "The positive class is the commoner one, and the metric's objective or limit is "
+                "about that class. The positive class is 1, or of two other labels the one that "
+                'sorts last ("ok" after "fraud"). If you mean the rare class, train on labels such '
+                "as y == 'fraud'."
             )
 
     def _jobs_option(self) -> dict[str, int]:
@@ -173,7 +175,7 @@ class Metric(Subclassable):
 class MCCCase(Metric):
     """The constructor of each adapter's `MCCMetric`."""
 
-    @explain(_no_brackets)
+    @explain(_slip)
     def __init__(
         self,
         *,

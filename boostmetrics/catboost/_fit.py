@@ -95,6 +95,8 @@ def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     options |= {"logging_level": "Silent", "verbose": None, "silent": None}
     if like is not None:  # The automatic rate depends on the rows, and on having held-out ones.
         options |= {"learning_rate": like.learning_rate_, "eta": None}
+    if not options.get("class_names") and not isinstance(options.get("class_weights"), dict):
+        options |= _numeric_order(y)
     relay = _Relay(0 if held is None else len(held[1]), options, after_round)
     callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, Logger)]
     params = _without_replaced(params) | {"callbacks": [*callbacks, relay]}
@@ -102,6 +104,16 @@ def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
         return type(model)(**options).fit(X, y, **params)
     fitted = type(model)(**options, eval_metric=relay, use_best_model=False)
     return _without_relay(fitted.fit(X, y, eval_set=_eval_set(held, options | params), **params))
+
+
+def _numeric_order(y: Array) -> dict[str, Any]:
+    """CatBoost puts "2" before "10", if all labels spell numbers. The relay must know that."""
+    names = np.unique(y).tolist()
+    try:
+        by_number = sorted(names, key=float)
+    except (TypeError, ValueError):
+        return {}
+    return {} if by_number == names else {"class_names": by_number}
 
 
 def _eval_set(held: tuple[Any, Array], params: dict[str, Any]) -> Any:

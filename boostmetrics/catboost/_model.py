@@ -174,7 +174,7 @@ def rule_of(model: Any) -> Rule:
     if stored is None:
         raise no_threshold_error(
             "eval_metric=mcc_eval and fit(..., callbacks=[log]), and then call attach(model, log), "
-            "since CatBoost shows a callback no model"
+            "since CatBoost's callbacks cannot reach the model"
         )
     rule = find_rule(stored, model.tree_count_, fingerprint(model), FINGERPRINT_PRECISION)
     # `predict` also adds the bias and the baseline last, and rescales the trees only once.

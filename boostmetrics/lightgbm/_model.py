@@ -217,7 +217,7 @@ def _rule_and_kind(booster: lgb.Booster) -> tuple[Rule, Kind]:
             "eval_metric=mcc_eval, callbacks=[ThresholdLogger(early_stopping_rounds=20)]",
             "LightGBM's text file and deep copies have no place for one: use pickle or joblib, or "
             "save operating_point(model).to_json() beside the file, read it with "
-            "OperatingPoint.from_json, and attach it.",
+            "OperatingPoint.from_json, and attach it. For a baked model, use its own predict.",
         )
     n_rounds = rounds_in_use(booster)
 

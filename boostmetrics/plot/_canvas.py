@@ -17,12 +17,16 @@ _LONGEST_NAME = 24
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (5.6, 4.2)) -> Axes:
+    if isinstance(ax, str):
+        raise TypeError(f"ax must be matplotlib axes, but got {ax!r}. Pass options by keyword.")
     return ax if ax is not None else pyplot.subplots(figsize=size, layout="constrained")[1]
 
 
 def require_type(value: object, kind: Any, mend: str) -> None:
     if not isinstance(value, kind):
-        raise TypeError(f"This plot cannot draw a {type(value).__name__}. Pass {mend}.")
+        name = type(value).__name__
+        article = "an" if name[0] in "AEIOUaeiou" else "a"
+        raise TypeError(f"This plot cannot draw {article} {name}. Pass {mend}.")
 
 
 def spell_objective(name: str) -> str:

@@ -41,7 +41,7 @@ def confusion(point: OperatingPoint | MulticlassPoint, ax: Axes | None = None) -
     """
     if isinstance(point, MulticlassPoint):
         return _class_confusion(point, ax)
-    require_type(point, OperatingPoint, "an OperatingPoint, such as best_threshold returns")
+    require_type(point, OperatingPoint, "an OperatingPoint or a MulticlassPoint")
     ax = axes_or_new(ax)
     # Laid out as a point prints it.
     names = [["caught (TP)", "missed (FN)"], ["false alarm (FP)", "passed (TN)"]]

@@ -13,6 +13,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_objec
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._categories import shown
 from .._class_inputs import check_class_scores
 from .._inputs import check_count, check_n_jobs, require_no_nan
 from .._multiclass_point import decide
@@ -171,14 +172,14 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         choice = self._read_options(params)
         labels, classes = read_labels(y)
         X, labels, groups = utils.indexable(X, labels, groups)
+        if self._is_prefit():
+            classes = _fitted_classes(self.estimator, classes)
         target = read_target(classes, labels, self.pos_label, choice)
         truth = target.truth(labels)
         weights = fit_weights(sample_weight, len(truth))
         given = {"sample_weight": weights, "groups": groups}
         params = {name: value for name, value in given.items() if value is not None} | params
 
-        if self._is_prefit():
-            _require_fitted_on(self.estimator, classes)
         estimator = self.estimator if self._is_prefit() else fresh(self.estimator)
         X = in_trained_order(X, estimator)  # A copy of a frozen model is still fitted.
         held_rows, folds = [np.arange(len(labels))], None
@@ -202,7 +203,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             members = [fit_model(estimator, target, folds.batch, n_rounds, members[0].model)[0]]
             _require_method(members[0].model, method)
 
-        self.point_, self.n_rounds_, self.classes_ = point, n_rounds, classes
+        self.n_rounds_, self.classes_ = n_rounds, classes
+        self.point_ = point
         self.estimators_ = [member.model for member in members]
         self.oof_scores_ = held_out.spread(held_out.pool(scores))
         self._positive, self._positions = target.positive, [each.positions for each in members]
@@ -263,6 +265,13 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
 
     @point_.setter
     def point_(self, point: Any) -> None:
+        classes = np.asarray(getattr(self, "classes_", ())).tolist()
+        labels = list(getattr(point, "labels", ()))
+        if classes and labels not in ([classes, [*range(len(classes))]] if classes[2:] else [[]]):
+            raise ValueError(
+                f"The point does not fit the classes {shown(classes)}. Tune it on oof_scores_ with "
+                "best_threshold, or for more classes best_class_thresholds(labels=clf.classes_)."
+            )
         self.__dict__.update(point_=point, threshold_=_threshold_of(point))
 
     def predict(self, X: Any) -> Array:
@@ -406,12 +415,16 @@ def _require_method(refit: Any, method: str) -> None:
         )
 
 
-def _require_fitted_on(model: Any, classes: Array) -> None:
+def _fitted_classes(model: Any, classes: Array) -> Array:
+    """The rows that tune a multiclass model may lack some of its classes."""
     if not hasattr(model, "classes_") or np.size(model.classes_) < 2:
         raise NotFittedError('cv="prefit" needs a fitted estimator. Fit it first, or pass cv=5.')
     known = np.asarray(model.classes_).tolist()
+    if len(known) > 2 and set(classes.tolist()) < set(known):
+        return np.sort(model.classes_)
     if set(known) != set(classes.tolist()):
         raise ValueError(
             f"y has the labels {classes.tolist()}, but the estimator was fitted on {known}. Spell "
             "them as in training."
         )
+    return classes

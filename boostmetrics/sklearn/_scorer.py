@@ -16,6 +16,8 @@ from ._labels import read_target
 from ._scores import member_of, scores_of
 from ._versioned import Versioned
 
+_MOST_UNKNOWN = 0.01  # As a share of the rows.
+
 
 @explain(lambda *rows, **_: "Add brackets, as in scoring=threshold_scorer()." if rows else None)
 def threshold_scorer(
@@ -84,7 +86,11 @@ class ThresholdScorer(Versioned):
         choice: Choice = read_choice(**self.options)
         classes, labels = np.asarray(estimator.classes_), read_column(y, "y")
         unknown = set(labels.tolist()) - set(classes.tolist())
-        if unknown:
+        # A fold's training rows may lack a tiny class. Many unknown rows are a misspelling.
+        n_unknown = np.isin(labels, [*unknown]).sum() if unknown else 0
+        if 0 < n_unknown <= max(1, _MOST_UNKNOWN * len(labels)) < len(labels) and len(classes) > 2:
+            classes = np.append(classes, [*unknown])
+        elif unknown:
             raise ValueError(
                 f"y has the label {unknown.pop()!r}, but the model was fitted on "
                 f"{classes.tolist()}. Spell the labels as in training."
