@@ -43,7 +43,7 @@ def warn_if_one_class(point: Point) -> None:
 
 def doubt_about(point: Point, rows: Rows | None = None) -> str | None:
     """Why a model with this point, and these scores if they are at hand, is of no use."""
-    if has_one_class(point):
+    if has_one_class(point) or (isinstance(point, OperatingPoint) and _is_useful(point)):
         return None
     decides_alike = np.count_nonzero(point._table().any(axis=0)) < 2
     if rows and decides_alike and is_constant(rows.scores):
@@ -90,9 +90,13 @@ def mismatch(point: MulticlassPoint) -> str | None:
     )
 
 
+def _is_useful(point: OperatingPoint) -> bool:
+    """Clearly so, which saves a look at the rows."""
+    return point.recall - point.fpr > 0.1 or point.mcc > 0.3
+
+
 def reversal(rows: Rows, point: OperatingPoint) -> str | None:
-    """A point that is clearly useful saves a look at the rows."""
-    if has_one_class(point) or point.recall - point.fpr > 0.1 or point.mcc > 0.3:
+    if has_one_class(point) or _is_useful(point):
         return None
     is_positive = rows.labels > 0
     (positives, pos_shares), (negatives, neg_shares) = (
