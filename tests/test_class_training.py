@@ -34,7 +34,8 @@ KINDS = [
     (estimator, XGB, {"objective": softmax_loss, "learning_rate": 0.05}),
     (booster, XGB, {"num_parallel_tree": 2, "booster": "dart", "rate_drop": 0.2}),
     (booster, XGB, {"booster": "gblinear"}),
-    (booster, XGB, {"multi_strategy": "multi_output_tree"}),
+    # XGBoost 2 breaks such trees when it slices a model.
+    *[(booster, XGB, {"multi_strategy": "multi_output_tree"})] * (xgb.__version__ > "3"),
     (booster, LGB, {"objective": native_softmax_loss}),
     (booster, LGB, {"boosting": "rf", "bagging_fraction": 0.6, "bagging_freq": 1}),
     (booster, LGB, {"boosting": "dart"}),

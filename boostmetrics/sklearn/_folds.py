@@ -1,6 +1,7 @@
 """Fitting one model for each fold, and choosing a booster's rounds on all folds at once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -91,7 +92,8 @@ def _train_freeing_rows(host: Host, booster: Any, fold: Fold, after_round: After
         while copies:
             rows: Any = copies.pop()
             if type(rows) is np.ndarray and rows.flags.owndata:
-                rows.resize(0, refcheck=False)
+                with suppress(ValueError):  # XGBoost 2 has a weak reference, which forbids it.
+                    rows.resize(0, refcheck=False)
             elif hasattr(rows, "iloc"):
                 rows.__init__()  # A frame has no other quick way to drop its data in place.
         return after_round(scores)

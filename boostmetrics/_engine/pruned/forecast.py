@@ -42,7 +42,7 @@ def forecast(rows: Rows, goal: Goal, reach: float) -> Forecast | None:
 def _sample_of(rows: Rows) -> Rows:
     """Evenly spaced runs of rows."""
     n_rows = len(rows.scores)
-    size = min(max(n_rows // tuning.SAMPLE_ONE_IN, tuning.MIN_SAMPLE), tuning.MAX_SAMPLE, n_rows)
+    size = min(n_rows // tuning.SAMPLE_ONE_IN, tuning.MAX_SAMPLE)
     n_runs = max(1, size // tuning.SAMPLE_RUN)
 
     def runs(column: Array) -> Array:

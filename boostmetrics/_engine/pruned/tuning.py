@@ -37,7 +37,7 @@ MAX_LEVEL_BINS = 2**17  # Further cells wait for a later level, which bounds the
 
 MIN_ROWS_FOR_WINDOW = 80_000  # Below this, the sample costs more than the window saves.
 # A larger sample narrows the window by less than it costs. A smaller one has too few positives.
-SAMPLE_ONE_IN, MIN_SAMPLE, MAX_SAMPLE = 64, 8192, 65_536
+SAMPLE_ONE_IN, MAX_SAMPLE = 64, 65_536
 SAMPLE_BINS_PER_ROOT = 1.5  # The forecast tries each bin, and needs no finer edges.
 SAMPLE_RUN = 16  # Neighbouring rows share a cache line, so they are sampled together.
 SIGMAS = 2.5  # The allowance for the sample's noise. A miss costs a second pass.
