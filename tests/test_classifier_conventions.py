@@ -141,6 +141,8 @@ def test_a_thread_that_cannot_start_is_an_error(monkeypatch):
 
 @pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame])
 def test_the_folds_do_not_all_hold_a_copy_of_the_table(wrap):
+    if wrap is np.asarray and xgb.__version__ < "3":
+        pytest.skip("XGBoost 2 keeps a weak reference to an array, which then cannot be emptied.")
     rows = np.random.default_rng(0).normal(size=(10_000, 40))
     table, y, clf = wrap(rows.copy()), rows[:, 0] > 1, ThresholdClassifier(xgboost(2, max_bin=8))
     clf.fit(table, y)

@@ -421,7 +421,7 @@ def _fitted_classes(model: Any, classes: Array) -> Array:
         raise NotFittedError('cv="prefit" needs a fitted estimator. Fit it first, or pass cv=5.')
     known = np.asarray(model.classes_).tolist()
     if len(known) > 2 and set(classes.tolist()) < set(known):
-        return np.sort(model.classes_)
+        return np.sort(np.asarray(model.classes_))
     if set(known) != set(classes.tolist()):
         raise ValueError(
             f"y has the labels {classes.tolist()}, but the estimator was fitted on {known}. Spell "
