@@ -111,6 +111,10 @@ def test_a_last_level_that_training_never_saw_warns():
     train, valid = with_city(TRAIN, "abcd", list("abcde")), with_city(VALID)
     with pytest.warns(UserWarning, match="do not give the logged counts.*QuantileDMatrix"):
         fit(XGB, logger(XGB), train=train, valid=valid, enable_categorical=True)
+    options = {"enable_categorical": True, "early_stopping_rounds": 2}
+    with pytest.warns(UserWarning, match="do not give the logged counts.*QuantileDMatrix"):
+        model = fit(XGB, logger(XGB), train=train, valid=valid, **options)
+    assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
     dtrain = quantile(train)
     with pytest.warns(UserWarning, match="lack a categorical column's last level"):
         XGB.train(logger(XGB), rounds=2, train=dtrain, sets={"v": quantile(valid, ref=dtrain)})
