@@ -17,6 +17,7 @@ from workers import on_cluster
 
 from boostmetrics import Cost, FBeta, MulticlassPoint, best_class_thresholds, best_threshold
 from boostmetrics._engine import tilts, tuning
+from boostmetrics._engine.rows import Rows
 from boostmetrics._model.scores import read_evaluation
 from boostmetrics._objectives import read_choice
 from boostmetrics._training.cluster import tune_on
@@ -116,6 +117,19 @@ def test_order_threads_layout_and_workers_change_nothing(sample, objective, smoo
     for point in on_cluster(3, work)[0]:
         assert point.thresholds.tolist() == expected.thresholds.tolist()
         np.testing.assert_allclose(point.confusion, expected.confusion, 1e-14)
+
+
+@pytest.mark.parametrize("exponent", [0, 9, 40, 250])
+def test_every_tilt_is_counted_whatever_each_rows_scale(exponent):
+    rng, shares = np.random.default_rng(1), np.array([1e-9, 0.6, 0.4 - 1e-4, 1e-4])
+    scores = SCORES**8 * (rng.random(SCORES.shape) < 0.7)
+    scores *= 10 ** rng.uniform(-exponent, exponent, (len(Y), 1))
+    wrong, right = tilts.count_tilts(Rows(scores, Y, None), shares, 1)
+    for index, tilt in enumerate(tilts.TILTS):
+        decided = oracle.class_decisions(scores, shares**tilt)
+        table = np.array(oracle.table(Y, decided, range(4), None))
+        assert right[index].tolist() == table.diagonal().tolist()
+        assert (wrong + right)[index].tolist() == table.sum(axis=0).tolist()
 
 
 def test_a_weight_of_zero_drops_the_row_and_whole_ones_repeat_it():

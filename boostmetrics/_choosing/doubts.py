@@ -96,17 +96,9 @@ def _is_useful(point: OperatingPoint) -> bool:
 
 
 def reversal(rows: Rows, point: OperatingPoint) -> str | None:
-    if has_one_class(point) or _is_useful(point):
+    if _is_useful(point) or has_one_class(point):
         return None
-    is_positive = rows.labels > 0
-    (positives, pos_shares), (negatives, neg_shares) = (
-        _sample(rows, side if rows.weights is None else side & (rows.weights > 0))
-        for side in (is_positive, ~is_positive)
-    )
-    below = np.append(0, neg_shares.cumsum())
-    beaten = below[negatives.searchsorted(positives)]
-    auc = pos_shares @ (beaten + below[negatives.searchsorted(positives, "right")]) / 2
-    error = math.sqrt((pos_shares @ pos_shares + neg_shares @ neg_shares) / 12)
+    auc, error = _auc(rows, point) if rows.weights is None else _weighted_auc(rows, rows.weights)
     if auc >= min(_REVERSED_AUC, 0.5 - _REVERSED_SIGMAS * error):
         return None
     return (
@@ -116,16 +108,40 @@ def reversal(rows: Rows, point: OperatingPoint) -> str | None:
     )
 
 
-def _sample(rows: Rows, members: Array) -> tuple[Array, Array]:
-    """Evenly spaced members' scores in ascending order, and each one's share of their weight."""
-    step = np.count_nonzero(members) // _SAMPLE + 1
-    chosen = np.flatnonzero(members[::step]) * step
-    if step > 1 and len(chosen) < _SAMPLE // 4:  # The rows repeat in time with the step.
-        chosen = np.flatnonzero(members)[::step]
-    if rows.weights is None:
-        return np.sort(rows.scores[chosen]), np.full(len(chosen), 1 / len(chosen))
-    chosen = chosen[np.argsort(rows.scores[chosen])]
-    weights = rows.weights[chosen].astype(np.float64)
+def _auc(rows: Rows, point: OperatingPoint) -> tuple[float, float]:
+    """The AUC of a sample, and its standard error if the scores know nothing."""
+    n_pos = int(point.tp + point.fn)
+    positives, negatives = (
+        np.sort(rows.scores[_sample(rows.labels, label, size)])
+        for label, size in ((True, n_pos), (False, len(rows.scores) - n_pos))
+    )
+    beaten = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
+    auc = int(beaten.sum()) / (2 * len(positives) * len(negatives))
+    return auc, math.sqrt((1 / len(positives) + 1 / len(negatives)) / 12)
+
+
+def _weighted_auc(rows: Rows, weights: Array) -> tuple[float, float]:
+    def sample(members: Array) -> tuple[Array, Array]:
+        chosen = _sample(members, True, int(np.count_nonzero(members)))
+        chosen = chosen[np.argsort(rows.scores[chosen])]
+        own = weights[chosen].astype(np.float64)
+        own /= own.max()
+        return rows.scores[chosen], own / own.sum()
+
+    is_positive, counts = rows.labels > 0, weights > 0
     with np.errstate(under="ignore"):
-        weights /= weights.max()
-        return rows.scores[chosen], weights / weights.sum()
+        positives, pos_shares = sample(is_positive & counts)
+        negatives, neg_shares = sample(counts & ~is_positive)
+        below = np.append(0, neg_shares.cumsum())
+        beaten = below[negatives.searchsorted(positives)]
+        auc = pos_shares @ (beaten + below[negatives.searchsorted(positives, "right")]) / 2
+        return auc, math.sqrt((pos_shares @ pos_shares + neg_shares @ neg_shares) / 12)
+
+
+def _sample(labels: Array, is_positive: bool, size: int) -> Array:
+    """The positions of evenly spaced rows of one class, which has `size` rows."""
+    step = size // _SAMPLE + 1
+    chosen = ((labels[::step] > 0) == is_positive).nonzero()[0] * step
+    if step > 1 and len(chosen) < _SAMPLE // 4:  # The rows repeat in time with the step.
+        return np.flatnonzero((labels > 0) == is_positive)[::step]
+    return np.asarray(chosen)

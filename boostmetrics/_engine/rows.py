@@ -61,8 +61,14 @@ def as_kernels_take(rows: Rows) -> Rows:
 
 
 def is_ready(rows: Rows) -> bool:
-    first = rows.take(slice(2))
-    return all(a is b for a, b in zip(as_kernels_take(first), first, strict=True))
+    scores, labels, weights = rows
+    is_plain = weights is None or _is_plain(weights, _REALS)
+    return is_plain and _is_plain(scores, _REALS) and _is_plain(labels, _LABELS)
+
+
+def _is_plain(array: Array, types: frozenset[np.dtype[Any]]) -> bool:
+    flags = array.flags
+    return array.dtype in types and flags.c_contiguous and flags.aligned
 
 
 def in_parts(work: Callable[[Iterator[Rows]], Result], rows: Rows, n_jobs: Any) -> list[Result]:

@@ -5,6 +5,7 @@ straight line in t, so it wins the row on one interval of tilts. The first pass 
 class, how many rows have each interval.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import reduce
 
@@ -20,6 +21,9 @@ from .threads import count_threads, map_in_threads
 _STEPS_PER_TILT, ARGMAX = 10, 10  # The latter is the place of the tilt 0.
 TILTS = (np.arange(31) - ARGMAX) / _STEPS_PER_TILT
 _ENDS = 32  # An interval starts and stops at one of these: before a tilt, or after the last.
+# If a row's highest score is in this range, float32 holds all of its scores that can ever win.
+_SAFE = 1e-10, 1e30
+_ROOT_OF_HALF, _LOG_OF_TWO = 0x3F3504F3, math.log(2)  # The former as the bits of a float32.
 
 
 def count_tilts(rows: Rows, shares: Array, n_jobs: int | None) -> Array:
@@ -31,11 +35,8 @@ def count_tilts(rows: Rows, shares: Array, n_jobs: int | None) -> Array:
     rarities = -np.log(shares[order]) / _STEPS_PER_TILT
 
     def slots_of(scores: Array, labels: Array) -> Array:
-        logs = np.empty(scores.shape, np.float32)
-        with np.errstate(divide="ignore"):
-            np.log(scores, out=logs, casting="same_kind")
-        logs[0, ~scores.any(axis=0)] = 0  # A row of zeros is a tie, and goes to the first column.
-        np.maximum(logs, np.float32(-1e4), out=logs)
+        logs = _in_float32(scores)
+        _take_logs(logs.reshape(-1))
         starts, stops = np.zeros_like(logs), np.full_like(logs, _ENDS - 1)
         slots = np.empty(logs.shape, np.uint32)
         _find_intervals(logs, labels, order, rarities, starts, stops, slots)
@@ -45,6 +46,36 @@ def count_tilts(rows: Rows, shares: Array, n_jobs: int | None) -> Array:
     # A class wins at a tilt if its interval starts there or before, and stops after.
     begun = counts.reshape(n_classes, 2, _ENDS, _ENDS).cumsum(axis=2)
     return np.asarray(np.triu(begun, 1).sum(axis=3)[:, :, :-1].transpose(1, 2, 0))
+
+
+def _in_float32(scores: Array) -> Array:
+    """With a row for each class. A row of zeros is a tie, which the first class wins."""
+    with np.errstate(over="ignore", under="ignore"):
+        turned = scores.T.astype(np.float32, order="C")
+        highest = turned.max(axis=0)
+        if not _SAFE[0] < highest.min() <= highest.max() < _SAFE[1]:
+            odd = np.flatnonzero((highest <= _SAFE[0]) | (highest >= _SAFE[1]))
+            own = scores[odd].astype(np.float64)
+            own[~own.any(axis=1), 0] = 1
+            turned[:, odd] = (own / own.max(axis=1, keepdims=True)).T
+    return turned
+
+
+@kernel(n_outputs=1)
+def _take_logs(values: Array) -> None:
+    """In place. It is quicker than `np.log`, the same on every processor, and gives 0 about -88."""
+    single, int32 = np.float32, np.int32
+    for index in range(len(values)):
+        bits = int32(single(values[index]).view(np.int32) & 0x7FFFFFFF)
+        # The value is 2**power times a number near 1, whose log is 2 * artanh(ratio).
+        power = int32(int32(bits - _ROOT_OF_HALF) >> 23)
+        near_one = int32(bits - int32(power << 23)).view(np.float32)
+        ratio = (near_one - single(1)) / (near_one + single(1))
+        square = ratio * ratio
+        series = single(2) + square * (
+            single(2 / 3) + square * (single(2 / 5) + square * single(2 / 7))
+        )
+        values[index] = single(power) * single(_LOG_OF_TWO) + ratio * series
 
 
 @kernel(n_outputs=3)
@@ -68,17 +99,17 @@ def _find_intervals(
             slope, offset = single(1 / gap if gap > 0 else 1e30), single(ARGMAX + nudge)
             for row in range(len(labels)):
                 crossing = (logs[common, row] - logs[rare, row]) * slope + offset
-                stops[common, row] = (
-                    crossing if crossing < stops[common, row] else stops[common, row]
-                )
-                starts[rare, row] = crossing if crossing > starts[rare, row] else starts[rare, row]
+                # With these in variables, LLVM needs fewer masked writes, which can be slow.
+                stop, start = stops[common, row], starts[rare, row]
+                stop = crossing if crossing < stop else stop
+                start = crossing if crossing > start else start
+                stops[common, row], starts[rare, row] = stop, start
+        own, base = np.int32(common), single(2 * common * _ENDS**2)
         for row in range(len(labels)):
-            start, stop = starts[common, row], stops[common, row]
-            start, stop = (start, stop) if start < stop else (single(0), single(0))
-            interval = np.ceil(start) * single(_ENDS) + np.ceil(stop)
-            slots[common, row] = (2 * common + (labels[row] == common)) * _ENDS**2 + np.int32(
-                interval
-            )
+            start, stop = np.ceil(starts[common, row]), np.ceil(stops[common, row])
+            interval = start * single(_ENDS) + stop if start < stop else single(0)
+            side = single(_ENDS**2) if labels[row] == own else single(0)
+            slots[common, row] = np.int32(base + side + interval)
 
 
 def count_table(rows: Rows, thresholds: Array, n_jobs: int | None) -> Array:
@@ -86,7 +117,7 @@ def count_table(rows: Rows, thresholds: Array, n_jobs: int | None) -> Array:
 
     def slots_of(scores: Array, labels: Array) -> Array:
         slots = np.empty(len(labels), np.uint32)
-        _decide(scores, labels, thresholds, np.full(len(labels), -1.0), slots)
+        _decide(ready(scores.T), labels, thresholds, np.full(len(labels), -1.0), slots)
         return slots
 
     return _count(rows, slots_of, len(thresholds) ** 2, n_jobs).reshape(len(thresholds), -1)
@@ -98,8 +129,9 @@ def _decide(scores: Array, labels: Array, thresholds: Array, best: Array, slots:
         threshold = thresholds[column]
         for row in range(len(labels)):
             ratio, cell = scores[column, row] / threshold, labels[row] * len(thresholds) + column
-            slots[row] = np.uint32(cell) if ratio > best[row] else slots[row]
-            best[row] = ratio if ratio > best[row] else best[row]
+            highest, slot = best[row], slots[row]
+            highest, slot = (ratio, np.uint32(cell)) if ratio > highest else (highest, slot)
+            best[row], slots[row] = highest, slot
 
 
 def class_weights(rows: Rows) -> Array:
@@ -114,7 +146,7 @@ def class_weights(rows: Rows) -> Array:
 def _count(
     rows: Rows, slots_of: Callable[[Array, Array], Array], n_slots: int, n_jobs: int | None
 ) -> Array:
-    """`slots_of` takes a piece's scores, with a row for each class, and its labels."""
+    """`slots_of` takes a piece's scores and labels."""
     n_rows, n_classes = rows.scores.shape
     size = max(tuning.SCORES_PER_PIECE // n_classes, tuning.MIN_CLASS_PIECE)
     n_threads = count_threads(n_jobs, n_rows * n_classes // tuning.ROWS_PER_THREAD)
@@ -127,7 +159,7 @@ def _count(
     def count_part(thread: int) -> Array:
         counters = new_counters(n_slots, rows)
         for scores, labels, weights in pieces(thread):
-            slots = slots_of(ready(scores.T), labels.astype(np.int32)).ravel()
+            slots = slots_of(scores, labels.astype(np.int32)).ravel()
             repeated = (
                 None if weights is None else np.tile(ready(weights), len(slots) // len(labels))
             )

@@ -16,7 +16,7 @@ from .binning import Binning, Survey, lowest_score, spread_bins, take_survey
 from .jit import helper, kernel
 from .tally import NEG, POS, class_totals, take_census
 from .team import read_only
-from .tuning import RANGE_COST, SIGMAS
+from .tuning import LUCK, RANGE_COST, SIGMAS
 
 
 class Forecast(NamedTuple):
@@ -101,6 +101,10 @@ def _find_edges(
             best, best_value = edge, value
     if best < 0:
         return 0, 0, 1.0
+    # The sample's best cut is lucky, the more so the fewer positives it flags.
+    tp, fp = above[best, POS], above[best, NEG]
+    tp -= LUCK * np.sqrt(tp * sample.pos_row * max(1 - tp / above[-1, POS], 0.0))
+    best_value = judge(goal, tp, fp, above[-1, POS] - tp, above[-1, NEG] - fp)[0]
 
     n_edges = window = 0
     share_inside = 1.0

@@ -41,6 +41,7 @@ SAMPLE_ONE_IN, MAX_SAMPLE = 64, 65_536
 SAMPLE_BINS_PER_ROOT = 1.5  # The forecast tries each bin, and needs no finer edges.
 SAMPLE_RUN = 16  # Neighbouring rows share a cache line, so they are sampled together.
 SIGMAS = 2.5  # The allowance for the sample's noise. A miss costs a second pass.
+LUCK = 0.5  # The standard errors by which the sample's best cut is taken to be overrated.
 MAX_EDGES = 12  # More ranges than this cost more than binning.
 # Costs, as the share of the rows that could be kept in the same time: of binning all rows, and of
 # totalling one more range.
