@@ -25,7 +25,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-@pytest.fixture(params=["sorted", "narrowed", "threads", "pruned", "pruned in threads"])
+@pytest.fixture(params=["sorted", "narrowed", "in NumPy", "threads", "pruned", "pruned in threads"])
 def route(request, monkeypatch):
     """Pass `n_jobs=3`, and call `route.assert_ran` afterwards."""
     from routes import Route  # Here, so that its assertions are rewritten.

@@ -8,7 +8,7 @@ from checks import assert_is_cut, counts
 from hypothesis import strategies as st
 
 from boostmetrics import best_threshold
-from boostmetrics._engine import narrow, pruned, rows, search, tuning
+from boostmetrics._engine import bins, narrow, pruned, rows, search, tuning
 from boostmetrics._engine.pruned import levels, team
 from boostmetrics._engine.pruned import tuning as pruned_tuning
 
@@ -49,6 +49,8 @@ class Route:
         take_pruned_search(monkeypatch)
         monkeypatch.setattr(tuning, "MIN_ROWS_TO_PRUNE", 0 if self._is_pruned else math.inf)
         monkeypatch.setattr(tuning, "MIN_ROWS_TO_NARROW", math.inf if name == "sorted" else 0)
+        monkeypatch.setattr(tuning, "MIN_ROWS_TO_COMPILE", math.inf if name == "in NumPy" else 0)
+        self._plain_calls = spy_on(monkeypatch, bins.Binning, "_place_plainly")
         for constants in tuning, pruned_tuning:
             monkeypatch.setattr(constants, "STUCK_SHARE", math.inf)
         if "threads" in name:
@@ -66,7 +68,9 @@ class Route:
         is_threaded = "threads" in self.name and n_rows > 1
         expected = [not self._is_pruned, is_narrowed, self._is_pruned, is_threaded]
         assert [*map(bool, self._calls)] == expected
-        for calls in self._calls:
+        is_unweighted = any(gathered.weights is None for gathered in self._calls[1])
+        assert bool(self._plain_calls) == (self.name == "in NumPy" and is_unweighted)
+        for calls in *self._calls, self._plain_calls:
             calls.clear()
 
 

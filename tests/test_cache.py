@@ -86,7 +86,7 @@ def test_options_that_numba_no_longer_knows_are_left_out(monkeypatch):
 
 LARGE_CALL = """
 import sys, numpy as np, boostmetrics
-y = (np.arange(200_000) % 50 == 0).astype("float32")
+y = (np.arange(500_000) % 50 == 0).astype("float32")
 score = (np.random.default_rng(0).normal(size=len(y)) + 3 * y).astype("float32")
 for smooth in [False, True] * 20:
     point = boostmetrics.best_threshold(y, score, smooth=smooth)
@@ -102,6 +102,13 @@ def test_a_new_process_never_compiles_the_pruned_search_but_takes_it_from_disk(t
         "False",
         cold.replace("False", "True"),
     ]
+
+
+def test_rows_of_middling_number_need_no_numba(tmp_path):
+    resisting = "boostmetrics.best_threshold(y, np.zeros(len(y))); print('numba' in sys.modules)"
+    code = LARGE_CALL.replace("500_000", "250_000") + resisting
+    printed = run_python("-c", code, env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)})
+    assert printed.split()[::2] == ["False", "False"]
 
 
 def test_if_the_pruned_search_fails_the_rows_are_narrowed(monkeypatch):

@@ -55,7 +55,11 @@ def test_few_rows_are_sorted(monkeypatch, n_jobs, dtype, weighting, options):
         (2, np.inf, "sample_weight"),
     ],
 )
-def test_a_bad_last_row_is_found_in_any_bin(score, column, value, message):
+@pytest.mark.parametrize("least_compiled", [0, 10**6])
+def test_a_bad_last_row_is_found_in_any_bin(
+    monkeypatch, least_compiled, score, column, value, message
+):
+    monkeypatch.setattr(tuning, "MIN_ROWS_TO_COMPILE", least_compiled)
     y, scores, weights = columns = shapes.make("rare", 300_001, weighting="fractional")
     scores[-1] = score
     columns[column][-1] = value
@@ -64,7 +68,9 @@ def test_a_bad_last_row_is_found_in_any_bin(score, column, value, message):
             best_threshold(y, scores, sample_weight=given_weights)
 
 
-def test_labels_of_minus_one_but_not_mixed_with_zero():
+@pytest.mark.parametrize("least_compiled", [0, 10**6])
+def test_labels_of_minus_one_but_not_mixed_with_zero(monkeypatch, least_compiled):
+    monkeypatch.setattr(tuning, "MIN_ROWS_TO_COMPILE", least_compiled)
     y, score, _ = shapes.make("rare", 2 * tuning.PIECE)
     assert best_threshold(2 * y - 1, score) == best_threshold(y, score)
     y[: tuning.PIECE] = 2 * y[: tuning.PIECE] - 1
@@ -93,8 +99,11 @@ def test_survivors_in_several_stretches(monkeypatch, weighting, options):
 
 @pytest.mark.parametrize("shape", ["flat", "alternating"])
 @pytest.mark.parametrize("weighting", ["none", "equal"])
-def test_rows_that_resist_pruning_are_sorted_in_linear_memory(monkeypatch, shape, weighting):
-    y, score, weights = shapes.make(shape, 300_000, weighting=weighting)
+@pytest.mark.parametrize("n_rows", [300_000, 400_000])
+def test_rows_that_resist_pruning_are_sorted_in_linear_memory(
+    monkeypatch, shape, weighting, n_rows
+):
+    y, score, weights = shapes.make(shape, n_rows, weighting=weighting)
     expected = by_sorting(y, score, sample_weight=weights)
     assert_same(best_threshold(y, score, sample_weight=weights), expected)
     searches = spy_on(monkeypatch, search, "narrow")
@@ -103,7 +112,7 @@ def test_rows_that_resist_pruning_are_sorted_in_linear_memory(monkeypatch, shape
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(searches[0].scores) > len(y) / 4
-    assert peak < 80 * len(y)
+    assert peak < 90 * len(y)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -28,13 +28,30 @@ class Binning(NamedTuple):
     first: int  # What is left of the lowest bin's bits.
     n_bins: int
     n_lanes: int
+    is_compiled: bool = True  # Otherwise NumPy does the same for rows without weights.
 
     def place(self, rows: Rows) -> tuple[Array, Array]:
         """Each row's slot, and the number of positives, of NaN, and of labels 0 and -1."""
+        if not self.is_compiled:
+            return self._place_plainly(rows.scores, rows.labels)
         slots, found = np.empty(len(rows.scores), np.uint16), np.empty(4, np.int32)
         numbers = np.array([self.shift, self.first, self.n_bins - 1], np.int32)
         _place(rows.scores, rows.labels, rows.scores.dtype.type(self.origin), numbers, slots, found)
         return slots, found
+
+    def _place_plainly(self, scores: Array, labels: Array) -> tuple[Array, Array]:
+        bits = np.empty(len(scores), np.int32)
+        with np.errstate(over="ignore", under="ignore"):
+            np.subtract(scores, scores.dtype.type(self.origin), out=bits.view(np.float32))
+        bits >>= self.shift
+        bits.clip(np.int32(self.first), np.int32(self.first + self.n_bins - 1), out=bits)
+        bits -= self.first
+        slots, is_one = bits.astype(np.uint16), labels == 1
+        slots += slots
+        slots += is_one
+        n_ones, n_zeros = np.count_nonzero(is_one), np.count_nonzero(labels == 0)
+        n_minus_ones = n_ones + n_zeros < len(labels) and np.count_nonzero(labels == -1)
+        return slots, np.array([n_ones, np.isnan(scores.max(initial=0)), n_zeros, n_minus_ones])
 
 
 @kernel(n_outputs=2)
@@ -90,12 +107,16 @@ def count(
     Each piece's slots come with that, if the rows are few enough for one thread and little memory.
     """
     n_rows, all_slots = len(rows.scores), []
+    lanes = binning.n_lanes if binning.n_lanes > 1 else None
 
     def count_part(pieces: Iterator[Rows]) -> Array:
         counters, checks = new_counters(2 * binning.n_bins, rows, binning.n_lanes), np.zeros(5)
         for piece in pieces:
             slots, found = binning.place(piece)
-            tally(slots, piece.weights, binning.n_lanes if binning.n_lanes > 1 else None, counters)
+            if binning.is_compiled:
+                tally(slots, piece.weights, lanes, counters)
+            else:
+                counters += np.bincount(slots, minlength=len(counters)).astype(counters.dtype)
             found[1] += has_bad_weights(piece.weights)
             checks += len(slots), *found.tolist()
             if n_rows <= min(tuning.MAX_KEPT_SLOTS, tuning.ROWS_PER_THREAD):

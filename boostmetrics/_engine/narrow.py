@@ -18,11 +18,15 @@ from .sweep import ONE_STRETCH, SortedRows, sum_both_ways
 def narrow(rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None) -> SortedRows:
     if sorting_work(rows) >= tuning.MIN_ROWS_TO_NARROW:
         binning = choose_binning(rows.scores, None)
+        if rows.weights is None and len(rows.scores) < tuning.MIN_ROWS_TO_COMPILE:
+            binning = binning._replace(n_lanes=1, is_compiled=False)
         sums, slots = count(rows, binning, n_jobs, None)
         is_kept = _widened(survivors(sums, goal, grid, rows.weights is None), sums)
         if is_kept is not None:
             kept = gather(rows, binning, is_kept, n_jobs, slots)
             return among_dropped(kept, binning, is_kept, sums)
+        if not binning.is_compiled:  # As one stretch with nothing around it, they need no kernel.
+            return SortedRows(rows).among(ONE_STRETCH, np.zeros((1, 4)))
     return SortedRows(rows)
 
 
@@ -107,9 +111,10 @@ def gather(
 
     def pick(piece: Rows, slots: Array) -> Rows:
         if is_one_range:  # Lower slots wrap around, to the highest numbers.
-            positions = _positions_of(slots - np.uint16(2 * kept[0]) < np.uint16(2 * len(kept)))
+            is_picked = slots - np.uint16(2 * kept[0]) < np.uint16(2 * len(kept))
         else:
-            positions = _positions_of(is_kept.repeat(2).take(slots))
+            is_picked = is_kept.repeat(2).take(slots)
+        positions = _positions_of(is_picked) if binning.is_compiled else np.flatnonzero(is_picked)
         weights = None if piece.weights is None else piece.weights.take(positions)
         return Rows(piece.scores.take(positions), (slots.take(positions) & 1).astype(bool), weights)
 

@@ -17,6 +17,9 @@ MIN_ROWS_TO_LOOK_FOR_ORDER = 20_000  # Fewer are sorted in about the time that l
 # Bins
 
 MIN_ROWS_TO_NARROW = 20_000  # Below this, sorting is quicker than setting up bins.
+# Without weights, NumPy bins fewer rows than this. It takes twice as long as the kernels, but a few
+# hundred rounds would not win back the second that those take to import and compile.
+MIN_ROWS_TO_COMPILE = 400_000
 WEIGHTED_SORT_COST = 4  # In such limits, a weighted row counts as this many, as it needs argsort.
 MAX_KEPT_SLOTS = 2**21  # With more rows, their slots are worked out again for the second pass.
 SURVEYED_ROWS = 256

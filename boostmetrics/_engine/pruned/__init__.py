@@ -5,6 +5,7 @@ rows that `warm_up` has compiled, in this process or on disk. It leans on undocu
 numba, and if anything in it fails, `narrow` serves in its place.
 """
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -72,7 +73,11 @@ def compile_for(types: Types) -> bool:
 
 def _is_on_disk(types: Types) -> bool:
     with suppress(*_NO_CACHE):
-        return _mark_of(types).exists()
+        # Asking numba for its folder means importing it. So first look where it writes if it can.
+        usual = Path(os.environ.get("NUMBA_CACHE_DIR") or Path(__file__).parent)
+        is_usual = os.access(usual, os.W_OK) or not usual.exists()
+        if not is_usual or any(usual.glob("*/*.compiled")):
+            return _mark_of(types).exists()
     return False
 
 
