@@ -27,12 +27,12 @@ def two_classes(rng, n_rows: int, weighted: bool = False, priced: bool = False) 
     return y, score > 1.9, score + rng.normal(0, 0.5, n_rows) > 2.2, options
 
 
-def many_classes(rng, n_rows: int, n_classes: int) -> tuple:
+def many_classes(rng, n_rows: int, n_classes: int, lead: float = 2.2) -> tuple:
     """The rarest class is a tenth as common as the commonest."""
     shares = np.geomspace(1, 0.1, n_classes)
     y = rng.choice(n_classes, n_rows, p=shares / shares.sum())
     score = rng.normal(size=(n_rows, n_classes)) + np.log(shares) / 2
-    score[np.arange(n_rows), y] += 2.2
+    score[np.arange(n_rows), y] += lead
     return (
         y,
         score.argmax(1),
@@ -63,6 +63,7 @@ CASES = {
         for k in (3, 10, 20)
         for n in (300, 1000, 5000)
     },
+    "20 classes, 1,000 rows, few errors": (partial(many_classes, n_classes=20, lead=3.5), 1000),
     **{f"40 groups of {n} rows": (partial(grouped, per_day=n), 40 * n) for n in (50, 500)},
 }
 

@@ -229,6 +229,13 @@ def test_coverage(draw, n_rows):
     assert (((ends[..., 0] <= truths) & (truths <= ends[..., 1])).mean(axis=0) >= 0.885).all()
 
 
+def test_many_classes_with_few_errors_get_about_the_binomial_width():
+    y = np.arange(2000) % 20
+    decided = np.where(np.arange(2000) < 30, (y + 1) % 20, y)
+    low, high = evaluate(y, decided, random_state=0).intervals["accuracy"]
+    assert 1 < (high - low) / (2 * 1.96 * np.sqrt(0.015 * 0.985 / 2000)) < 1.25
+
+
 def test_a_limit_holds_on_rows_that_come_in_days():
     rng, broken = np.random.default_rng(0), []
     day = np.arange(8000) // 200

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._engine.objective import F_BETA
 from .._groups import jackknife_variance
 from .._types import Array
 from .cells import Cells, Judged, cells_of
@@ -17,7 +18,9 @@ from .figures import Figures, Measure
 
 _MOST_DRAWS, _LEAST_DRAWS, _MOST_GAMMAS = 4000, 400, 60_000
 _CELL_PRIOR = 0.5  # Rows that are added to each cell of two classes: Jeffreys's prior.
-_CLASS_PRIOR = 1.0  # With more classes, that would swamp the data. So each class gets this many.
+# With more classes, that would swamp the data. So they share a few rows, and rare ones get more.
+_SHARED_PRIOR = 5.0
+_CLASS_PRIOR = 1.0  # The most that one class gets.
 _ROUNDING = 1e-12
 _MOST_BUNDLES = 500  # More groups are bundled into this many, which tell the variance as well.
 
@@ -63,8 +66,10 @@ def estimate(rows: Judged, measure: Measure, confidence: float, seed: int) -> Es
             low = high = value
         elif rows.n_classes > 2:
             # What was added to many classes adds up to a bias. So the interval also covers what it
-            # would without that bias.
-            low, high = min(low, low + value - middle), max(high, high + value - middle)
+            # would without that bias. A small class's F-score is itself too low, by about as much.
+            is_f_score = name == "f1" or (name == "value" and measure.choice.formula.kind == F_BETA)
+            shift = (value - middle) * (2 if is_f_score else 1)
+            low, high = min(low, low + shift), max(high, high + shift)
             low, high = (
                 max(low, -1.0 if name in ("value", "mcc") or len(cells.classes) == 3 else 0.0),
                 min(high, 1.0),
@@ -121,7 +126,9 @@ class _Sampler:
         seed: int,
     ) -> None:
         self._measure, self._seed = measure, seed
-        self._cells, self._prior = _with_prior(cells, sums[0])
+        self._cells, self._prior = _with_prior(
+            cells, sums[0], _class_sizes(cells, columns[0], sums[0])
+        )
         n_added = len(self._prior) - len(sums[0])
         self._moments = []
         for column, total in zip(columns, sums, strict=True):
@@ -144,6 +151,10 @@ class _Sampler:
         for total, squares, typical, unit in self._moments:
             mean = total / effect + self._prior * typical
             variance = squares / effect + self._prior * typical**2
+            if self._cells.n_classes > 2:
+                # A class of n rows understates its variance by a factor of about 1 + 2 / n.
+                true = self._cells.classes[0]
+                variance *= 1 + 2 / _effective_rows(true, mean, variance).clip(min=1)[true]
             scale = variance / mean.clip(min=1e-300)
             drawn = rng.standard_gamma(mean / scale.clip(min=1e-300), (self._n_draws, len(mean)))
             tables.append(drawn * (scale * unit * (total.sum() / max(mean.sum(), 1e-300))))
@@ -153,7 +164,21 @@ class _Sampler:
         return _figures(self._cells, self._measure, tables)
 
 
-def _with_prior(cells: Cells, weights: Array) -> tuple[Cells, Array]:
+def _class_sizes(cells: Cells, weights: Array | None, sums: Array) -> Array:
+    if weights is None:
+        return np.bincount(cells.classes[0], sums)
+    unit = float(weights.max()) or 1.0
+    return _effective_rows(cells.classes[0], sums / unit, cells.sums((weights / unit) ** 2))
+
+
+def _effective_rows(classes: Array, totals: Array, squares: Array) -> Array:
+    """For each class, as many equal rows would give as steady a mean (Kish)."""
+    return np.asarray(
+        np.bincount(classes, totals) ** 2 / np.bincount(classes, squares).clip(min=1e-300)
+    )
+
+
+def _with_prior(cells: Cells, weights: Array, sizes: Array) -> tuple[Cells, Array]:
     """The cells, and the rows to add to each."""
     true, n_models = cells.classes[0], len(cells.classes) - 1
     if cells.n_classes == 2:
@@ -166,6 +191,7 @@ def _with_prior(cells: Cells, weights: Array) -> tuple[Cells, Array]:
     if not by_class[second]:
         options[1] = present
     added = [np.vstack([present, options[list(ways)]]) for ways in np.ndindex((2,) * n_models)]
-    each = _CLASS_PRIOR / 2**n_models
-    prior = np.append(np.zeros(len(true)), np.full(len(present) * 2**n_models, each))
+    rarity = 1 / sizes[present].clip(min=1)
+    each = np.minimum(_SHARED_PRIOR * rarity / rarity.sum(), _CLASS_PRIOR) / 2**n_models
+    prior = np.append(np.zeros(len(true)), np.tile(each, 2**n_models))
     return cells._replace(classes=np.hstack([cells.classes, *added])), prior
