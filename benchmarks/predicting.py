@@ -6,12 +6,14 @@ import warnings
 from functools import partial
 
 import lightgbm as lgb
+import pandas as pd
 import xgboost as xgb
 from report import interleaved, milliseconds, print_machine, print_table, spread, times
 from sklearn.datasets import make_classification
 
 import boostmetrics.lightgbm as ours_lgb
 import boostmetrics.xgboost as ours_xgb
+from boostmetrics.sklearn import ThresholdClassifier
 
 X, y = make_classification(6000, weights=[0.9], flip_y=0.1, random_state=0)
 TRAIN, VALID, ROW = (X[:4000], y[:4000]), (X[4000:], y[4000:]), X[:1]
@@ -52,6 +54,22 @@ def _one_row(n_rounds: int) -> None:
     print_table(f"One row, {n_rounds:,} rounds", header, rows)
 
 
+def _classifier() -> None:
+    frame, rows = pd.DataFrame(X).add_prefix("x"), []
+    for booster in lgb.LGBMClassifier(n_jobs=1, verbose=-1), xgb.XGBClassifier(n_jobs=1):
+        for kind, table in ("an array", X), ("a DataFrame", frame):
+            models = {"one": booster, "ours": ThresholdClassifier(booster)}
+            calls = {
+                name: partial(model.fit(table, y).predict, table[:1])
+                for name, model in models.items()
+            }
+            own, ours = interleaved(calls, 25).values()
+            cells = spread(own, milliseconds), spread(ours, milliseconds), spread(ours / own, times)
+            rows.append([f"`{type(booster).__name__}`, from {kind}", *cells])
+    header = "Estimator", "One model, ms", "The classifier's five, ms", "Ratio"
+    print_table("One row through `ThresholdClassifier`", header, rows)
+
+
 def _dart(n_rounds: int, **options: int) -> tuple[float, float]:
     """The seconds a round of the host with the metric, and of the logger."""
     log, spent = ours_lgb.ThresholdLogger(period=0, **options), []
@@ -72,6 +90,7 @@ def _dart(n_rounds: int, **options: int) -> tuple[float, float]:
 
 def main(quick: bool) -> None:
     _one_row(50 if quick else 1000)
+    _classifier()
     rows = []
     for n_rounds in (20, 40) if quick else (250, 500, 1000):
         host, logging = _dart(n_rounds)

@@ -26,7 +26,7 @@ def explain(slip: Callable[..., str | None]) -> Callable[[F], F]:
 def calling_package() -> str:
     """The package whose code called ours, such as "xgboost"."""
     frame, package = inspect.currentframe(), "boostmetrics"
-    while frame and package == "boostmetrics":
+    while frame and package in ("boostmetrics", "inspect"):
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         frame = frame.f_back
     return package

@@ -270,6 +270,16 @@ def test_a_small_frame_is_read_once_and_scored_alike(booster, monkeypatch):
     assert [each.shape for each in quick] == [(9, 2)] * 3
 
 
+@each_booster
+def test_a_few_rows_of_an_array_are_checked_once_and_scored_alike(booster, monkeypatch):
+    clf = ThresholdClassifier(booster(5), cv=SPLITS).fit(X, Y)
+    quick = spy_on(monkeypatch, _hosts.host_of(clf.estimator), "quick_probabilities")
+    assert np.array_equal(clf.predict_proba(X[:9]), clf.predict_proba(X)[:9])
+    with pytest.raises(Exception, match=r"(?i)feature"):
+        clf.predict(X[:9, :1])
+    assert [each.shape for each in quick] == [(9, 2)] * 3
+
+
 def test_a_subclass_scores_a_small_frame_through_its_own_predict_proba():
     class Tempered(type(xgboost())):
         def predict_proba(self, X):

@@ -161,6 +161,7 @@ SLIPS = {
         lambda: fit(XGB, metric=XGB.ours.MCCMetric),
         lambda: XGB.train(metric=XGB.ours.MCCMetric),
         lambda: LGB.train(metric=LGB.ours.MCCMetric),
+        lambda: fit(LGB, metric=LGB.ours.MCCMetric),
         lambda: CAT.fit(eval_metric=CAT.ours.MCCMetric),
     ],
     r"ThresholdMetric\(\)": [lambda: XGB.train(metric=XGB.ours.ThresholdMetric)],
@@ -203,5 +204,6 @@ def test_a_slip_is_told_its_fix(fix, slip):
 
 def test_explaining_a_slip_leaves_the_signature():
     assert list(inspect.signature(mcc).parameters) == ["tp", "tn", "fp", "fn"]
-    assert "smooth" in inspect.signature(XGB.ours.MCCMetric).parameters
+    for host in XGB, LGB:
+        assert "smooth" in inspect.signature(host.ours.MCCMetric).parameters
     assert mcc(60, 60, fp=20, fn=20) == 0.5

@@ -34,11 +34,11 @@ def _slip(metric: object, *arguments: Any, **keywords: Any) -> str | None:
         return f"A metric takes no pos_label. Train on y == {keywords['pos_label']!r}."
     # A host that is given the class calls it with a round's arrays.
     if any(isinstance(argument, np.ndarray) for argument in arguments):
-        return _needs_brackets(type(metric).__name__)
+        return needs_brackets(type(metric).__name__)
     return None
 
 
-def _needs_brackets(name: str) -> str:
+def needs_brackets(name: str) -> str:
     return f"The metric was passed as a class. Add brackets, as in {name}()."
 
 
@@ -84,7 +84,7 @@ class Metric(Subclassable):
                 "best_threshold and one amount for each row."
             )
 
-    @explain(lambda *metric: None if metric else _needs_brackets("MCCMetric"))
+    @explain(lambda *metric: None if metric else needs_brackets("MCCMetric"))
     def is_max_optimal(self) -> bool:
         """CatBoost asks this of whatever it is given as a metric, before it trains."""
         if self._HOST != "catboost":

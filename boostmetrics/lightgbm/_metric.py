@@ -1,13 +1,23 @@
 """LightGBM's two ways of calling a metric."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import lightgbm as lgb
 import numpy as np
 
 from .._model.scores import Evaluation, glimpse_of, has_several_classes
-from .._training.metric import MCCCase, Metric
+from .._slips import calling_package
+from .._training.metric import MCCCase, Metric, needs_brackets
 from .._types import Array
+
+
+class _NoSignature:
+    """An estimator reads a metric's signature first, and refuses a class without saying why."""
+
+    def __get__(self, metric: object, kind: type) -> NoReturn:
+        if metric is None and calling_package() == "lightgbm":
+            raise TypeError(needs_brackets(kind.__name__))
+        raise AttributeError("__signature__")
 
 
 class ThresholdMetric(Metric):
@@ -33,6 +43,7 @@ class ThresholdMetric(Metric):
     """
 
     _HOST = "lightgbm"
+    __signature__ = _NoSignature()
 
     # Estimators count the parameters to decide what to pass, so there must be exactly three.
     def __call__(

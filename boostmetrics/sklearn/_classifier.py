@@ -22,7 +22,7 @@ from .._point import altered, in_mid_gap, labelled
 from .._types import Array
 from .._warnings import warn
 from ._batch import Batch
-from ._columns import column_names, in_fitted_order, in_trained_order
+from ._columns import column_names, few_plain_rows, in_fitted_order, in_trained_order
 from ._folds import Folds, fit_model
 from ._held_out import HeldOut, fit_weights, make_splits, runs_forward_in_time, splitter_for
 from ._labels import Target, read_labels, read_target
@@ -324,8 +324,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         X = in_fitted_order(X, self._columns, self.estimator)
         target = Target(self.classes_, self._positive)
         members = [*map(Member, self.estimators_, self._positions)]
-        is_checked = bool(self._columns and column_names(X)) and not self._is_prefit()
-        scores = scores_of_all(members, X, target, self._method, is_checked)
+        rows = None if self._is_prefit() else few_plain_rows(X, self._columns, members[0].model)
+        scores = scores_of_all(members, X, target, self._method, rows)
         if self._positive is None:
             check_class_scores(scores.sum(axis=0))
             return class_probabilities(scores, self._n_trimmed)

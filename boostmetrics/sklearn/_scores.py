@@ -11,7 +11,6 @@ from ._labels import Target
 
 _LEAST, _MOST = float(np.finfo(float).tiny), float(np.finfo(float).max)
 _BEYOND_ANY_LOGIT = 746.0  # Of a probability other than 0 and 1.
-_FEW_ROWS = 100
 
 
 class Member(NamedTuple):
@@ -53,17 +52,10 @@ def scores_of(member: Member, X: Any, target: Target, method: str | None = None)
 
 
 def scores_of_all(
-    members: Sequence[Member], X: Any, target: Target, method: str | None, is_checked: bool
+    members: Sequence[Member], X: Any, target: Target, method: str | None, rows: Array | None
 ) -> Array:
-    """Each member's `scores_of`. `is_checked` says that `X` has the columns of the training.
-
-    A host takes longer to read a small frame than to score it, so the frame is read only once.
-    """
-    host = host_of(members[0].model)
-    is_small = is_checked and hasattr(X, "iloc") and 0 < len(X) <= _FEW_ROWS
-    if host and is_small and all(isinstance(t, np.dtype) and t.kind in "fiub" for t in X.dtypes):
-        # In the type that LightGBM would choose. The other hosts round to float32 anyway.
-        rows = X.to_numpy(np.result_type(np.float32, *X.dtypes))
+    """Each member's `scores_of`. `rows` is None, or `X` as an array that needs no more checks."""
+    if rows is not None and (host := host_of(members[0].model)):
         each = [host.quick_probabilities(member.model, rows) for member in members]
         if all(response is not None for response in each):
             pairs = zip(cast(list[Array], each), members, strict=True)
