@@ -324,7 +324,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         X = in_fitted_order(X, self._columns, self.estimator)
         target = Target(self.classes_, self._positive)
         members = [*map(Member, self.estimators_, self._positions)]
-        rows = None if self._is_prefit() else few_plain_rows(X, self._columns, members[0].model)
+        rows = None if self._is_prefit() else few_plain_rows(X, self._columns, self._n_columns)
         scores = scores_of_all(members, X, target, self._method, rows)
         if self._positive is None:
             check_class_scores(scores.sum(axis=0))

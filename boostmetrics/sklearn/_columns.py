@@ -8,7 +8,6 @@ from sklearn.pipeline import Pipeline
 
 from .._inputs import frame_columns
 from .._types import Array
-from ._hosts import host_of
 
 _FEW_ROWS = 100
 
@@ -29,16 +28,16 @@ def in_fitted_order(X: Any, fitted: list[str], estimator: Any) -> Any:
     return _select(X, fitted)
 
 
-def few_plain_rows(X: Any, fitted: list[str], model: Any) -> Array | None:
+def few_plain_rows(X: Any, fitted: list[str], n_columns: tuple[int, ...]) -> Array | None:
     """A few rows of numbers with the columns of the fit as an array, and otherwise None.
 
     A host takes longer to check so few rows than to score them, so they are checked only once.
     """
-    if not (host_of(model) and getattr(X, "ndim", 0) == 2 and 0 < X.shape[0] <= _FEW_ROWS):
+    if not (getattr(X, "ndim", 0) == 2 and 0 < X.shape[0] <= _FEW_ROWS):
         return None
     if type(X) is np.ndarray:
         is_plain = not fitted and X.dtype in (np.float32, np.float64)
-        return X if is_plain and X.shape[1] == model.n_features_in_ else None
+        return X if is_plain and X.shape[1:] == n_columns else None
     if not (fitted and hasattr(X, "iloc") and column_names(X) == fitted):
         return None
     if all(isinstance(each, np.dtype) and each.kind in "fiub" for each in X.dtypes):
