@@ -1,5 +1,6 @@
 """What a new container waits for: each figure is a new process, with no kernel on disk."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -21,12 +22,13 @@ WORKLOADS = {
 
 
 def main(quick: bool, chart: Path) -> None:
+    compileall.compile_dir(JOB.parent.parent / "boostmetrics", quiet=1)  # As installing does.
     if quick:
         _later_calls(30_000, 0.1, chart)
         return _training(5000, [5000], n_rounds=5, n_turns=1)
     _later_calls(10**6, 12, chart)
     _first_call([5000, 10**6], n_turns=3)
-    _training(100_000, [25_000, 250_000, 10**6], n_rounds=200, n_turns=3)
+    _training(100_000, [25_000, 250_000, 10**6], n_rounds=200, n_turns=7)
     _warm_up()
 
 
@@ -93,7 +95,8 @@ def _training(n_train: int, sizes: list[int], n_rounds: int, n_turns: int) -> No
     rows = []
     for n in sizes:
         methods = ["numpy", "auc", "exact", "smooth"]
-        plain, auc, *ours = turns = _in_turns(methods, n_turns, "train", n_train, n, n_rounds)
+        own_turns = n_turns if n < 10**6 else 3
+        plain, auc, *ours = turns = _in_turns(methods, own_turns, "train", n_train, n, n_rounds)
         ratios = [spread(ours[0] / rival, times) for rival in (plain, auc)]
         rows.append([f"{n:,}", *map(_seconds, turns), *ratios])
     header = ["Validation rows", "NumPy metric", "Built-in AUC", "Exact", "Smooth"]

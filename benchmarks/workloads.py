@@ -73,7 +73,7 @@ def misleading_forecast(rng: np.random.Generator, n: int) -> Sample:
     """The rows that the forecast samples have rare positives, and the others even classes."""
     y, score = normal_classes(rng, n, 0.5)
     size = min(n // tuning.SAMPLE_ONE_IN, tuning.MAX_SAMPLE)
-    is_sampled = np.arange(n) % (n // (size // tuning.SAMPLE_RUN)) < tuning.SAMPLE_RUN
+    is_sampled = np.arange(n) % (n // max(size // tuning.SAMPLE_RUN, 1)) < tuning.SAMPLE_RUN
     y[is_sampled], score[is_sampled] = normal_classes(rng, is_sampled.sum(), RARE)
     return y, score
 

@@ -59,7 +59,8 @@ def test_a_loss_of_margins_is_not_compared_with_one_of_probabilities():
 
 
 @pytest.mark.parametrize("weights", [None, np.arange(1000) % 4 / 2])
-def test_the_loss_is_the_brier_score_after_matching_the_mean(weights):
+def test_the_loss_is_the_brier_score_after_matching_the_mean(weights, monkeypatch):
+    monkeypatch.setattr("boostmetrics._training.brier._PIECE", 256)
     rng = np.random.default_rng(0)
     margins = rng.normal(-1, 1, 1000)
     scores = 1 / (1 + np.exp(-margins))
