@@ -50,7 +50,7 @@ bake(attach(model, point)).save_model("fraud.txt")
 # The service needs only LightGBM, and its usual cut at 0.5.
 alerts = lgb.Booster(model_file="fraud.txt").predict(X[test]) > 0.5
 judged = {"objective": Cost(fp=FALSE_ALARM, fn=amount[test]), "groups": day[test]}
-by_month = evaluate(y[test], alerts, by=month[test], **judged)
+by_month = evaluate(y[test], alerts, by=month[test].astype(str), **judged)
 print(f"\nAugust to December:\n{by_month}")
 plot.segments(by_month).figure.savefig("months.png")
 
