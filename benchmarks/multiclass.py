@@ -131,8 +131,9 @@ def print_speed(n_rows: int) -> None:
     rows = []
     for n, n_classes in (n_rows, 5), (n_rows // 10, 100):
         y, scores = simulated(n, n_classes)
+        options = {"labels": range(n_classes), "smooth": True, "n_jobs": 1}
         calls = {
-            "ours": partial(best_class_thresholds, y, scores, smooth=True, n_jobs=1),
+            "ours": partial(best_class_thresholds, y, scores, **options),
             "plain": lambda y=y, s=scores: np.bincount(y * s.shape[1] + s.argmax(axis=1)),
         }
         calls["ours"]()
