@@ -4,9 +4,11 @@ import warnings
 
 import lightgbm as lgb
 import numpy as np
+import oracle
 import pandas as pd
 import pytest
 import xgboost as xgb
+from checks import counts
 from hosts import (
     LGB,
     OTHER,
@@ -107,14 +109,20 @@ def test_the_fix_for_a_continued_estimator_works():
 
 
 @stores_categories
-def test_a_last_level_that_training_never_saw_warns():
+@pytest.mark.parametrize("patience", [None, 2])
+def test_a_last_level_that_training_never_saw_warns_if_the_counts_differ(patience, recwarn):
     train, valid = with_city(TRAIN, "abcd", list("abcde")), with_city(VALID)
-    with pytest.warns(UserWarning, match="do not give the logged counts.*QuantileDMatrix"):
-        fit(XGB, logger(XGB), train=train, valid=valid, enable_categorical=True)
-    options = {"enable_categorical": True, "early_stopping_rounds": 2}
-    with pytest.warns(UserWarning, match="do not give the logged counts.*QuantileDMatrix"):
-        model = fit(XGB, logger(XGB), train=train, valid=valid, **options)
-    assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
+    options = {"enable_categorical": True, "early_stopping_rounds": patience}
+    model = fit(XGB, logger(XGB), train=train, valid=valid, **options)
+    counted = oracle.confusion(valid.y, XGB.ours.predict(model, valid.x), None)
+    differs = counted != counts(XGB.ours.operating_point(model))
+    assert differs == any("do not give the logged counts" in str(w.message) for w in recwarn)
+    assert differs or xgb.__version__ < "3.5"  # On these rows, XGBoost 3.2's bins do no harm.
+
+
+@stores_categories
+def test_bins_that_lack_a_last_level_warn():
+    train, valid = with_city(TRAIN, "abcd", list("abcde")), with_city(VALID)
     dtrain = quantile(train)
     with pytest.warns(UserWarning, match="lack a categorical column's last level"):
         XGB.train(logger(XGB), rounds=2, train=dtrain, sets={"v": quantile(valid, ref=dtrain)})
