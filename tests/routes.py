@@ -7,7 +7,7 @@ import shapes
 from checks import assert_is_cut, counts
 from hypothesis import strategies as st
 
-from boostmetrics import best_threshold
+from boostmetrics import Cost, FBeta, best_threshold
 from boostmetrics._engine import bins, narrow, pruned, rows, search, tuning
 from boostmetrics._engine.pruned import levels, team
 from boostmetrics._engine.pruned import tuning as pruned_tuning
@@ -26,6 +26,24 @@ samples = st.builds(
 shares = st.sampled_from([0, 0.01, 0.05, 0.1, 0.25, 0.3, 1 / 3, 0.5, 0.7, 0.75, 0.9, 1])
 limit_sets = st.dictionaries(
     st.sampled_from(["min_precision", "min_recall", "max_fpr", "max_flagged"]), shares, min_size=1
+)
+each_type = pytest.mark.parametrize(
+    ("dtype", "weighting"), [("float32", "none"), ("float32", "whole"), ("float64", "fractional")]
+)
+each_choice = pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"min_precision": 0.8},
+        {"min_recall": 0.7},
+        {"max_fpr": 0.001},
+        {"max_flagged": 0.004, "min_recall": 0.1},
+        {"objective": FBeta(2)},
+        {"objective": Cost(1, 5), "prevalence": 0.005},
+        {"objective": "recall", "min_precision": 0.5},
+        {"smooth": True},
+    ],
+    ids=str,
 )
 
 

@@ -5,33 +5,17 @@ import tracemalloc
 import numpy as np
 import pytest
 import shapes
-from routes import assert_same, by_sorting, spy_on
+from routes import assert_same, by_sorting, each_choice, each_type, spy_on
 
-from boostmetrics import Cost, FBeta, best_threshold
+from boostmetrics import best_threshold
 from boostmetrics._engine import narrow, search, tuning
 
 pytestmark = pytest.mark.filterwarnings("ignore:y_true has only one class")
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
-@pytest.mark.parametrize(
-    ("dtype", "weighting"), [("float32", "none"), ("float32", "whole"), ("float64", "fractional")]
-)
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"min_precision": 0.8},
-        {"min_recall": 0.7},
-        {"max_fpr": 0.001},
-        {"max_flagged": 0.004, "min_recall": 0.1},
-        {"objective": FBeta(2)},
-        {"objective": Cost(1, 5), "prevalence": 0.005},
-        {"objective": "recall", "min_precision": 0.5},
-        {"smooth": True},
-    ],
-    ids=str,
-)
+@each_type
+@each_choice
 def test_few_rows_are_sorted(monkeypatch, n_jobs, dtype, weighting, options):
     y, score, weights = shapes.make("rare", 400_000, 0, dtype, weighting)
     expected = by_sorting(y, score, sample_weight=weights, **options)

@@ -10,9 +10,18 @@ import shapes
 from checks import assert_is_cut
 from hypothesis import given
 from hypothesis import strategies as st
-from routes import Route, assert_same, by_sorting, limit_sets, samples, spy_on
+from routes import (
+    Route,
+    assert_same,
+    by_sorting,
+    each_choice,
+    each_type,
+    limit_sets,
+    samples,
+    spy_on,
+)
 
-from boostmetrics import Cost, FBeta, best_threshold
+from boostmetrics import best_threshold
 from boostmetrics._engine import tuning as shared_tuning
 from boostmetrics._engine.pruned import levels, tuning
 from boostmetrics._engine.pruned.forecast import Forecast
@@ -21,24 +30,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:y_true has only one class")
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
-@pytest.mark.parametrize(
-    ("dtype", "weighting"), [("float32", "none"), ("float32", "whole"), ("float64", "fractional")]
-)
-@pytest.mark.parametrize(
-    "options",
-    [
-        {},
-        {"min_precision": 0.8},
-        {"min_recall": 0.7},
-        {"max_fpr": 0.001},
-        {"max_flagged": 0.004, "min_recall": 0.1},
-        {"objective": FBeta(2)},
-        {"objective": Cost(1, 5), "prevalence": 0.005},
-        {"objective": "recall", "min_precision": 0.5},
-        {"smooth": True},
-    ],
-    ids=str,
-)
+@each_type
+@each_choice
 def test_a_real_forecast_settles_the_search(warm, monkeypatch, n_jobs, dtype, weighting, options):
     y, score, weights = shapes.make("rare", 400_000, 0, dtype, weighting)
     expected = by_sorting(y, score, sample_weight=weights, **options)

@@ -6,16 +6,12 @@ They were written on the oldest hosts, from the rows below.
 import pickle
 from pathlib import Path
 
-import catboost
 import numpy as np
 import pytest
-import xgboost as xgb
 from checks import counts
 from sklearn.base import BaseEstimator, ClassifierMixin
+from stored_models import each_stored_model
 
-import boostmetrics.catboost
-import boostmetrics.lightgbm
-import boostmetrics.xgboost
 from boostmetrics import Cost, FBeta, OperatingPoint
 
 STORED = Path(__file__).parent / "stored" / "v2"
@@ -51,14 +47,7 @@ def test_point():
     assert (point.objective, point.value, point.safe_threshold) == ("savings", 40 / 41, 15.5)
 
 
-@pytest.mark.parametrize(
-    ("adapter", "load", "name"),
-    [
-        (boostmetrics.xgboost, lambda path: xgb.Booster(model_file=path), "xgboost.json"),
-        (boostmetrics.lightgbm, lambda path: pickle.loads(path.read_bytes()), "lightgbm.pickle"),
-        (boostmetrics.catboost, catboost.CatBoostClassifier().load_model, "catboost.cbm"),
-    ],
-)
+@each_stored_model
 def test_model(adapter, load, name):
     model = load(STORED / name)
     point = adapter.operating_point(model)

@@ -6,10 +6,9 @@ They were written on the oldest hosts, from the rows below.
 import pickle
 from pathlib import Path
 
-import catboost
 import numpy as np
 import pytest
-import xgboost as xgb
+from stored_models import each_stored_model
 from test_stored_v2 import FirstColumn
 
 import boostmetrics.catboost
@@ -46,14 +45,7 @@ def test_point(stored):
         assert point.predict(NearestGrade().predict_proba(X[13:19:2])).tolist() == ["a", "b", "b"]
 
 
-@pytest.mark.parametrize(
-    ("adapter", "load", "name"),
-    [
-        (boostmetrics.xgboost, lambda path: xgb.Booster(model_file=path), "xgboost.json"),
-        (boostmetrics.lightgbm, lambda path: pickle.loads(path.read_bytes()), "lightgbm.pickle"),
-        (boostmetrics.catboost, catboost.CatBoostClassifier().load_model, "catboost.cbm"),
-    ],
-)
+@each_stored_model
 def test_model(adapter, load, name):
     model = load(STORED / name)
     assert adapter.operating_point(model).confusion.tolist() == TABLE

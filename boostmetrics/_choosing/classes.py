@@ -76,9 +76,10 @@ def _smoothed(values: Array, best: int, n_rare: float) -> int:
     """Each tilt votes for itself, the more strongly the nearer its value is to the peak."""
     peak = float(values.max())
     depth = _REACH / max(n_rare, 1) ** (2 / 3) * math.sqrt(max(1 - peak - _TOLERANCE, 0))
-    if min(depth, peak - values.min()) < _TOLERANCE:
+    depth = min(depth, peak - values.min())
+    if depth < _TOLERANCE:
         return best
-    votes = np.maximum(values - (peak - min(depth, peak - values.min())), 0) ** 2
+    votes = np.maximum(values - (peak - depth), 0) ** 2
     distances = abs(np.arange(len(values)) - np.average(np.arange(len(values)), weights=votes))
     distances[votes == 0] = np.inf  # Between two peaks, the nearest tilt may lie in a valley.
     return int((distances <= distances.min() + _TOLERANCE).argmax())

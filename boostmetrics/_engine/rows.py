@@ -1,6 +1,6 @@
 """The rows that the engine searches, and passes over them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -48,7 +48,7 @@ def label_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
 def ready(array: Array, dtype: np.dtype[Any] | None = None) -> Array:
     """The array as the kernels take it, copied only if it must be."""
     dtype = real_type(array.dtype) if dtype is None else dtype
-    if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+    if _is_plain(array, (dtype,)):
         return array
     with np.errstate(over="ignore"):
         return array.astype(dtype, order="C")
@@ -66,7 +66,7 @@ def is_ready(rows: Rows) -> bool:
     return is_plain and _is_plain(scores, _REALS) and _is_plain(labels, _LABELS)
 
 
-def _is_plain(array: Array, types: frozenset[np.dtype[Any]]) -> bool:
+def _is_plain(array: Array, types: Container[np.dtype[Any]]) -> bool:
     flags = array.flags
     return array.dtype in types and flags.c_contiguous and flags.aligned
 

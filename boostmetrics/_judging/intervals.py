@@ -126,18 +126,17 @@ class _Sampler:
         seed: int,
     ) -> None:
         self._measure, self._seed = measure, seed
-        self._cells, self._prior = _with_prior(
-            cells, sums[0], _class_sizes(cells, columns[0], sums[0])
-        )
-        n_added = len(self._prior) - len(sums[0])
-        self._moments = []
+        scaled = []
         for column, total in zip(columns, sums, strict=True):
             unit = 1.0 if column is None else float(column.max()) or 1.0
             squares = total if column is None else cells.sums((column / unit) ** 2)
-            total, squares = (
-                np.append(total / unit, [0] * n_added),
-                np.append(squares, [0] * n_added),
-            )
+            scaled.append((total / unit, squares, unit))
+        sizes = _effective_rows(cells.classes[0], *scaled[0][:2])
+        self._cells, self._prior = _with_prior(cells, sums[0], sizes)
+        added = np.zeros(len(self._prior) - len(sums[0]))
+        self._moments = []
+        for total, squares, unit in scaled:
+            total, squares = np.append(total, added), np.append(squares, added)
             # An added row weighs what a typical one of its class does, by weight.
             true = self._cells.classes[0]
             typical = (np.bincount(true, squares) / np.bincount(true, total).clip(min=1e-300))[true]
@@ -162,13 +161,6 @@ class _Sampler:
             total, *_, unit = self._moments[0]
             tables[0] *= unit * total.sum() / tables[0].sum(axis=1, keepdims=True).clip(min=1e-300)
         return _figures(self._cells, self._measure, tables)
-
-
-def _class_sizes(cells: Cells, weights: Array | None, sums: Array) -> Array:
-    if weights is None:
-        return np.bincount(cells.classes[0], sums)
-    unit = float(weights.max()) or 1.0
-    return _effective_rows(cells.classes[0], sums / unit, cells.sums((weights / unit) ** 2))
 
 
 def _effective_rows(classes: Array, totals: Array, squares: Array) -> Array:

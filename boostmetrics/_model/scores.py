@@ -85,10 +85,3 @@ def positive_scores(predictions: Array) -> Array:
             "output and the margins of a multiclass objective are. Use a binary objective."
         )
     return predictions[:, 1]
-
-
-def softmax_error() -> ValueError:
-    return ValueError(
-        "The multiclass model gives class numbers, as multi:softmax does, and thresholds need "
-        'probabilities. Train with objective="multi:softprob".'
-    )

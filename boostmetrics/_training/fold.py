@@ -57,3 +57,8 @@ def as_columns(scores: Array, are_margins: bool) -> Array:
         return softmax(scores) if are_margins else scores
     scores = sigmoid(scores) if are_margins else scores
     return np.array([1 - scores, scores]).T
+
+
+def as_reported(scores: Array, are_margins: bool) -> Array:
+    """For `after_round`. A lone margin stays as it is, since its objective need not be logistic."""
+    return scores if are_margins and scores.ndim == 1 else as_columns(scores, are_margins)

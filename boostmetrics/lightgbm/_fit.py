@@ -8,7 +8,7 @@ import lightgbm as lgb
 import numpy as np
 from sklearn.base import clone
 
-from .._training.fold import AfterRound, Fold, Settings, as_columns
+from .._training.fold import AfterRound, Fold, Settings, as_columns, as_reported
 from .._training.logger import Logger
 from .._types import Array
 from ._booster import kind_of
@@ -39,8 +39,7 @@ class _Relay:
             raise lgb.callback.EarlyStopException(-1, env.evaluation_result_list)
 
     def _note_scores(self, scores: Array, _: lgb.Dataset) -> list[Any]:
-        is_bare = self._are_margins and scores.ndim == 1  # Such margins need not be logistic.
-        self._scores = scores if is_bare else as_columns(scores, self._are_margins)
+        self._scores = as_reported(scores, self._are_margins)
         return []
 
 

@@ -149,3 +149,10 @@ def fingerprint(booster: xgb.Booster, probe: xgb.DMatrix, n_rounds: int = 0) -> 
     """The probe's margins after `n_rounds` rounds (0: all). Every tree adds a leaf to each."""
     margins = predict_probe(booster, probe, output_margin=True, iteration_range=(0, n_rounds))
     return [float(margin) for margin in margins]
+
+
+def softmax_error() -> ValueError:
+    return ValueError(
+        "The multiclass model gives class numbers, as multi:softmax does, and thresholds need "
+        'probabilities. Train with objective="multi:softprob".'
+    )

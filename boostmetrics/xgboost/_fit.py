@@ -9,7 +9,7 @@ import xgboost as xgb
 from sklearn.base import clone
 from xgboost.sklearn import XGBClassifier
 
-from .._training.fold import AfterRound, Fold, Settings, as_columns
+from .._training.fold import AfterRound, Fold, Settings, as_reported
 from .._training.logger import Logger
 from .._types import Array
 from ._booster import first_rounds, kind_of, matrix_for
@@ -33,8 +33,7 @@ class _Relay(xgb.callback.TrainingCallback):
             )
         # The booster caches a DMatrix's margins, so this costs one tree.
         scores = model.predict(self._held, output_margin=self._are_margins)
-        is_bare = self._are_margins and scores.ndim == 1  # Such margins need not be logistic.
-        return not self._after_round(scores if is_bare else as_columns(scores, self._are_margins))
+        return not self._after_round(as_reported(scores, self._are_margins))
 
 
 unfitted_copy = clone

@@ -9,11 +9,11 @@ import xgboost as xgb
 
 from .._choosing.tuned import Tuned
 from .._engine.rows import Rows
-from .._model.scores import Evaluation, glimpse_of, softmax_error
+from .._model.scores import Evaluation, glimpse_of
 from .._training.cluster import tune_on
 from .._training.metric import MCCCase, Metric, warn_of_training_set
 from .._types import Array
-from ._booster import is_training_set
+from ._booster import is_training_set, softmax_error
 from ._collective import current_cluster
 from ._frames import maximise, measuring_training
 

@@ -18,7 +18,7 @@ from .._model.record import (
     require_fit,
 )
 from .._model.rule import Rule
-from .._model.scores import sigmoid, softmax_error
+from .._model.scores import sigmoid
 from .._types import Array
 from .._warnings import warn
 from ._booster import (
@@ -29,6 +29,7 @@ from ._booster import (
     kind_of,
     matrix_for,
     predicts_alike_in_place,
+    softmax_error,
 )
 
 Model = TypeVar("Model")

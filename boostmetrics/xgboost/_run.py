@@ -5,7 +5,6 @@ from typing import Any
 import xgboost as xgb
 
 from .._model.record import add_round, find_rule, new_record
-from .._model.scores import softmax_error
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.mailbox import Reading
@@ -23,6 +22,7 @@ from ._booster import (
     matrix_for,
     probe_rows,
     restore_categories,
+    softmax_error,
 )
 from ._collective import current_cluster
 from ._frames import Training
