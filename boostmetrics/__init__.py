@@ -1,15 +1,16 @@
 """Fast, exact decision thresholds, with early stopping, for XGBoost, LightGBM and CatBoost."""
 
-from ._assessment import Assessment, assess_threshold
-from ._class_thresholds import best_class_thresholds
-from ._curve import ThresholdCurve, threshold_curve
+from ._core.multiclass_point import MulticlassPoint
+from ._core.names import publish as _publish
+from ._core.objectives import Cost, FBeta
+from ._core.point import OperatingPoint, mcc
 from ._engine.search import warm_up
-from ._evaluation import Comparison, Evaluation, compare, evaluate
-from ._multiclass_point import MulticlassPoint
-from ._objectives import Cost, FBeta
-from ._point import OperatingPoint, mcc
+from ._evaluation.assessment import Assessment, assess_threshold
+from ._evaluation.review import Comparison, Evaluation, compare, evaluate
 from ._snippet import eval_mcc
-from ._threshold import at_threshold, best_threshold
+from ._thresholds.binary import at_threshold, best_threshold
+from ._thresholds.curve import ThresholdCurve, threshold_curve
+from ._thresholds.multiclass import best_class_thresholds
 
 __all__ = [
     "Assessment",
@@ -31,3 +32,5 @@ __all__ = [
     "threshold_curve",
     "warm_up",
 ]
+
+_publish(__name__)

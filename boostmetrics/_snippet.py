@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._curve import threshold_curve
-from ._slips import calling_package
-from ._threshold import best_threshold
+from ._core.slips import calling_package
+from ._thresholds.binary import best_threshold
+from ._thresholds.curve import threshold_curve
 from ._types import Array
 
 

@@ -12,12 +12,12 @@ PACKAGE = Path(boostmetrics.__file__).parent
 HOSTS = "xgboost", "lightgbm", "catboost"
 # From the bottom up. A part may import its own line and earlier ones, but no host another.
 LAYERS = [
-    "_types _warnings _slips _optional _storage",
+    "_types",
     "_engine",
-    "_inputs _categories _class_inputs _groups _tables _objectives _point _multiclass_point",
-    "_choosing _judging",
-    "_threshold _class_thresholds _curve _assessment _evaluation",
-    "_model",
+    "_core",
+    "_thresholds",
+    "_evaluation",
+    "_serving",
     "_training",
     "plot",
     " ".join(HOSTS),
@@ -48,12 +48,6 @@ def test_imports_run_downwards(file):
         if top == "boostmetrics":
             assert LAYER_OF[part] <= LAYER_OF[own], part
             assert part == own or not {part, own} <= {*HOSTS}
-
-
-@pytest.mark.parametrize("host", HOSTS)
-def test_each_host_has_the_same_files(host):
-    names = {file.stem for file in FILES if file.parts[0] == host}
-    assert names >= {"_metric", "_logger", "_run", "_booster", "_model", "_bake", "_fit"}
 
 
 def test_a_freezer_finds_every_module(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .._engine.rows import Combine, Rows
-from .._model.scores import sigmoid
+from .._serving.scores import sigmoid
 from .._types import Array
 
 _TINY = np.float32(1e-30)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._choosing.doubts import doubt_about
-from .._choosing.tuned import Tuned
-from .._choosing.tuning import search
+from .._core.inputs import check_values
+from .._core.objectives import Choice
 from .._engine.rows import BadRowsError, Combine, Rows
-from .._inputs import check_values
-from .._objectives import Choice
+from .._thresholds.doubts import doubt_about
+from .._thresholds.search import search
+from .._thresholds.tuned import Tuned
 from .brier import relative_loss
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._choosing.tuned import Tuned
-from .._model.record import point_from_fields
-from .._point import Point
+from .._core.point import Point
+from .._serving.record import point_from_fields
+from .._thresholds.tuned import Tuned
 
 _STORED = "watched", "metric", "rounds_before", "points", "steps", "met_limits", "best_index"
 

@@ -6,14 +6,14 @@ import threading
 from typing import TYPE_CHECKING, Any, ClassVar
 from weakref import WeakKeyDictionary
 
-from .._inputs import check_count, is_real
-from .._model.rule import UNMET_LIMITS
-from .._optional import frame_of
-from .._point import OperatingPoint
-from .._slips import other_host_error
-from .._storage import Subclassable, reading
-from .._tables import printable
-from .._warnings import warn
+from .._core.inputs import check_count, is_real
+from .._core.optional import frame_of
+from .._core.point import OperatingPoint
+from .._core.slips import other_host_error
+from .._core.storage import Subclassable, reading
+from .._core.tables import printable
+from .._core.warnings import warn
+from .._serving.rule import UNMET_LIMITS
 from .history import History, history_fields, history_from_fields
 
 if TYPE_CHECKING:

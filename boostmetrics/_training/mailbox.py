@@ -14,8 +14,8 @@ import weakref
 from collections import deque
 from typing import Any, NamedTuple
 
-from .._choosing.tuned import Tuned
-from .._objectives import Choice
+from .._core.objectives import Choice
+from .._thresholds.tuned import Tuned
 from .._types import Array
 
 CAPACITY = 256  # Readings at each address.

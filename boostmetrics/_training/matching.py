@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from .._point import altered
+from .._core.point import altered
 from .mailbox import Reading
 
 _LOG_PRECISION = 1e-6  # XGBoost rounds what it logs to six decimals.

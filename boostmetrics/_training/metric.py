@@ -6,12 +6,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._choosing.doubts import doubt_about, has_one_class, warn_if_one_class
-from .._choosing.tuned import Tuned
-from .._choosing.tuning import tune
+from .._core.inputs import check_n_jobs
+from .._core.objectives import Choice, Objective, choice_from_fields, read_choice
+from .._core.point import Point
+from .._core.slips import calling_package, explain, other_host_error
+from .._core.storage import Subclassable, reading
+from .._core.warnings import warn
 from .._engine.rows import Rows
-from .._inputs import check_n_jobs
-from .._model.scores import (
+from .._serving.scores import (
     Evaluation,
     glimpse_of,
     has_several_classes,
@@ -19,12 +21,10 @@ from .._model.scores import (
     softmax,
     sums_to_one,
 )
-from .._objectives import Choice, Objective, choice_from_fields, read_choice
-from .._point import Point
-from .._slips import calling_package, explain, other_host_error
-from .._storage import Subclassable, reading
+from .._thresholds.doubts import doubt_about, has_one_class, warn_if_one_class
+from .._thresholds.search import tune
+from .._thresholds.tuned import Tuned
 from .._types import Array
-from .._warnings import warn
 from . import mailbox
 from .brier import relative_loss
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from .._choosing.tuned import Tuned
-from .._model.scores import Evaluation
-from .._point import altered
+from .._core.point import altered
+from .._serving.scores import Evaluation
+from .._thresholds.tuned import Tuned
 from . import mailbox, matching
 from .history import History
 from .logger import Logger

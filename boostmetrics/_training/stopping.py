@@ -4,8 +4,8 @@ import math
 from collections import deque
 from statistics import fmean
 
-from .._choosing.tuned import Tuned
 from .._engine.objective import ROUNDING
+from .._thresholds.tuned import Tuned
 from .brier import Loss
 
 _SMOOTH_ROUNDS = 20

@@ -7,7 +7,7 @@ from typing import Any
 import catboost as cb
 import numpy as np
 
-from .._model.baking import no_cut_error, onnx_lift, require_moved, rows_across, shifts_for
+from .._serving.baking import no_cut_error, onnx_lift, require_moved, rows_across, shifts_for
 from ._booster import RECORD_KEY, first_leaves, has_derived_features, loss_of, n_leaves, set_leaves
 from ._model import rule_of
 from ._run import LOGISTIC_LOSSES

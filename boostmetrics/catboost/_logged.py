@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._model.record import Record, add_round, new_record
-from .._model.rule import RETUNE
+from .._core.warnings import warn
+from .._serving.record import Record, add_round, new_record
+from .._serving.rule import RETUNE
 from .._training.history import History
-from .._warnings import warn
 from ._booster import (
     cut,
     fingerprint,

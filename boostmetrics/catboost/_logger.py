@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .._slips import explain
-from .._storage import read_number, reading
+from .._core.slips import explain
+from .._core.storage import read_number, reading
 from .._training.logger import Logger
 from ._metric import FirstScores
 from ._run import CatBoostRun, measuring_metric

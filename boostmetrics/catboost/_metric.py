@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from .._categories import shown
+from .._core.categories import shown
+from .._core.slips import calling_package
+from .._core.warnings import warn
 from .._engine.rows import Rows
-from .._model.scores import Evaluation, sigmoid
-from .._slips import calling_package
+from .._serving.scores import Evaluation, sigmoid
 from .._training.metric import MCCCase, Metric, warn_of_training_set
 from .._types import Array
-from .._warnings import warn
 
 _MOST_FIRST_SCORES = 256
 Place = tuple[int, int]  # Of a set's labels in memory, and their number.
@@ -60,6 +60,7 @@ class ThresholdMetric(Metric):
 
     Examples
     --------
+    >>> import numpy as np
     >>> margins, labels = np.array([-2.0, -1.0, 1.0, 2.0]), np.array([0, 1, 0, 1])
     >>> ThresholdMetric("f1").evaluate([margins], labels, None)
     (0.8, 1.0)
@@ -165,6 +166,7 @@ class MCCMetric(MCCCase, ThresholdMetric):
 
     Examples
     --------
+    >>> import numpy as np
     >>> margins, labels = np.array([-2.0, -1.0, 1.0, 2.0]), np.array([0, 0, 1, 1])
     >>> MCCMetric(max_fpr=0.1).evaluate([margins], labels, None)
     (1.0, 1.0)

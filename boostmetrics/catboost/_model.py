@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import catboost as cb
 import numpy as np
 
-from .._model.record import (
+from .._serving.record import (
     Record,
     attached_record,
     find_rule,
@@ -15,7 +15,7 @@ from .._model.record import (
     no_threshold_error,
     require_fit,
 )
-from .._model.rule import Rule
+from .._serving.rule import Rule
 from .._types import Array
 from ._booster import (
     FINGERPRINT_PRECISION,

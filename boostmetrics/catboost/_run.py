@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from .._point import OperatingPoint, altered
+from .._core.point import OperatingPoint, altered
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.matching import Entry

@@ -1,6 +1,7 @@
 """For LightGBM: a metric at the tuned threshold, a callback, and predictions at that threshold."""
 
-from .._optional import needing as _needing
+from .._core.names import publish as _publish
+from .._core.optional import needing as _needing
 
 with _needing("lightgbm", "boostmetrics.lightgbm", "lightgbm"):
     import lightgbm as _lightgbm  # noqa: F401
@@ -20,3 +21,5 @@ __all__ = [
     "operating_point",
     "predict",
 ]
+
+_publish(__name__)

@@ -7,7 +7,7 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._model.baking import (
+from .._serving.baking import (
     no_cut_error,
     onnx_lift,
     refusal,

@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 import lightgbm as lgb
 import numpy as np
 
-from .._inputs import as_numbers, to_array
-from .._model.rule import Rule
-from .._model.scores import Evaluation, softmax
-from .._model.scores import sigmoid as sigmoid_of
+from .._core.inputs import as_numbers, to_array
+from .._serving.rule import Rule
+from .._serving.scores import Evaluation, softmax
+from .._serving.scores import sigmoid as sigmoid_of
 from .._types import Array
 from ._metric import evaluation_of
 

@@ -32,6 +32,7 @@ class ThresholdLogger(Logger):
 
     Examples
     --------
+    >>> import lightgbm as lgb
     >>> import numpy as np
     >>> from boostmetrics.lightgbm import mcc_eval
     >>> x = np.arange(400.0).reshape(-1, 1) % 20

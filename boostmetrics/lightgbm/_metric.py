@@ -5,8 +5,8 @@ from typing import Any, NoReturn
 import lightgbm as lgb
 import numpy as np
 
-from .._model.scores import Evaluation, glimpse_of, has_several_classes
-from .._slips import calling_package
+from .._core.slips import calling_package
+from .._serving.scores import Evaluation, glimpse_of, has_several_classes
 from .._training.metric import MCCCase, Metric, needs_brackets
 from .._types import Array
 
@@ -38,6 +38,7 @@ class ThresholdMetric(Metric):
 
     Examples
     --------
+    >>> import numpy as np
     >>> ThresholdMetric("f1")(np.array([0, 1, 0, 1]), np.array([0.1, 0.2, 0.3, 0.4]))
     ('F1', 0.8, True)
     """
@@ -75,6 +76,7 @@ class MCCMetric(MCCCase, ThresholdMetric):
 
     Examples
     --------
+    >>> import numpy as np
     >>> MCCMetric(max_fpr=0.1)(np.array([0, 0, 1, 1]), np.array([0.1, 0.2, 0.3, 0.4]))
     ('MCC', 1.0, True)
     """

@@ -7,8 +7,10 @@ from typing import Any, TypeVar
 import lightgbm as lgb
 import numpy as np
 
-from .._inputs import frame_columns
-from .._model.record import (
+from .._core.inputs import frame_columns
+from .._core.storage import VERSIONS
+from .._core.warnings import warn
+from .._serving.record import (
     Memo,
     attached_record,
     find_rule,
@@ -17,10 +19,8 @@ from .._model.record import (
     require_fit,
     version_of,
 )
-from .._model.rule import Rule
-from .._storage import VERSIONS
+from .._serving.rule import Rule
 from .._types import Array
-from .._warnings import warn
 from ._booster import (
     FINGERPRINT_PRECISION,
     RECORD_ATTRIBUTE,

@@ -7,9 +7,10 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._model.record import add_round, find_rule, new_record
-from .._model.rule import RETUNE, CutRule, Rule
-from .._model.scores import glimpse_of
+from .._core.warnings import warn
+from .._serving.record import add_round, find_rule, new_record
+from .._serving.rule import RETUNE, CutRule, Rule
+from .._serving.scores import glimpse_of
 from .._training import mailbox
 from .._training.logger import Logger
 from .._training.mailbox import Reading
@@ -17,7 +18,6 @@ from .._training.matching import Entry, repeated_name_error
 from .._training.metric import altered_scores_error, is_copy
 from .._training.run import Run
 from .._types import Array
-from .._warnings import warn
 from ._booster import (
     FINGERPRINT_PRECISION,
     RECORD_ATTRIBUTE,

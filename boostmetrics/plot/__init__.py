@@ -1,6 +1,6 @@
 """Pictures of thresholds, on matplotlib. Nothing here shows a figure or changes a global style."""
 
-from .._optional import needing as _needing
+from .._core.optional import needing as _needing
 
 with _needing("matplotlib", "boostmetrics.plot", "plot"):
     import matplotlib as _matplotlib  # noqa: F401

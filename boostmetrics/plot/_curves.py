@@ -7,8 +7,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from .._curve import ThresholdCurve
-from .._point import OperatingPoint
+from .._core.point import OperatingPoint
+from .._thresholds.curve import ThresholdCurve
 from .._types import Array
 from ._canvas import (
     GREY,

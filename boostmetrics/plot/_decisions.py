@@ -6,12 +6,12 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
+from .._core.inputs import read_rows
+from .._core.multiclass_point import MulticlassPoint
+from .._core.point import OperatingPoint, flag, format_count
+from .._core.tables import printable
 from .._engine.rows import Rows
-from .._inputs import read_rows
-from .._multiclass_point import MulticlassPoint
-from .._point import OperatingPoint, flag, format_count
-from .._tables import printable
-from .._threshold import at_threshold
+from .._thresholds.binary import at_threshold
 from .._types import Array
 from ._canvas import (
     BLUE,

@@ -9,11 +9,11 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from .._curve import ThresholdCurve, threshold_curve
-from .._inputs import read_rows
-from .._objectives import Objective
-from .._point import OperatingPoint
-from .._threshold import at_threshold, best_threshold
+from .._core.inputs import read_rows
+from .._core.objectives import Objective
+from .._core.point import OperatingPoint
+from .._thresholds.binary import at_threshold, best_threshold
+from .._thresholds.curve import ThresholdCurve, threshold_curve
 from ._canvas import VERMILLION, add_legend, spell_value
 from ._curves import distance_along, draw_precision_recall, draw_roc, draw_value
 from ._decisions import Strips, confusion

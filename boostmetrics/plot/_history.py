@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from .._multiclass_point import MulticlassPoint
-from .._tables import printable
+from .._core.multiclass_point import MulticlassPoint
+from .._core.tables import printable
 from .._training.logger import Logger
 from ._canvas import (
     GREY,

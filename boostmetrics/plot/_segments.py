@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from .._evaluation import Comparison, Evaluation, segment_name
+from .._evaluation.review import Comparison, Evaluation, segment_name
 from ._canvas import BLUE, GREY, VERMILLION, add_legend, axes_or_new, require_type, set_names
 
 _MOST_NAMES = 60

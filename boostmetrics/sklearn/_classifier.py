@@ -13,14 +13,14 @@ from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_objec
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._categories import shown
-from .._class_inputs import check_class_scores
-from .._inputs import check_count, check_n_jobs, require_no_nan
-from .._multiclass_point import decide
-from .._objectives import Choice, Objective, read_choice
-from .._point import altered, in_mid_gap, labelled
+from .._core.categories import shown
+from .._core.class_inputs import check_class_scores
+from .._core.inputs import check_count, check_n_jobs, require_no_nan
+from .._core.multiclass_point import decide
+from .._core.objectives import Choice, Objective, read_choice
+from .._core.point import altered, in_mid_gap, labelled
+from .._core.warnings import warn
 from .._types import Array
-from .._warnings import warn
 from ._batch import Batch
 from ._columns import column_names, few_plain_rows, in_fitted_order, in_trained_order
 from ._folds import Folds, fit_model

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import Pipeline
 
-from .._inputs import frame_columns
+from .._core.inputs import frame_columns
 from .._types import Array
 
 _FEW_ROWS = 100

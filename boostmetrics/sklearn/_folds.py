@@ -10,7 +10,7 @@ import numpy as np
 from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
-from .._optional import needing
+from .._core.optional import needing
 from .._training.fold import AfterRound, Fold, Host
 from .._training.stopping import Stopper
 from .._types import Array

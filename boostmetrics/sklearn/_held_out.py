@@ -14,16 +14,16 @@ from sklearn.model_selection import (
     check_cv,
 )
 
-from .._choosing.doubts import CONSTANT, doubt_about, is_constant
-from .._choosing.tuned import Tuned
-from .._choosing.tuning import tune
-from .._choosing.unreachable import unreachable_error
-from .._inputs import read_weights
-from .._model.scores import read_evaluation
-from .._objectives import Choice, Cost
+from .._core.inputs import read_weights
+from .._core.objectives import Choice, Cost
+from .._core.warnings import warn
+from .._serving.scores import read_evaluation
+from .._thresholds.doubts import CONSTANT, doubt_about, is_constant
+from .._thresholds.search import tune
+from .._thresholds.tuned import Tuned
+from .._thresholds.unreachable import unreachable_error
 from .._training.metric import tune_round
 from .._types import Array
-from .._warnings import warn
 from ._routing import is_routing
 
 Split = tuple[Array, Array]  # The indices of the training rows, and of the held-out ones.

@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from .._inputs import is_missing, missing_error
-from .._objectives import Choice, require_class_choice
+from .._core.inputs import is_missing, missing_error
+from .._core.objectives import Choice, require_class_choice
+from .._core.warnings import warn
 from .._training.fold import as_columns
 from .._types import Array
-from .._warnings import warn
 
 _COMMON_SHARE = 0.6  # Below this the classes are about even, and neither is the likelier positive.
 

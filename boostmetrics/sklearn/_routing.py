@@ -13,7 +13,7 @@ from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import metadata_routing as routing
 
-from .._warnings import warn
+from .._core.warnings import warn
 
 
 def is_routing() -> bool:

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._choosing.doubts import warn_if_one_class
-from .._choosing.tuning import tune
-from .._inputs import read_column
-from .._model.scores import read_evaluation
-from .._objectives import Choice, Objective, read_choice
-from .._slips import explain
+from .._core.inputs import read_column
+from .._core.objectives import Choice, Objective, read_choice
+from .._core.slips import explain
+from .._serving.scores import read_evaluation
+from .._thresholds.doubts import warn_if_one_class
+from .._thresholds.search import tune
 from ._columns import in_trained_order
 from ._labels import read_target
 from ._scores import member_of, scores_of

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from sklearn.base import BaseEstimator
 
-from .._storage import reading, stamp
+from .._core.storage import reading, stamp
 
 
 class Versioned(BaseEstimator):  # type: ignore[misc]

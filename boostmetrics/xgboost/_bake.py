@@ -6,7 +6,7 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBClassifier
 
-from .._model.baking import (
+from .._serving.baking import (
     no_cut_error,
     onnx_lift,
     refusal,

@@ -7,8 +7,8 @@ bins' edges, as one does that was grown on those bins.
 import numpy as np
 import xgboost as xgb
 
-from .._model.rule import RETUNE
-from .._warnings import warn
+from .._core.warnings import warn
+from .._serving.rule import RETUNE
 from ._booster import forest_of, has_categories, model_of, numeric_splits
 
 WAYS_OUT = (

@@ -5,7 +5,7 @@ from typing import Any
 import xgboost as xgb
 from xgboost import collective
 
-from .._slips import other_host_error
+from .._core.slips import other_host_error
 from .._training.logger import Logger
 from ._frames import calling_training
 from ._metric import begin_round
@@ -36,6 +36,7 @@ class ThresholdLogger(Logger, xgb.callback.TrainingCallback):
 
     Examples
     --------
+    >>> import xgboost as xgb
     >>> import numpy as np
     >>> from boostmetrics.xgboost import mcc_eval
     >>> x = np.arange(400.0).reshape(-1, 1) % 20

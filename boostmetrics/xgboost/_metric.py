@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import xgboost as xgb
 
-from .._choosing.tuned import Tuned
 from .._engine.rows import Rows
-from .._model.scores import Evaluation, glimpse_of
+from .._serving.scores import Evaluation, glimpse_of
+from .._thresholds.tuned import Tuned
 from .._training.cluster import tune_on
 from .._training.metric import MCCCase, Metric, warn_of_training_set
 from .._types import Array
@@ -36,6 +36,8 @@ class ThresholdMetric(Metric):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import xgboost as xgb
     >>> valid = xgb.DMatrix(np.zeros((4, 1)), label=[0, 1, 0, 1])
     >>> ThresholdMetric("f1")(np.array([0.1, 0.2, 0.3, 0.4]), valid)
     ('F1', 0.8)
@@ -85,6 +87,8 @@ class MCCMetric(MCCCase, ThresholdMetric):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import xgboost as xgb
     >>> valid = xgb.DMatrix(np.zeros((4, 1)), label=[0, 0, 1, 1])
     >>> MCCMetric(max_fpr=0.1)(np.array([0.1, 0.2, 0.3, 0.4]), valid)
     ('MCC', 1.0)

@@ -8,7 +8,8 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBClassifier, XGBModel
 
-from .._model.record import (
+from .._core.warnings import warn
+from .._serving.record import (
     Memo,
     Record,
     attached_record,
@@ -17,10 +18,9 @@ from .._model.record import (
     no_threshold_error,
     require_fit,
 )
-from .._model.rule import Rule
-from .._model.scores import sigmoid
+from .._serving.rule import Rule
+from .._serving.scores import sigmoid
 from .._types import Array
-from .._warnings import warn
 from ._booster import (
     FINGERPRINT_PRECISION,
     RECORD_ATTRIBUTE,

@@ -4,13 +4,13 @@ from typing import Any
 
 import xgboost as xgb
 
-from .._model.record import add_round, find_rule, new_record
+from .._core.warnings import warn
+from .._serving.record import add_round, find_rule, new_record
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.mailbox import Reading
 from .._training.matching import Entry, Log
 from .._training.run import MissingMetricError, Run
-from .._warnings import warn
 from ._bins import WAYS_OUT, warn_if_binned
 from ._booster import (
     FINGERPRINT_PRECISION,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import xgboost as xgb
 
-from .._model.scores import glimpse_of
+from .._serving.scores import glimpse_of
 from .._training.mailbox import Reading
 from .._training.metric import altered_scores_error
 from ._booster import Kind

@@ -1,0 +1,107 @@
+"""What the thresholds on a model add to predicting one row, and to training LightGBM's DART."""
+
+import argparse
+import time
+import warnings
+from functools import partial
+
+import lightgbm as lgb
+import pandas as pd
+import xgboost as xgb
+from sklearn.datasets import make_classification
+
+import boostmetrics.lightgbm as ours_lgb
+import boostmetrics.xgboost as ours_xgb
+from benchmarks.report import interleaved, milliseconds, print_machine, print_table, spread, times
+from boostmetrics.sklearn import ThresholdClassifier
+
+X, y = make_classification(6000, weights=[0.9], flip_y=0.1, random_state=0)
+TRAIN, VALID, ROW = (X[:4000], y[:4000]), (X[4000:], y[4000:]), X[:1]
+LIGHTGBM = {"objective": "binary", "learning_rate": 0.02, "num_threads": 1, "verbose": -1}
+
+
+def _one_row(n_rounds: int) -> None:
+    xgb_model = xgb.XGBClassifier(
+        n_estimators=n_rounds,
+        learning_rate=0.02,
+        n_jobs=1,
+        eval_metric=ours_xgb.mcc_eval,
+        callbacks=[ours_xgb.ThresholdLogger(period=0)],
+    ).fit(*TRAIN, eval_set=[VALID], verbose=False)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The argument 'eval_set' is deprecated")
+        lgb_model = lgb.LGBMClassifier(n_estimators=n_rounds, n_jobs=1, **LIGHTGBM).fit(
+            *TRAIN,
+            eval_set=[VALID],
+            eval_metric=ours_lgb.mcc_eval,
+            callbacks=[ours_lgb.ThresholdLogger(period=0)],
+        )
+    xgb_booster, lgb_booster = xgb_model.get_booster(), lgb_model.booster_
+    cases = {
+        "XGBoost `Booster`": (ours_xgb, xgb_booster, lambda: xgb_booster.predict(xgb.DMatrix(ROW))),
+        "`XGBClassifier`": (ours_xgb, xgb_model, partial(xgb_model.predict, ROW)),
+        "LightGBM `Booster`": (ours_lgb, lgb_booster, partial(lgb_booster.predict, ROW)),
+        "`LGBMClassifier`": (ours_lgb, lgb_model, partial(lgb_model.predict, ROW)),
+    }
+    rows = []
+    for name, (adapter, model, own) in cases.items():
+        own, ours = interleaved(
+            {"own": own, "ours": partial(adapter.predict, model, ROW)}, 25
+        ).values()
+        cells = spread(own, milliseconds), spread(ours, milliseconds), spread(ours / own, times)
+        rows.append([name, *cells])
+    header = "Model", "Its own `predict`, ms", "Ours, ms", "Ratio"
+    print_table(f"One row, {n_rounds:,} rounds", header, rows)
+
+
+def _classifier() -> None:
+    frame, rows = pd.DataFrame(X).add_prefix("x"), []
+    for booster in lgb.LGBMClassifier(n_jobs=1, verbose=-1), xgb.XGBClassifier(n_jobs=1):
+        for kind, table in ("an array", X), ("a DataFrame", frame):
+            models = {"one": booster, "ours": ThresholdClassifier(booster)}
+            calls = {
+                name: partial(model.fit(table, y).predict, table[:1])
+                for name, model in models.items()
+            }
+            own, ours = interleaved(calls, 25).values()
+            cells = spread(own, milliseconds), spread(ours, milliseconds), spread(ours / own, times)
+            rows.append([f"`{type(booster).__name__}`, from {kind}", *cells])
+    header = "Estimator", "One model, ms", "The classifier's five, ms", "Ratio"
+    print_table("One row through `ThresholdClassifier`", header, rows)
+
+
+def _dart(n_rounds: int, **options: int) -> tuple[float, float]:
+    """The seconds a round of the host with the metric, and of the logger."""
+    log, spent = ours_lgb.ThresholdLogger(period=0, **options), []
+
+    def timed(env):
+        start = time.process_time()
+        try:
+            log(env)
+        finally:
+            spent.append(time.process_time() - start)
+
+    sets = lgb.Dataset(*TRAIN), lgb.Dataset(*VALID)
+    watch = {"valid_sets": sets[1:], "feval": ours_lgb.mcc_eval, "callbacks": [timed]}
+    start = time.process_time()
+    lgb.train({**LIGHTGBM, "boosting": "dart"}, sets[0], n_rounds, **watch)
+    return (time.process_time() - start - sum(spent)) / n_rounds, sum(spent) / n_rounds
+
+
+def main(quick: bool) -> None:
+    _one_row(50 if quick else 1000)
+    _classifier()
+    rows = []
+    for n_rounds in (20, 40) if quick else (250, 500, 1000):
+        host, logging = _dart(n_rounds)
+        _, stopping = _dart(n_rounds, early_stopping_rounds=n_rounds)
+        rows.append([f"{n_rounds:,}", *map(milliseconds, (host, logging, stopping))])
+    header = "Rounds", "LightGBM and the metric", "The logger", "The logger, keeping the best round"
+    print_table("LightGBM DART, ms a round", header, rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="few rounds, to see that it works")
+    print_machine("xgboost", "lightgbm")
+    main(parser.parse_args().quick)

@@ -1,0 +1,1 @@
+"""Points, objectives, labels, inputs and stored formats: what every other part builds on."""

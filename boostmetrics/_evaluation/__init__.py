@@ -1,0 +1,6 @@
+"""How good decisions and thresholds are on new rows, with intervals."""
+
+from .assessment import Assessment, assess_threshold
+from .review import Comparison, Evaluation, compare, evaluate
+
+__all__ = ["Assessment", "Comparison", "Evaluation", "assess_threshold", "compare", "evaluate"]

@@ -1,0 +1,253 @@
+"""What a tuned threshold will score on new data."""
+
+import math
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._core.groups import read_groups
+from .._core.inputs import (
+    check_confidence,
+    check_count,
+    check_n_jobs,
+    rank_wide_integers,
+    read_rows,
+)
+from .._core.objectives import Objective, read_choice
+from .._core.optional import needing
+from .._core.point import OperatingPoint
+from .._core.storage import reading, stamp
+from .._core.warnings import warn
+from .._engine.threads import count_threads, map_in_threads
+from .._thresholds.doubts import has_one_class
+from .._thresholds.search import require_point, unranked
+from .binned_bootstrap import BinnedBootstrap
+from .bootstrap import Bootstrap, Outcome
+
+_MEASURES = ("value", "mcc", "precision", "recall", "fpr", "flagged")
+_ESTIMATES = ("expected", "intervals")
+_UNKNOWN = (math.nan, math.nan)
+_FEW = 30  # The fewest positives at which benchmarks/bias.py shows that the estimate holds.
+_MIN_ROWS_FOR_THREADS = 50_000  # Below this a resample is mostly Python, which threads slow down.
+_MIN_ROWS_FOR_BINS = 200_000
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A tuned threshold, and what to expect of it on new data.
+
+    The estimates are NaN if no resample had both classes on both sides.
+
+    Attributes
+    ----------
+    point : OperatingPoint
+        Tuned on all rows.
+    expected_mcc : float
+        The mean MCC of the resamples' thresholds on the rows that they left out.
+    mcc_interval, threshold_interval : tuple of float
+        The central share `confidence` of those MCCs, and of those thresholds.
+    confidence : float
+    expected, intervals : dict
+        The same mean and interval for each of ``value`` (the objective's), ``mcc``,
+        ``precision``, ``recall``, ``fpr`` and ``flagged``.
+    """
+
+    point: OperatingPoint
+    expected_mcc: float
+    mcc_interval: tuple[float, float]
+    threshold_interval: tuple[float, float]
+    confidence: float
+
+    # These two are not fields, so that `astuple` and subclasses see only the five above.
+    # `assess_threshold` sets them. An assessment that was made without it knows only the MCC.
+    @cached_property
+    def expected(self) -> dict[str, float]:
+        return dict.fromkeys(_MEASURES, math.nan) | dict.fromkeys(self._known(), self.expected_mcc)
+
+    @cached_property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        return dict.fromkeys(_MEASURES, _UNKNOWN) | dict.fromkeys(self._known(), self.mcc_interval)
+
+    def _known(self) -> list[str]:
+        return ["mcc", "value"] if self.point.objective == "MCC" else ["mcc"]
+
+    @property
+    def optimism(self) -> float:
+        """By how much the tuned value flatters."""
+        return self.point.value - self.expected["value"]
+
+    def __str__(self) -> str:
+        def interval(low: float, high: float, style: str) -> str:
+            return f"({100 * self.confidence:g}% interval {low:{style}} to {high:{style}})"
+
+        def estimate(name: str, style: str) -> str:
+            spread = interval(*self.intervals[name], style)
+            return f"{self.expected[name]:{style}} on new rows {spread}"
+
+        point = self.point
+        lines = {
+            "threshold": f"{point.threshold:.6g} {interval(*self.threshold_interval, '.6g')}",
+            f"tuned {point.objective}": f"{point.value:.3f} on these rows",
+            f"expected {point.objective}": estimate("value", ".3f"),
+            "optimism": f"{self.optimism:.3f}",
+        }
+        for name, style in ("precision", ".3f"), ("recall", ".3f"), ("flagged", ".2%"):
+            if not math.isnan(self.expected[name]):
+                lines[name] = estimate(name, style)
+        width = max(map(len, lines)) + 2
+        return "\n".join(f"{label:{width}}{text}" for label, text in lines.items())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return stamp("assessment", vars(self) | {name: getattr(self, name) for name in _ESTIMATES})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        with reading("assessment", state) as stored:
+            names = *self.__dataclass_fields__, *(_ESTIMATES if stored["version"] > 1 else ())
+            vars(self).update({name: stored[name] for name in names})
+
+
+def assess_threshold(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: object = None,
+    groups: ArrayLike | None = None,
+    n_resamples: int = 200,
+    confidence: float = 0.95,
+    random_state: int | np.random.Generator | np.random.RandomState | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
+    objective: Objective = "mcc",
+    smooth: bool = False,
+    prevalence: float | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    max_fpr: float | None = None,
+    max_flagged: float | None = None,
+) -> Assessment:
+    """Estimate what the best threshold will score on new data.
+
+    Each bootstrap resample tunes a threshold, which is scored on the rows that the resample left
+    out. A resample is skipped if either side lacks a class. One in which no cut meets the limits
+    counts as flagging nothing, with an infinite threshold.
+
+    This corrects for choosing the threshold. It does not correct for a round or hyperparameters
+    that were chosen on the same rows.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label
+        As in `best_threshold`. A row is drawn as one row, whatever its weight.
+    groups : array-like, optional
+        Each row's patient, card or day. Whole groups are resampled.
+    n_resamples : int
+    confidence : float
+        The share of the resamples that each interval holds.
+    random_state : int, Generator or RandomState, optional
+        A seed gives the same result whatever `n_jobs` and the order of the rows are.
+    n_jobs : int, optional
+        The most threads to use. By default, one for each usable core.
+    progress : bool
+        Show a progress bar. This needs tqdm.
+    objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+        As in `best_threshold`.
+
+    Returns
+    -------
+    Assessment
+
+    Warns
+    -----
+    UserWarning
+        If fewer than 30 rows, or groups, hold one of the classes; or if over a tenth of the
+        resamples are skipped or meet no limit.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> y_true = np.arange(5000) < 50
+    >>> y_score = rng.normal(size=5000) + 2.5 * y_true
+    >>> result = assess_threshold(y_true, y_score, random_state=0)
+    >>> result.mcc_interval[0] < result.expected_mcc < result.point.mcc
+    True
+    """
+    choice = read_choice(
+        objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+    )
+    check_n_jobs(n_jobs)
+    check_count("n_resamples", n_resamples, least=2)
+    check_confidence("confidence", confidence)
+    rows = read_rows(y_true, y_score, sample_weight, pos_label)
+    names = None if groups is None else read_groups(groups, len(rows.scores))
+    point = require_point(rows, choice, n_jobs)
+    if has_one_class(point):
+        return _summarise(point, [], confidence)
+
+    rows, originals = rank_wide_integers(rows)
+    are_alike = names is None and rows.weights is None and not choice.has_amounts
+    bootstrap: Bootstrap | BinnedBootstrap
+    if are_alike and len(rows.scores) >= _MIN_ROWS_FOR_BINS and np.isfinite(rows.scores.max()):
+        bootstrap = BinnedBootstrap(rows, choice)
+    else:
+        bootstrap = Bootstrap(rows, names, choice)
+    # Each resample has its own seed, so it is the same whichever thread runs it.
+    if isinstance(random_state, np.random.RandomState):
+        random_state = int(random_state.randint(2**31))
+    seeds = np.random.default_rng(random_state).integers(2**63, size=n_resamples)
+    most_threads = n_resamples if len(rows.scores) >= _MIN_ROWS_FOR_THREADS else 1
+    outcomes = _run_all(bootstrap, seeds, count_threads(n_jobs, most_threads), progress)
+    if originals is not None:
+        outcomes = [o._replace(tested=unranked(o.tested, originals)) for o in outcomes]
+    _warn_if_shaky(bootstrap, outcomes, n_resamples, "rows" if groups is None else "groups")
+    return _summarise(point, outcomes, confidence)
+
+
+def _run_all(bootstrap: Any, seeds: Any, n_threads: int, progress: bool) -> list[Outcome]:
+    if progress:
+        with needing("tqdm", "progress=True", "all"):
+            from tqdm import tqdm
+    with closing(map_in_threads(bootstrap.run, seeds, n_threads)) as results:
+        shown = tqdm(results, total=len(seeds), unit="resample") if progress else results
+        return [outcome for outcome in shown if outcome is not None]
+
+
+def _warn_if_shaky(bootstrap: Any, outcomes: list[Outcome], n_resamples: int, units: str) -> None:
+    doubts = []
+    for label, name in (1, "positives"), (0, "negatives"):
+        if (count := bootstrap.n_units_with(label)) < _FEW:
+            held = f"{count} {name}" if units == "rows" else f"{count} groups with {name}"
+            doubts.append(f"it rests on only {held}, and needs {_FEW} or more")
+    if (skipped := n_resamples - len(outcomes)) > n_resamples / 10:
+        doubts.append(f"{skipped} of {n_resamples} resamples lost a class and were skipped")
+    unmet = [outcome.tested.value for outcome in outcomes if not outcome.met_limits]
+    if len(unmet) > n_resamples / 10:
+        doubts.append(
+            f"{len(unmet)} of {n_resamples} resamples met no limit and scored {unmet[0]:g}"
+        )
+    if doubts:
+        warn(
+            f"The estimate is unreliable: {'; '.join(doubts)}. Use more {units}, such as "
+            "out-of-fold scores of all the data."
+        )
+
+
+def _summarise(point: OperatingPoint, outcomes: list[Outcome], confidence: float) -> Assessment:
+    if not outcomes:
+        return Assessment(point, math.nan, _UNKNOWN, _UNKNOWN, confidence)
+    # Observed values, not interpolated ones, since a threshold may be infinite.
+    tail = math.floor(round((1 - confidence) / 2 * (len(outcomes) - 1), 9))
+    seen = {
+        name: sorted(getattr(outcome.tested, name) for outcome in outcomes)
+        for name in ("threshold", *_MEASURES)
+    }
+    expected = {name: math.fsum(seen[name]) / len(outcomes) for name in _MEASURES}
+    intervals = {name: (values[tail], values[-1 - tail]) for name, values in seen.items()}
+    thresholds = intervals.pop("threshold")
+    found = Assessment(point, expected["mcc"], intervals["mcc"], thresholds, float(confidence))
+    vars(found).update(expected=expected, intervals=intervals)
+    return found

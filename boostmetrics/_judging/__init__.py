@@ -1,1 +1,0 @@
-"""The way from decisions that are already made to figures and their intervals."""

@@ -1,0 +1,87 @@
+"""Tuning a point: which search serves which choice."""
+
+import math
+
+from .._core.inputs import check_values, rank_wide_integers
+from .._core.objectives import Choice
+from .._core.point import OperatingPoint, altered
+from .._core.warnings import warn
+from .._engine.cuts import NO_GRID
+from .._engine.rows import BadRowsError, Combine, Rows
+from .._engine.search import find_cut
+from .._engine.sizes import ClassSizes, class_sizes
+from .._engine.smooth import grid_for
+from .._types import Array
+from .amounts import priced, try_cheapest
+from .class_search import tune_classes
+from .confidence import tune_with_confidence
+from .doubts import reversal, warn_if_one_class
+from .on_curve import tune_on_curve
+from .tuned import Tuned, count_at, point_of, tuned_from
+from .unreachable import unreachable_error
+
+
+def require_point(
+    rows: Rows,
+    choice: Choice,
+    n_jobs: int | None,
+    confidence: float | None = None,
+    groups: Array | None = None,
+) -> OperatingPoint:
+    """Like `tune`, but exact for wide integers. It raises or warns if the point is of no use."""
+    rows, originals = rank_wide_integers(rows)
+    if confidence is None:
+        tuned = tune(rows, choice, n_jobs)
+    else:
+        tuned = tune_with_confidence(rows, choice, confidence, groups)
+    point = checked(rows, choice, tuned)
+    return point if originals is None else unranked(point, originals)
+
+
+def checked(rows: Rows, choice: Choice, tuned: Tuned) -> OperatingPoint:
+    point: OperatingPoint = tuned.point
+    warn(reversal(rows, point))
+    if not tuned.met_limits:
+        raise unreachable_error(rows, choice)
+    warn_if_one_class(point)
+    return point
+
+
+def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:
+    """A point that was tuned on the ranks of `originals`, on their own scale."""
+    if math.isinf(point.threshold):
+        return point
+    threshold = originals[int(point.threshold)].item()
+    below = originals[int(2 * point.safe_threshold - point.threshold)].item()
+    return altered(point, threshold=threshold, safe_threshold=(below + threshold + 1) // 2)
+
+
+def tune(rows: Rows, choice: Choice, n_jobs: int | None, sizes: ClassSizes | None = None) -> Tuned:
+    """The chosen point. When smoothing, `sizes` stands in for the rows' own."""
+    if choice.has_amounts and rows.scores.ndim == 1:
+        return try_cheapest(rows, choice, n_jobs) or tune_on_curve(rows, choice, sizes=sizes)
+    try:
+        return search(rows, choice, n_jobs, None, sizes)
+    except BadRowsError:
+        pass
+    check_values(rows)
+    raise ValueError("y_true, y_score or sample_weight changed during the call. Pass copies.")
+
+
+def search(
+    rows: Rows,
+    choice: Choice,
+    n_jobs: int | None,
+    combine: Combine | None,
+    sizes: ClassSizes | None = None,
+) -> Tuned:
+    """Like `tune`, but also for one worker's rows, and a bad value raises `BadRowsError`."""
+    if rows.scores.ndim == 2:
+        return tune_classes(rows, choice, n_jobs, combine)
+    grid = grid_for(sizes or class_sizes(rows, combine)) if choice.smooth else NO_GRID
+    return tuned_from(find_cut(rows, choice.goal, grid, n_jobs, combine), rows, choice, combine)
+
+
+def measure(rows: Rows, threshold: float, choice: Choice) -> OperatingPoint:
+    costs = count_at(priced(rows, choice), threshold) if choice.has_amounts else None
+    return point_of(count_at(rows, threshold), choice, rows.weights is not None, costs)
