@@ -25,7 +25,9 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-@pytest.fixture(params=["sorted", "narrowed", "in NumPy", "threads", "pruned", "pruned in threads"])
+@pytest.fixture(
+    params=["NumPy", "NumPy in blocks", "sorted", "narrowed", "narrowed again", "threads"]
+)
 def route(request, monkeypatch):
     """Pass `n_jobs=3`, and call `route.assert_ran` afterwards."""
     from routes import Route  # Here, so that its assertions are rewritten.
@@ -35,15 +37,13 @@ def route(request, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def cold(monkeypatch):
-    """No test takes the pruned search because an earlier one has left it on disk."""
-    monkeypatch.setattr("boostmetrics._engine.pruned._is_compiled", {})
-    monkeypatch.setattr("boostmetrics._engine.pruned._may_compile", False)
-    monkeypatch.setattr("boostmetrics._engine.pruned._is_on_disk", lambda types: False)
+    """Each test starts in NumPy, whatever the tests before it have searched."""
+    monkeypatch.setattr("boostmetrics._engine.tiers._spent", 0.0)
 
 
 @pytest.fixture
-def warm(cold, monkeypatch):
-    """Large inputs are pruned, as after `warm_up`, but only the kernels in use are compiled."""
-    from routes import take_pruned_search
+def warm(cold):
+    """The kernels serve, as after `warm_up`, but only those in use are compiled."""
+    from boostmetrics._engine import tiers
 
-    take_pruned_search(monkeypatch)
+    tiers.move_to_kernels()

@@ -5,8 +5,6 @@ from functools import cache, partial
 
 import numpy as np
 
-from boostmetrics._engine.pruned import tuning
-
 Sample = tuple[np.ndarray, np.ndarray]
 RARE = 0.0058
 
@@ -64,17 +62,8 @@ def respaced(rng: np.random.Generator, n: int, spacing: Callable[..., np.ndarray
 def misleading_survey(rng: np.random.Generator, n: int) -> Sample:
     """The very rows that the search surveys are outliers."""
     y, score = normal_classes(rng, n, 0.5)
-    surveyed = score[:: 2 * int(n**0.5) + 1]
+    surveyed = score[:: n // 256 | 1]
     surveyed[:] = rng.choice([-1e30, 1e30], len(surveyed))
-    return y, score
-
-
-def misleading_forecast(rng: np.random.Generator, n: int) -> Sample:
-    """The rows that the forecast samples have rare positives, and the others even classes."""
-    y, score = normal_classes(rng, n, 0.5)
-    size = min(n // tuning.SAMPLE_ONE_IN, tuning.MAX_SAMPLE)
-    is_sampled = np.arange(n) % (n // max(size // tuning.SAMPLE_RUN, 1)) < tuning.SAMPLE_RUN
-    y[is_sampled], score[is_sampled] = normal_classes(rng, is_sampled.sum(), RARE)
     return y, score
 
 
@@ -107,7 +96,6 @@ HOSTILE = {
         respaced, spacing=lambda rng, n: 1 + rng.choice([-1, 1], n) * 2 ** -rng.uniform(0, 20, n)
     ),
     "hostile: misleading survey": misleading_survey,
-    "hostile: the window misses": misleading_forecast,
     "hostile: alternating, sorted": lambda rng, n: (np.arange(n) % 2 == 1, np.arange(n) / n),
     "hostile: flat MCC": partial(flat, shuffle=True),
     "hostile: flat MCC, sorted": partial(flat, shuffle=False),

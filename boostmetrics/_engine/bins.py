@@ -1,4 +1,4 @@
-"""Counting rows into ordered bins of scores.
+"""Counting rows into ordered bins of scores, and picking the rows of some bins.
 
 Any map that keeps the order gives the exact answer, so the choice of one affects only speed. A
 score's bin is the leading bits of the float32 `score - origin`. Bins are thus even near the lowest
@@ -7,16 +7,18 @@ score and widen geometrically beyond, which suits margins as well as probabiliti
 
 import functools
 import math
-from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._types import Array
-from . import tuning
+from . import constants
 from .jit import kernel
 from .objective import add
-from .rows import BadRowsError, Combine, Rows, has_bad_weights, in_parts, ready
+from .rows import BadRowsError, Combine, Rows, has_bad_weights, label_type, ready
+from .sums import new_counters, tally
+from .threads import count_threads, map_in_threads
 
 NEG, POS = range(2)
 _HUGE = 1e37  # Inside float32's range, with room for sums.
@@ -25,132 +27,183 @@ _HUGE = 1e37  # Inside float32's range, with room for sums.
 class Binning(NamedTuple):
     origin: float
     shift: int  # The bits that are dropped.
-    first: int  # What is left of the lowest bin's bits.
-    n_bins: int
-    n_lanes: int
-    is_compiled: bool = True  # Otherwise NumPy does the same for rows without weights.
+    first: int  # What is left of the lowest bin's bits. At least 1, so 0.0 and -0.0 stay together.
+    n_bins: int  # The first and the last also take all scores beyond them.
+    lane_bits: int
 
-    def place(self, rows: Rows) -> tuple[Array, Array]:
-        """Each row's slot, and the number of positives, of NaN, and of labels 0 and -1."""
-        if not self.is_compiled:
-            return self._place_plainly(rows.scores, rows.labels)
-        slots, found = np.empty(len(rows.scores), np.uint16), np.empty(4, np.int32)
-        numbers = np.array([self.shift, self.first, self.n_bins - 1], np.int32)
-        _place(rows.scores, rows.labels, rows.scores.dtype.type(self.origin), numbers, slots, found)
-        return slots, found
+    def numbers(self) -> Array:
+        """For `_place`, which is twice as quick if it gets them in 32 bits."""
+        highest = min((self.first + self.n_bins - 1) << self.shift, 2**31 - 1)
+        return np.array([self.first << self.shift, highest, self.shift, self.lane_bits], np.int32)
 
-    def _place_plainly(self, scores: Array, labels: Array) -> tuple[Array, Array]:
-        bits = np.empty(len(scores), np.int32)
-        with np.errstate(over="ignore", under="ignore"):
-            np.subtract(scores, scores.dtype.type(self.origin), out=bits.view(np.float32))
-        bits >>= self.shift
-        bits.clip(np.int32(self.first), np.int32(self.first + self.n_bins - 1), out=bits)
-        bits -= self.first
-        slots, is_one = bits.astype(np.uint16), labels == 1
-        slots += slots
-        slots += is_one
-        n_ones, n_zeros = np.count_nonzero(is_one), np.count_nonzero(labels == 0)
-        n_minus_ones = n_ones + n_zeros < len(labels) and np.count_nonzero(labels == -1)
-        return slots, np.array([n_ones, np.isnan(scores.max(initial=0)), n_zeros, n_minus_ones])
+    def bins_of(self, scores: Array) -> Array:
+        slots, labels = np.empty(len(scores), np.uint16), np.zeros(len(scores), np.float32)
+        _place(ready(scores), labels, 0, self.origin, self.numbers(), slots)
+        return slots >> (1 + self.lane_bits)
 
 
-@kernel(n_outputs=2)
-def _place(
-    scores: Array, labels: Array, origin: Any, numbers: Array, slots: Array, found: Array
-) -> None:
-    """A slot is twice the bin, plus NEG or POS. Each step is monotone, also after rounding."""
-    int32 = np.int32  # numba would widen every result to 64 bits, and so halve the vectors.
-    shift, first, last, one = numbers[0] & 31, numbers[1], numbers[2], np.int8(1)
-    n_ones = n_nan = n_zeros = n_minus_ones = zero = int32(0)
-    for row in range(len(scores)):
-        score, label = scores[row], labels[row]
-        index = int32(int32(np.float32(score - origin).view(np.int32) >> shift) - first)
-        index = index if index > zero else zero
-        slots[row] = 2 * (index if index < last else last) + (label == one)
-        n_ones, n_nan = int32(n_ones + (label == one)), int32(n_nan + (score != score))
-        n_zeros, n_minus_ones = (
-            int32(n_zeros + (label == np.int8(0))),
-            int32(n_minus_ones + (label == np.int8(-1))),
-        )
-    found[0], found[1], found[2], found[3] = n_ones, n_nan, n_zeros, n_minus_ones
-
-
-def choose_binning(scores: Array, combine: Combine | None) -> Binning:
+def choose_binning(scores: Array, combine: Combine | None = None) -> Binning:
     # The step is odd, so that alternating rows both count.
-    sample = np.sort(ready(scores[:: len(scores) // tuning.SURVEYED_ROWS | 1]))
-    start, end = sample.searchsorted((-_HUGE, _HUGE))
+    sample = scores[:: len(scores) // constants.SURVEYED_ROWS | 1].astype(np.float64)
+    sample.sort()
+    start, end = sample.searchsorted((-_HUGE, _HUGE)).tolist()
     survey = [-_HUGE, -_HUGE, 0.0, 0.0]
     if start < end:
-        low, middle, high = (float(sample[at]) for at in (start, (start + end) // 2, end - 1))
+        low, middle, high = map(sample.item, (start, (start + end) // 2, end - 1))
         mostly_tied = np.count_nonzero(sample[1:] == sample[:-1]) > len(sample) // 2
         survey = [-low, high, abs(middle - low or (high - low) / 64), float(mostly_tied)]
-    n_bins = min(tuning.BINS_PER_ROOT * math.sqrt(len(scores)), tuning.MAX_BINS)
+    n_bins = min(constants.BINS_PER_ROOT * math.sqrt(len(scores)), constants.MAX_BINS)
     if combine:
         *survey, n_bins = combine(np.array([*survey, n_bins]), "max").tolist()
-        n_bins = min(n_bins, tuning.CLUSTER_BINS)
+        n_bins = min(n_bins, constants.CLUSTER_BINS)
     minus_low, high, typical, is_tied = survey
-    n_bins = max(min(n_bins, tuning.MAX_TIED_BINS if is_tied else n_bins), 4)
+    n_bins = max(min(n_bins, constants.MAX_TIED_BINS if is_tied else n_bins), 4)
+
     span = typical, typical + max(high + minus_low, 0)
     first, last = np.array(span, np.float32).view(np.int32).tolist()
+    last = min(last + int(constants.HEADROOM * (last - first)), 2**31 - 1)
     shift = max(((last - first) // int(n_bins)).bit_length(), 1)
-    # A bin at each end takes the rows beyond the sample. The first must hold both 0.0 and -0.0.
-    first = max((first >> shift) - 1, 0)
-    n_lanes = tuning.LANES if is_tied else 1
-    return Binning(-minus_low - typical, shift, first, (last >> shift) - first + 2, n_lanes)
+    first = max((first >> shift) - 1, 1)  # A bin at each end takes the rows beyond the sample.
+    n_bins, lane_bits = max((last >> shift) - first + 2, 2), constants.LANE_BITS if is_tied else 0
+    return Binning(-minus_low - typical, shift, first, n_bins, lane_bits)
 
 
 def count(
-    rows: Rows, binning: Binning, n_jobs: int | None, combine: Combine | None
-) -> tuple[Array, list[Array]]:
-    """Check every row, and return the weight of NEG and of POS in each bin, lowest scores first.
-
-    Each piece's slots come with that, if the rows are few enough for one thread and little memory.
-    """
-    n_rows, all_slots = len(rows.scores), []
-    lanes = binning.n_lanes if binning.n_lanes > 1 else None
-
-    def count_part(pieces: Iterator[Rows]) -> Array:
-        counters, checks = new_counters(2 * binning.n_bins, rows, binning.n_lanes), np.zeros(5)
-        for piece in pieces:
-            slots, found = binning.place(piece)
-            if binning.is_compiled:
-                tally(slots, piece.weights, lanes, counters)
-            else:
-                counters += np.bincount(slots, minlength=len(counters)).astype(counters.dtype)
-            found[1] += has_bad_weights(piece.weights)
-            checks += len(slots), *found.tolist()
-            if n_rows <= min(tuning.MAX_KEPT_SLOTS, tuning.ROWS_PER_THREAD):
-                all_slots.append(slots)
-        return np.concatenate([totals(counters, binning.n_lanes), checks])
-
-    with np.errstate(over="ignore", invalid="ignore"):  # Weights that overflow are reported later.
-        merged: Array = functools.reduce(np.add, in_parts(count_part, rows, n_jobs))
-    merged = combine(merged, "sum") if combine else merged
-    n_checked, n_ones, n_bad, n_zeros, n_minus_ones = merged[-5:].tolist()
-    if n_bad or n_checked - n_ones not in (n_zeros, n_minus_ones):
-        raise BadRowsError
-    return merged[:-5].reshape(-1, 2).T.copy(), all_slots
-
-
-def new_counters(n_slots: int, rows: Rows, n_lanes: int = 1) -> Array:
-    """For each slot its number of rows, or else the sum of their weights and its rounding error."""
-    size = n_slots * n_lanes
-    return np.zeros(size, np.uint32) if rows.weights is None else np.zeros(2 * size)
-
-
-def totals(counters: Array, n_lanes: int = 1) -> Array:
-    by_slot = counters if counters.dtype.kind == "u" else counters[::2] + counters[1::2]
-    return np.asarray(by_slot.reshape(n_lanes, -1).sum(axis=0, dtype=np.float64))
+    rows: Rows, binning: Binning, n_jobs: int | None, combine: Combine | None = None
+) -> tuple[Array, Array]:
+    """Check every row. Return the weight of NEG and of POS in each bin, and each row's slot."""
+    slots = np.empty(len(rows.scores), np.uint16)
+    n_threads = count_threads(n_jobs, len(slots) // constants.ROWS_PER_THREAD)
+    spans = [*pairwise(len(slots) * thread // n_threads for thread in range(n_threads + 1))]
+    for negative in 0, -1:
+        count_part = functools.partial(_count_part, rows, binning, negative, slots)
+        parts, faults = zip(*map_in_threads(count_part, spans, n_threads), strict=True)
+        sums, is_bad = np.zeros((2, binning.n_bins)), any(faults)
+        for counters in parts:
+            _add_lanes(counters, sums)
+        if combine:
+            merged = combine(np.append(sums, is_bad), "sum")
+            sums, is_bad = merged[:-1].reshape(sums.shape), merged[-1]
+        if not is_bad:
+            return sums, slots
+    raise BadRowsError
 
 
 @kernel(n_outputs=1)
-def tally(slots: Array, weights: Array | None, n_lanes: int | None, counters: Array) -> None:
-    """`n_lanes` is a power of two. Without lanes, the loop takes half the time."""
-    lane = 0 if n_lanes is None else len(counters) // n_lanes
+def _add_lanes(counters: Array, sums: Array) -> None:
+    per_slot = len(counters) // sums.size
+    for slot in range(sums.size):
+        total = carry = 0.0
+        for at in range(per_slot * slot, per_slot * (slot + 1)):
+            total, carry = add(total, carry, counters[np.uint64(at)])
+        sums[slot & 1, slot >> 1] += total + carry
+
+
+def _count_part(
+    rows: Rows, binning: Binning, negative: int, slots: Array, span: tuple[int, int]
+) -> tuple[Array, bool]:
+    """The counters, and whether some row is bad if `negative` is the label of the negatives."""
+    counters = new_counters(2 * binning.n_bins << binning.lane_bits, rows.weights)
+    numbers, labels_as = binning.numbers(), label_type(rows.labels.dtype)
+    for start in range(*span, constants.PIECE):
+        piece = slice(start, min(start + constants.PIECE, span[1]))
+        scores, labels = ready(rows.scores[piece]), ready(rows.labels[piece], labels_as)
+        weights = None if rows.weights is None else ready(rows.weights[piece])
+        n_good = _place(scores, labels, negative, binning.origin, numbers, slots[piece])
+        if n_good < len(scores) or has_bad_weights(weights):
+            return counters, True
+        tally(slots[piece], weights, counters)
+    return counters, False
+
+
+@kernel(n_outputs=1)
+def _place(
+    scores: Array, labels: Array, negative: int, origin: float, numbers: Array, slots: Array
+) -> int:
+    """A slot's bits are the bin, the class and the lane. Returns the number of good rows.
+
+    Each step keeps the order of the scores, also after rounding.
+    """
+    int32 = np.int32  # numba would widen every result to 64 bits, and so halve the vectors.
+    lowest, highest = numbers[0], numbers[1]
+    shift, lane_bits = int32(numbers[2] & 31), int32(numbers[3] & 31)
+    start, other = scores.dtype.type(origin), np.int8(negative)
+    lanes, turn, n_good = int32((1 << lane_bits) - 1), int32(0), int32(0)
+    for row in range(len(scores)):
+        score, label = scores[row], labels[row]
+        bits = np.float32(score - start).view(np.int32)
+        bits = bits if bits > lowest else lowest
+        bits = bits if bits < highest else highest
+        index = int32(int32(bits - lowest) >> shift)
+        slot = int32(int32(index + index) + int32(label == 1))
+        slots[row] = int32(slot << lane_bits) | int32(turn & lanes)
+        turn = int32(turn + 1)
+        n_good = int32(n_good + int32((score == score) & ((label == 1) | (label == other))))
+    return int(n_good)
+
+
+def gather(rows: Rows, slots: Array, binning: Binning, is_kept: Array) -> Rows:
+    """The rows of the kept bins."""
+    kept, per_bin = is_kept.nonzero()[0], 2 << binning.lane_bits
+    flags = np.empty(-(-len(slots) // 64) * 64, np.bool_)
+    flags[len(slots) :] = False
+    if len(kept) and kept.item(-1) - kept.item(0) < len(kept):
+        _flag_range(slots, per_bin * kept.item(0), per_bin * len(kept), flags)
+    else:
+        _flag_listed(slots, is_kept.repeat(per_bin), flags)
+    words = np.packbits(flags, bitorder="little").view("<u8").astype(np.uint64, copy=False)
+    n_kept, scores = _count_bits(words), ready(rows.scores)
+    picked = np.empty(n_kept, scores.dtype), np.empty(n_kept, np.bool_)
+    if rows.weights is None:
+        _copy_flagged(words, scores, slots, per_bin // 2, None, *picked, None)
+        return Rows(*picked, None)
+    weights = np.empty(n_kept)
+    _copy_flagged(words, scores, slots, per_bin // 2, ready(rows.weights), *picked, weights)
+    return Rows(*picked, weights)
+
+
+@kernel(n_outputs=1)
+def _flag_range(slots: Array, first: int, n_slots: int, flags: Array) -> None:
+    low, width = np.uint16(first), np.uint16(n_slots)
     for row in range(len(slots)):
-        start = 0 if n_lanes is None else (row & (n_lanes - 1)) * lane
-        if weights is None:
-            counters[np.uint64(start + slots[row])] += 1
-        else:
-            total, carry = np.uint64(start + 2 * slots[row]), np.uint64(start + 2 * slots[row] + 1)
-            counters[total], counters[carry] = add(counters[total], counters[carry], weights[row])
+        flags[row] = np.uint16(slots[row] - low) < width  # Lower slots wrap around.
+
+
+@kernel(n_outputs=1)
+def _flag_listed(slots: Array, is_listed: Array, flags: Array) -> None:
+    for row in range(len(slots)):
+        flags[row] = is_listed[slots[row]]
+
+
+@kernel()
+def _count_bits(words: Array) -> int:
+    count = 0
+    for word in words:
+        while word:  # The compiler makes this one instruction.
+            count, word = count + 1, word & (word - np.uint64(1))
+    return count
+
+
+@kernel(n_outputs=3)
+def _copy_flagged(
+    words: Array,
+    scores: Array,
+    slots: Array,
+    class_bit: int,
+    weights: Any,
+    kept_scores: Array,
+    is_positive: Array,
+    kept_weights: Any,
+) -> None:
+    """`words` has a bit for each row, so a run of unflagged rows costs next to nothing."""
+    count = np.uint64(0)
+    for index in range(len(words)):
+        word = words[index]
+        while word:
+            rest = word & (word - np.uint64(1))
+            # A power of two's exponent, as a float, is the place of its bit.
+            row = np.uint64(64 * index + (np.float64(word ^ rest).view(np.int64) >> 52) - 1023)
+            kept_scores[count], is_positive[count] = scores[row], slots[row] & class_bit
+            if weights is not None:
+                kept_weights[count] = weights[row]
+            count, word = count + np.uint64(1), rest

@@ -1,11 +1,12 @@
-"""What a search finds, whichever route it took."""
+"""Cuts, and the choice of the best among many."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._types import Array
-from .objective import Goal, judge
+from .jit import kernel
+from .objective import Goal, judge, misses_limits, value_and_error
 
 
 class Cut(NamedTuple):
@@ -53,29 +54,45 @@ class Cuts(NamedTuple):
     def judged(self, goal: Goal) -> tuple[Array, Array, Array]:
         """Each cut's value, its rounding error, and whether the cut is ruled out."""
         with np.errstate(invalid="ignore", under="ignore"):
-            return judge(goal, *self[1:])
+            return judge(goal, *np.array(self[1:], np.float64))
 
-    def best(self, goal: Goal, is_barred: Any = False) -> int | None:
+    def best(self, goal: Goal, is_barred: Array) -> int | None:
         """The index of the best cut, or None if all are ruled out."""
-        values, errors, is_out = self.judged(goal)
-        values[is_out | is_barred] = -np.inf
-        if (bar := (values - errors).max()) == -np.inf:
-            return None
-        return int((values + errors >= bar).nonzero()[0][-1 if goal.lowest_wins else 0])
+        found = best_of(goal, np.array(self[1:], np.float64)[:, ::-1], is_barred[::-1])
+        return None if found < 0 else len(is_barred) - 1 - found
 
 
-class TieGroups(NamedTuple):
-    """Some of the sets of rows that share a score, highest first."""
+def best_of(goal: Goal, counts: Array, is_barred: Array | None = None) -> int:
+    """The index of the best cut, or -1. `counts` is tp, fp, fn and tn, from the lowest cut up."""
+    with np.errstate(invalid="ignore", under="ignore"):
+        values, errors = value_and_error(goal, *counts)
+        if goal.is_limited:
+            values[misses_limits(goal, *counts)] = -np.inf
+        if goal.floor > -np.inf:
+            values[values - errors <= goal.floor] = -np.inf
+    if is_barred is not None:
+        values[is_barred] = -np.inf
+    if not (bar := (values - errors).max()) > -np.inf:
+        return -1
+    return int((values + errors >= bar).nonzero()[0][0 if goal.lowest_wins else -1])
 
-    inside: Cuts  # With each group flagged,
-    outside: Cuts  # and with only the rows above it flagged. The thresholds are the same.
 
-
-class Grid(NamedTuple):
-    """The cuts that smoothing asks a search for, beside the best one."""
-
-    shares: Array  # The tie group at each of these flagged shares, which ascend,
-    reach: float  # unless its ceiling, limits aside, is further than this below the best.
-
-
-NO_GRID = Grid(np.empty(0), 0.0)
+@kernel()
+def sweep(goal: Goal, counts: Array, n_cuts: int) -> tuple[int, float]:
+    """`best_of` the first `n_cuts`, as a kernel, and a value that the best cut surely reaches."""
+    best, bar, last = -1, -np.inf, n_cuts - 1
+    # From the lowest cut up. So a tie goes to the highest cut, unless it must beat the bar.
+    tie, reached = -1.0 if goal.lowest_wins else 1.0, -np.inf
+    for at in range(n_cuts):
+        tp, fp, fn, tn = counts[0, at], counts[1, at], counts[2, at], counts[3, at]
+        if tp + fp == 0:
+            break
+        if at < last and tp > 0 and tp == counts[0, at + 1] and fn == counts[2, at + 1]:
+            continue  # The next cut catches the same positives.
+        value, error = value_and_error(goal, tp, fp, fn, tn)
+        if (value + tie * error >= bar) & (value - error > goal.floor):
+            if goal.is_limited and misses_limits(goal, tp, fp, fn, tn):
+                continue
+            best, reached = at, value - error
+            bar = value - tie * error if value - tie * error > bar else bar
+    return best, reached

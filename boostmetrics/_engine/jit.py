@@ -17,9 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # No `parallel=True`: numba's thread pools kill a forked child (OpenMP) or abort under concurrent
 # callers (workqueue). No `fastmath`: it assumes away NaN and infinity, and would remove the
 # compensation from the sums.
-_PLAIN = {"nogil": True, "error_model": "numpy"}
-# These two are not documented, and only shorten the compiling. Without `_nrt` no kernel allocates.
-OPTIONS = _PLAIN | {"no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS = {"nogil": True, "error_model": "numpy"}
 
 
 def kernel(n_outputs: int = 0) -> Callable[[F], F]:
@@ -31,9 +29,9 @@ def kernel(n_outputs: int = 0) -> Callable[[F], F]:
         @functools.wraps(function)
         def call(*arguments: Any) -> Any:
             types = tuple([getattr(each, "dtype", each is None) for each in arguments])
-            if types not in variants:
-                variants[types] = _compile(function, arguments, n_outputs)
-            return variants[types](*arguments)
+            if (compiled := variants.get(types)) is None:
+                compiled = variants[types] = _compile(function, arguments, n_outputs)
+            return compiled(*arguments)
 
         return cast(F, call)
 
@@ -56,7 +54,7 @@ def _without_collecting() -> Iterator[None]:
 def _compile(function: Any, arguments: tuple[Any, ...], n_outputs: int) -> Any:
     numba, tag = start_numba()
     signature = tuple(
-        kind.copy(layout="C", readonly=place < len(arguments) - n_outputs)
+        numba.types.Array(kind.dtype, kind.ndim, "C", readonly=place < len(arguments) - n_outputs)
         if isinstance(kind, numba.types.Array)
         else kind
         for place, kind in enumerate(map(numba.typeof, arguments))
@@ -67,13 +65,13 @@ def _compile(function: Any, arguments: tuple[Any, ...], n_outputs: int) -> Any:
     variant.__qualname__ = f"{function.__name__}_{zlib.crc32(str(signature).encode(), tag):08x}"
     for _ in range(2):
         try:
-            return numba.njit([signature], cache=True, **OPTIONS)(variant)
+            return numba.njit([signature], cache=True, **_OPTIONS)(variant)
         except (OSError, RuntimeError):  # The disk is full, or no folder can be written.
             break
         except Exception:  # Reading a damaged file can raise anything. This empties the index.
             with suppress(Exception):
                 numba.njit(cache=True)(variant).recompile()
-    return numba.njit([signature], **_PLAIN)(variant)
+    return numba.njit([signature], **_OPTIONS)(variant)
 
 
 @functools.cache

@@ -1,153 +1,162 @@
 """Narrowing: drop the bins that cannot hold the best cut, and sort only the rows of the others."""
 
 import math
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from .._types import Array
-from . import tuning
-from .bins import NEG, POS, Binning, choose_binning, count
-from .cuts import NO_GRID, Grid
+from . import constants
+from .bins import NEG, POS, Binning, choose_binning, count, gather
+from .cuts import sweep
 from .jit import kernel
-from .objective import Goal, ceiling, judge
-from .rows import Rows, in_parts, joined, ready
-from .sweep import ONE_STRETCH, SortedRows, sum_both_ways
+from .objective import Goal, ceiling
+from .rows import Rows, ready
+from .smooth import SHARES
+from .sorted_rows import ONE_STRETCH, SortedRows
+from .sums import counts_at_edges
+
+_BLOCK = 32  # Most bins lie far from the best cut, and are dropped this many at a time.
 
 
-def narrow(rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None) -> SortedRows:
-    if sorting_work(rows) >= tuning.MIN_ROWS_TO_NARROW:
-        binning = choose_binning(rows.scores, None)
-        if rows.weights is None and len(rows.scores) < tuning.MIN_ROWS_TO_COMPILE:
-            binning = binning._replace(n_lanes=1, is_compiled=False)
-        sums, slots = count(rows, binning, n_jobs, None)
-        is_kept = _widened(survivors(sums, goal, grid, rows.weights is None), sums)
-        if is_kept is not None:
-            kept = gather(rows, binning, is_kept, n_jobs, slots)
-            return among_dropped(kept, binning, is_kept, sums)
-        if not binning.is_compiled:  # As one stretch with nothing around it, they need no kernel.
-            return SortedRows(rows).among(ONE_STRETCH, np.zeros((1, 4)))
-    return SortedRows(rows)
+class Pruned(NamedTuple):
+    sums: Array  # The weight of NEG and of POS in each bin.
+    counts: Array  # At the bins' edges.
+    is_kept: Array
+    start: int  # The range of the kept bins.
+    end: int
+    weight: float  # What the kept bins hold.
 
 
-def sorting_work(rows: Rows) -> int:
-    return len(rows.scores) * (1 if rows.weights is None else tuning.WEIGHTED_SORT_COST)
+def narrow(rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None) -> SortedRows:
+    """`reach` is that of smoothing, or None."""
+    if _sorting_work(rows) < constants.MIN_ROWS_TO_NARROW:
+        return SortedRows(rows, compiled=True)
+    binning = choose_binning(rows.scores)
+    sums, slots = count(rows, binning, n_jobs)
+    pruned = prune(sums, goal, reach)
+    # If no bin is kept, every cut is ruled out or the weights are of no use. The sweep tells which.
+    total = pruned.counts.item(0, 0) + pruned.counts.item(1, 0)
+    if not 0 < pruned.weight <= constants.STUCK_SHARE * total:
+        return SortedRows(rows, compiled=True)
+    _fill_small_gaps(pruned, total)
+    rows = gather(rows, slots, binning, pruned.is_kept)
+
+    # Finer bins cannot part tied rows.
+    while _sorting_work(rows) >= constants.MIN_ROWS_TO_NARROW_AGAIN and not binning.lane_bits:
+        finer, dropped = _split(binning, pruned, len(rows.scores))
+        own, slots = count(rows, finer, n_jobs)
+        again = prune(own, goal, reach, dropped)
+        if not 0 < again.weight <= constants.STUCK_SHARE * pruned.weight:
+            break
+        _fill_small_gaps(again, pruned.weight)
+        again.is_kept[dropped.any(axis=0)] = False  # Their rows are gone.
+        binning, pruned, rows = finer, again, gather(rows, slots, finer, again.is_kept)
+    return among_dropped(rows, binning, pruned)
 
 
-def among_dropped(kept: Rows, binning: Binning, is_kept: Array, sums: Array) -> SortedRows:
-    """Sort the rows of the kept bins, and tell them what lies around each stretch of those bins."""
-    ordered, begins = SortedRows(kept), is_kept.copy()
-    begins[1:] &= ~is_kept[:-1]
-    firsts, starts = begins.nonzero()[0], ONE_STRETCH
-    if len(firsts) > 1:
-        starts = bins_of(ordered.scores, binning).searchsorted(firsts.astype(np.uint16))
-    around = _counts_at_edges(sums * ~is_kept, kept.weights is None)[:, firsts]
-    return ordered.among(starts, around.T)
+def _sorting_work(rows: Rows) -> int:
+    return len(rows.scores) * (1 if rows.weights is None else constants.WEIGHTED_SORT_COST)
 
 
-def _counts_at_edges(sums: Array, is_whole: bool) -> Array:
-    """tp, fp, fn and tn of the cut at each bin's lower edge, and of flagging nothing."""
-    if is_whole:  # Numbers of rows are exact, and need no kernel.
-        counts = np.zeros((4, sums.shape[1] + 1))
-        counts[2:, 1:] = sums[::-1].astype(np.int64).cumsum(axis=1)
-        np.subtract(counts[2:, -1:], counts[2:], out=counts[:2])
-    else:
-        (fn, tp), (tn, fp) = sum_both_ways(sums[POS]), sum_both_ways(sums[NEG])
-        counts = np.array([tp, fp, fn, tn])
-    return counts
+def prune(own: Array, goal: Goal, reach: float | None, dropped: Array | None = None) -> Pruned:
+    """Keep the bins that may hold the best cut, or a point of smoothing's grid within `reach`.
 
-
-def survivors(sums: Array, goal: Goal, grid: Grid, is_whole: bool) -> Array:
-    """Which bins may hold the best cut, or a point of the grid that is within reach of it."""
-    tp, fp, fn, tn = _counts_at_edges(sums, is_whole)
-    pos, neg = float(fn[-1]), float(tn[-1])
+    `dropped` has the weights of the rows that an earlier pass ruled out, in bins of their own.
+    """
+    sums = own if dropped is None else own + dropped
+    counts, is_kept = counts_at_edges(sums), np.zeros(sums.shape[1], np.bool_)
+    pos, neg = counts.item(0, 0), counts.item(1, 0)
     if not 0 < pos + neg < math.inf:
-        return np.zeros(sums.shape[1], bool)
+        return Pruned(sums, counts, is_kept, 0, 0, 0.0)
     goal = goal.fitted(pos, neg)
-    with np.errstate(under="ignore"):
-        # The cut at each bin's lower edge is a real one, so the best of them is a value to beat.
-        values, errors, is_out = judge(goal, tp[:-1], fp[:-1], fn[:-1], tn[:-1])
-        ceilings, is_barred = ceiling(goal, tp[:-1], fp[1:], fn[:-1], tn[1:], tp[1:])
-        flagged = tp * goal.pos_scale + fp * goal.neg_scale
-    values -= errors
-    values[is_out | (flagged[:-1] == 0)] = -np.inf
-    bar = values.max()
-    # Only a positive's score can win, or the highest score.
-    is_kept = sums[POS] > 0
-    is_kept[np.count_nonzero(flagged) - 1] = True
-    is_kept &= (ceilings >= bar) > is_barred
-    if grid is not NO_GRID:
-        wanted = grid.shares * (pos * goal.pos_scale + neg * goal.neg_scale)
-        held = len(flagged) - 1 - flagged[::-1].searchsorted(wanted[wanted <= flagged[0]])
-        is_kept[held[ceilings[held] > bar - grid.reach]] = True
-    return np.asarray(is_kept)
-
-
-def _widened(is_kept: Array, sums: Array) -> Array | None:
-    """The bins to gather: one range if that adds few rows. None if sorting all rows is quicker."""
-    kept, weights = is_kept.nonzero()[0], sums[NEG] + sums[POS]
-    total = weights.sum()
-    if not 0 < total < math.inf:
-        return None
-    if not len(kept):  # Every cut is ruled out. The sweep will say so of any rows.
-        kept = weights.nonzero()[0][-1:]
-        is_kept[kept] = True
-    first, last, held = kept[0], kept[-1], weights[kept].sum()
-    if held > tuning.STUCK_SHARE * total:
-        return None
-    if weights[first : last + 1].sum() - held <= tuning.SCATTERED_SHARE * total:
-        lower = weights[:first].nonzero()[0]
-        if len(lower) and weights[lower[-1]] <= tuning.NEIGHBOUR_SHARE * total:
-            first = lower[-1]
-        is_kept[first:last] = True
-    return is_kept
-
-
-def gather(
-    rows: Rows, binning: Binning, is_kept: Array, n_jobs: int | None, known_slots: list[Array]
-) -> Rows:
-    kept = is_kept.nonzero()[0]
-    is_one_range = len(kept) and kept[-1] - kept[0] < len(kept)
-
-    def pick(piece: Rows, slots: Array) -> Rows:
-        if is_one_range:  # Lower slots wrap around, to the highest numbers.
-            is_picked = slots - np.uint16(2 * kept[0]) < np.uint16(2 * len(kept))
-        else:
-            is_picked = is_kept.repeat(2).take(slots)
-        positions = _positions_of(is_picked) if binning.is_compiled else np.flatnonzero(is_picked)
-        weights = None if piece.weights is None else piece.weights.take(positions)
-        return Rows(piece.scores.take(positions), (slots.take(positions) & 1).astype(bool), weights)
-
-    def pick_all(pieces: Iterator[Rows]) -> list[Rows]:
-        return [
-            pick(piece, known_slots[at] if known_slots else binning.place(piece)[0])
-            for at, piece in enumerate(pieces)
-        ]
-
-    parts = in_parts(pick_all, rows, n_jobs)
-    return joined([piece for part in parts for piece in part] or [rows])
-
-
-def _positions_of(flags: Array) -> Array:
-    """`np.flatnonzero`, but several times quicker if few are flagged."""
-    packed = np.zeros((len(flags) + 63) // 64 * 8, np.uint8)
-    packed[: (len(flags) + 7) // 8] = np.packbits(flags, bitorder="little")
-    positions = np.empty(len(flags), np.intp)
-    return positions[: _list_bits(packed.view("<u8").astype(np.uint64, copy=False), positions)]
+    if reach is not None:
+        with np.errstate(under="ignore"):
+            flagged = counts[0, ::-1] * goal.pos_scale + counts[1, ::-1] * goal.neg_scale
+            is_kept[len(is_kept) - flagged.searchsorted(SHARES * flagged[-1])] = True
+    # The cut at each bin's lower edge is a real one, so the best of them is a value to beat.
+    _, bar = sweep(goal, counts, len(is_kept))
+    return Pruned(sums, counts, is_kept, *_keep(goal, own, counts, bar, reach or 0.0, is_kept))
 
 
 @kernel(n_outputs=1)
-def _list_bits(words: Array, positions: Array) -> int:
-    count = 0
-    for index in range(len(words)):
-        word = words[index]
-        while word:
-            rest = word & (word - np.uint64(1))
-            # A power of two's exponent, as a float, is the place of its bit.
-            positions[count] = 64 * index + (np.float64(word ^ rest).view(np.int64) >> 52) - 1023
-            count, word = count + 1, rest
-    return count
+def _keep(
+    goal: Goal, sums: Array, counts: Array, bar: float, reach: float, is_kept: Array
+) -> tuple[int, int, float]:
+    """`is_kept` comes in with the bins that hold a point of the grid."""
+    at, width, start, end, weight = 0, _BLOCK, 0, 0, 0.0
+    while at < len(is_kept):
+        stop = at + width if at + width < len(is_kept) else len(is_kept)
+        tp_above, fp_above = counts[0, stop], counts[1, stop]
+        most, is_out = ceiling(
+            goal, counts[0, at], fp_above, counts[2, at], counts[3, stop], tp_above
+        )
+        if (most < bar - reach) | ((width == 1) & (sums[NEG, at] + sums[POS, at] == 0)):
+            for dropped in range(at, stop):
+                is_kept[dropped] = False
+        elif width > 1:
+            width = 1  # Go through this block again, a bin at a time.
+            continue
+        else:
+            # Only a positive's score can win, or the highest score.
+            may_win = (sums[POS, at] > 0) | ((tp_above + fp_above == 0) & (sums[NEG, at] > 0))
+            if is_kept[at] | (may_win & (most >= bar) & (not is_out)):
+                is_kept[at], start, end = True, start if end else at, stop
+                weight += sums[NEG, at] + sums[POS, at]
+        at, width = stop, 1 if stop % _BLOCK else _BLOCK
+    return start, end, weight
 
 
-def bins_of(scores: Array, binning: Binning) -> Array:
-    return binning.place(Rows(ready(scores), np.zeros(len(scores), np.float32), None))[0] >> 1
+def _fill_small_gaps(pruned: Pruned, total: float) -> None:
+    """One range of bins is quicker to gather than scattered ones, unless it adds many rows."""
+    above = [
+        pruned.counts.item(0, at) + pruned.counts.item(1, at) for at in (pruned.start, pruned.end)
+    ]
+    if above[0] - above[1] - pruned.weight <= constants.SCATTERED_SHARE * total:
+        pruned.is_kept[pruned.start : pruned.end] = True
+
+
+def _split(binning: Binning, pruned: Pruned, n_rows: int) -> tuple[Binning, Array]:
+    """Finer bins over the range of the kept ones, and the weights of the dropped rows in them."""
+    sums, counts, is_kept, start, end, _ = pruned
+    wanted = constants.BINS_PER_ROOT * math.sqrt(n_rows) / np.count_nonzero(is_kept)
+    n_parts = min(max(wanted, 4), constants.MAX_BINS / (end - start))
+    bits = max(min(int(n_parts).bit_length(), binning.shift) - 1, 0)
+    first, n_bins = ((binning.first + start) << bits) - 1, ((end - start) << bits) + 2
+
+    dropped = np.zeros((2, n_bins))
+    dropped[:, 1 : -1 : 1 << bits] = sums[:, start:end] * ~is_kept[start:end]
+    dropped[::-1, 0], dropped[::-1, -1] = counts[2:, start], counts[:2, end]
+    return Binning(binning.origin, binning.shift - bits, first, n_bins, 0), dropped
+
+
+def among_dropped(kept: Rows, binning: Binning, pruned: Pruned) -> SortedRows:
+    """Sort the rows of the kept bins, and tell them what lies around each stretch of those bins."""
+    ordered, (sums, counts, is_kept, start, end, _) = SortedRows(kept, compiled=True), pruned
+    if np.count_nonzero(is_kept) == end - start:
+        around = [counts.item(cell, edge) for cell, edge in enumerate((end, end, start, start))]
+        return ordered.among(ONE_STRETCH, np.array(around).reshape(4, 1))
+    firsts = np.flatnonzero(is_kept & ~np.append(False, is_kept[:-1]))
+    starts = binning.bins_of(ordered.scores).searchsorted(firsts.astype(np.uint16))
+    return ordered.among(starts, counts_at_edges(sums * ~is_kept).take(firsts, axis=1))
+
+
+def highest_below(rows: Rows, threshold: float) -> float:
+    """The highest score below `threshold` whose row counts, or -inf."""
+    scores = ready(rows.scores)
+    if rows.weights is not None and not rows.weights.all():
+        scores = scores.compress(rows.weights > 0)
+    highest = np.full(256, -np.inf, scores.dtype)
+    _raise_to_highest(scores, threshold, highest)
+    return float(highest.max())
+
+
+@kernel(n_outputs=1)
+def _raise_to_highest(scores: Array, threshold: float, highest: Array) -> None:
+    """Many maxima, since the compiler does not vectorise a single one of floats."""
+    limit = scores.dtype.type(threshold)
+    for start in range(0, len(scores), len(highest)):
+        block = scores[start : start + len(highest)]
+        for at in range(len(block)):
+            score, best = block[at], highest[at]
+            highest[at] = score if (score < limit) & (score > best) else best

@@ -37,11 +37,17 @@ class Goal(NamedTuple):
 
     def fitted(self, pos: float, neg: float) -> "Goal":
         """The goal for rows whose classes weigh `pos` and `neg`."""
-        return fitted(self, pos, neg)
+        if pos >= 1 and neg >= 1 and pos + neg < 2.0**60 and not self.prevalence:
+            return self
+        ratio = self._ratio(pos, neg)
+        # Near 2**250 a product of four counts cannot overflow, and underflows only if the counts
+        # lie 300 orders of magnitude apart. A power of two rounds nothing.
+        scale = math.ldexp(1.0, min(250 - math.frexp(pos + neg * ratio)[1], 950))
+        return self._replace(pos_scale=scale, neg_scale=scale * ratio)
 
     def negatives_ratio(self, pos: float, neg: float) -> float:
         """The factor on the negatives that makes the positives the share `prevalence`."""
-        ratio = negatives_ratio(self.prevalence, pos, neg)
+        ratio = self._ratio(pos, neg)
         if ratio != 1 and not (ratio > 0 and pos + neg * ratio < math.inf):
             raise ValueError(
                 f"At prevalence={self.prevalence}, the negatives' weight is beyond what float64 "
@@ -49,31 +55,20 @@ class Goal(NamedTuple):
             )
         return ratio
 
-
-# Kernels cannot call methods, so those of `Goal` are functions too.
-def fitted(goal: Goal, pos: float, neg: float) -> Goal:
-    if pos >= 1 and neg >= 1 and pos + neg < 2.0**60 and not goal.prevalence:
-        return goal
-    ratio = negatives_ratio(goal.prevalence, pos, neg)
-    # Near 2**250 a product of four counts cannot overflow, and underflows only if the counts lie
-    # 300 orders of magnitude apart. A power of two rounds nothing.
-    exponent = 250 - math.frexp(pos + neg * ratio)[1]
-    scale = math.ldexp(1.0, exponent if exponent < 950 else 950)
-    return Goal(*(goal[:-2] + (scale, scale * ratio)))  # noqa: RUF005 (numba allows one star)
-
-
-def negatives_ratio(prevalence: float, pos: float, neg: float) -> float:
-    return pos / neg * ((1 - prevalence) / prevalence) if prevalence and pos and neg else 1.0
+    def _ratio(self, pos: float, neg: float) -> float:
+        share = self.prevalence
+        return pos / neg * ((1 - share) / share) if share and pos and neg else 1.0
 
 
 def value_and_error(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> tuple[Any, Any]:
     """A cut's value, and how far rounding may have moved it.
 
-    Every formula must rise with tp and fall with fp while the class totals stay fixed: `ceiling`
-    depends on that. Adding `(x == 0)` to a denominator makes 0/0 count as 0.
+    The counts are floats. Every formula must rise with tp and fall with fp while the class totals
+    stay fixed: `ceiling` depends on that. Adding `(x == 0)` to a denominator makes 0/0 count as 0.
     """
-    tp, fn = tp * goal.pos_scale, fn * goal.pos_scale
-    fp, tn = fp * goal.neg_scale, tn * goal.neg_scale
+    if goal.pos_scale != 1 or goal.neg_scale != 1:
+        tp, fn = tp * goal.pos_scale, fn * goal.pos_scale
+        fp, tn = fp * goal.neg_scale, tn * goal.neg_scale
     pos, neg = tp + fn, fp + tn
     # Each value is (gain - loss) / whole, where none of the three is negative.
     if goal.kind == MCC:
@@ -146,7 +141,7 @@ def ceiling(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any, tp_above: Any) -> tu
     return most, is_out
 
 
-def add(total: float, carry: float, value: float) -> tuple[float, float]:
+def add(total: Any, carry: Any, value: Any) -> tuple[Any, Any]:
     """Knuth's two-sum: `total + carry` stays within an ulp of the true sum, however long it is.
 
     Plain sums drift by thousands of ulps, enough to break a tie between two cuts the wrong way.
@@ -156,13 +151,4 @@ def add(total: float, carry: float, value: float) -> tuple[float, float]:
     return result, carry + ((total - (result - part)) + (value - part))
 
 
-HELPERS = (
-    value_and_error,
-    breaks_limits,
-    misses_limits,
-    judge,
-    ceiling,
-    add,
-    fitted,
-    negatives_ratio,
-)
+HELPERS = value_and_error, breaks_limits, misses_limits, ceiling, add

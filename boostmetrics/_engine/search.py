@@ -1,29 +1,18 @@
-"""Finding the cut: narrow the rows, sweep those that are left, and on request smooth the result."""
+"""Finding the cut: sort the rows that can hold it, sweep them, and on request smooth the result."""
 
 import math
 from itertools import product
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from . import pruned, smooth, tuning
-from .cuts import NO_GRID, Cut, Grid, TieGroups, flag_nothing
-from .narrow import narrow, sorting_work
+from . import smooth, tiers
+from .cluster import narrow_together
+from .cuts import Cut, Cuts, flag_nothing
+from .narrow import highest_below, narrow
 from .objective import Goal
-from .rows import Combine, Rows, highest_below
-from .spread import narrow_together
-from .sweep import SortedRows
-
-
-class Searched(Protocol):
-    """Rows that a route has prepared."""
-
-    pos: float  # Each class's total weight.
-    neg: float
-
-    def best_cut(self, goal: Goal) -> Cut: ...
-    def shortlist(self, goal: Goal, grid: Grid, best: Cut) -> TieGroups: ...
-    def score_below(self, threshold: float) -> float: ...
+from .rows import Combine, Rows
+from .sorted_rows import SortedRows
 
 
 class Found(NamedTuple):
@@ -33,68 +22,74 @@ class Found(NamedTuple):
 
 
 def find_cut(
-    rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine | None
+    rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None, combine: Combine | None
 ) -> Found:
-    """The cut with the best value, or on a `grid` the smoothed cut.
+    """The cut with the best value, or with a `reach` the smoothed cut.
 
     With `combine`, `rows` is one worker's part, possibly empty. All workers then make the same
     calls to `combine`, and return the same cut or raise the same `BadRowsError`.
     """
     if combine:
-        return _find_together(rows, goal, grid, n_jobs, combine)
-    is_large = sorting_work(rows) >= tuning.MIN_ROWS_TO_PRUNE
-    searched = pruned.search(rows, goal, grid, n_jobs) if is_large else None
-    found = conclude(searched or narrow(rows, goal, grid, n_jobs), goal, grid)
+        return _find_together(rows, goal, reach, n_jobs, combine)
+    if not tiers.kernels_serve(rows):
+        ordered = SortedRows(rows)
+        tiers.count_sort(rows, len(ordered.positives))
+        return conclude(ordered, goal, reach)
+    found = conclude(narrow(rows, goal, reach, n_jobs), goal, reach)
     if math.isnan(found.score_below):
-        return found._replace(score_below=highest_below(rows, found.cut.threshold, n_jobs))
+        return found._replace(score_below=highest_below(rows, found.cut.threshold))
     return found
 
 
 def _find_together(
-    rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine
+    rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None, combine: Combine
 ) -> Found:
-    sums, scores = narrow_together(rows, goal, grid, n_jobs, combine)
+    sums, scores = narrow_together(rows, goal, reach, n_jobs, combine)
     neg, pos = sums.sum(axis=1).tolist()
     if not 0 < pos + neg < math.inf:
         return Found(flag_nothing(pos, neg))
     # Each bin stands as two weighted rows, with its number as their score.
     numbers, labels = np.tile(np.arange(len(scores)), 2), np.repeat([0, 1], len(scores))
-    found = conclude(SortedRows(Rows(numbers, labels, sums.ravel())), goal, grid)
+    found = conclude(SortedRows(Rows(numbers, labels, sums.ravel()), compiled=True), goal, reach)
     if found.cut.flags_nothing:
         return found
     cut = found.cut._replace(threshold=float(scores[int(found.cut.threshold)]))
-    lower = combine(np.array([highest_below(rows, cut.threshold, n_jobs)]), "max")
+    lower = combine(np.array([highest_below(rows, cut.threshold)]), "max")
     return Found(cut, float(lower[0]), found.merit)
 
 
-def conclude(ordered: Searched, goal: Goal, grid: Grid) -> Found:
+def conclude(ordered: SortedRows, goal: Goal, reach: float | None) -> Found:
     if not 0 < ordered.pos + ordered.neg < math.inf:
         return Found(flag_nothing(ordered.pos, ordered.neg))
     goal = goal.fitted(ordered.pos, ordered.neg)
     cut, merit = ordered.best_cut(goal), None
     if cut.flags_nothing:
         return Found(cut)
-    if grid is not NO_GRID and ordered.pos and ordered.neg:
-        groups = ordered.shortlist(goal, grid, cut)
-        index, merit = smooth.choose(grid, smooth.candidates(groups, goal, cut.threshold))
-        cut = groups.inside.at(index)
+    if reach is not None and ordered.pos and ordered.neg:
+        groups = ordered.groups_at(np.concatenate([ordered.scores_on_grid(goal), [cut.threshold]]))
+        inside = groups.counts[:, 0]
+        is_out = Cuts(groups.thresholds, *inside).judged(goal)[2] if goal.is_limited else None
+        index, merit = smooth.choose(groups, groups.flagged(goal), is_out, goal, reach)
+        cut = Cut(groups.thresholds.item(index) + 0.0, *inside[:, index].tolist())
     return Found(cut, ordered.score_below(cut.threshold), merit)
 
 
 def warm_up() -> None:
-    """Compile the quickest search now, or load it from disk, for the types that the hosts pass.
+    """Move to the compiled search now, and compile it for the types that the hosts pass.
 
-    It takes about half a minute, and about halves the time of a large search. The answers are the
-    same either way. Call it when building a container image: later processes then find the search
-    on disk. In the process that called it, a large input of other types compiles at once too.
+    A process otherwise starts in NumPy, and compiles once its searches have taken about a second.
+    The answers are the same either way. Call this before you time anything, or where no later call
+    may pause. It takes a few seconds, and under one if an earlier process left the code on disk.
 
     Examples
     --------
     >>> warm_up()  # doctest: +SKIP
     """
-    pruned.allow_compiling()
-    for dtype, weights in product(("float32", "float64"), (None, np.ones(1, np.float32))):
-        rows = Rows(np.ones(1, dtype), np.ones(1, np.float32), weights)
-        pruned.compile_for(pruned.types_of(rows))
-        for goal in Goal(), Goal(is_limited=True):
-            SortedRows(rows).best_cut(goal)
+    tiers.move_to_kernels()
+    # The best cuts of noise lie at both ends, so it takes every step of the search.
+    noise = np.random.default_rng(0).random((3, 400_000), np.float32)
+    for dtype, weights in product((np.float32, np.float64), (None, noise[2])):
+        rows = Rows(noise[0].astype(dtype), noise[1].round(), weights)
+        for labels in rows.labels, noise[0].round():
+            find_cut(rows._replace(labels=labels), Goal(), None, 1, None)
+        highest_below(rows, 0.5)

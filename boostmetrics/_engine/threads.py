@@ -1,13 +1,11 @@
-"""Running tasks in threads, so that Ctrl-C can stop them at any moment."""
+"""Running tasks in threads."""
 
 import os
-from _thread import start_new_thread
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from contextvars import copy_context
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -23,45 +21,14 @@ def count_threads(n_jobs: int | None, most: int) -> int:
 
 
 def map_in_threads(
-    function: Callable[[Any], Result], items: Iterable[Any], n_threads: int
+    function: Callable[[Item], Result], items: Iterable[Item], n_threads: int
 ) -> Generator[Result, None, None]:
-    """The results in order. Closing the generator drops the items that have not started.
-
-    A KeyboardInterrupt inside an executor, or inside `Thread.start`, can leave a lock held, and a
-    thread then hangs for good. Starting a bare thread is atomic, as are the operations of a deque
-    and of a SimpleQueue. The threads end with the call, so a fork finds nothing left behind.
-    """
+    """The results in order. Closing the generator drops the items that have not started."""
     if n_threads == 1:
         yield from map(function, items)
         return
-    waiting = deque(enumerate(items))
-    finished: SimpleQueue[tuple[int, Result | BaseException]] = SimpleQueue()
-    ended: SimpleQueue[None] = SimpleQueue()
-
-    def work() -> None:
-        while True:
-            try:
-                index, item = waiting.popleft()
-            except IndexError:
-                return ended.put(None)
-            try:
-                finished.put((index, function(item)))
-            except BaseException as error:
-                finished.put((index, error))
-
-    n_items, n_started = len(waiting), 0
-    arrived: dict[int, Result | BaseException] = {}
+    pool = ThreadPoolExecutor(n_threads)  # It ends with the call, so a fork finds no thread.
     try:
-        for _ in range(n_threads):
-            start_new_thread(copy_context().run, (work,))
-            n_started += 1
-        for index in range(n_items):
-            while index not in arrived:
-                arrived.update([finished.get()])
-            if isinstance(result := arrived.pop(index), BaseException):
-                raise result
-            yield result
+        yield from pool.map(function, items)
     finally:
-        waiting.clear()
-        for _ in range(n_started):
-            ended.get()
+        pool.shutdown(cancel_futures=True)

@@ -12,10 +12,10 @@ from functools import reduce
 import numpy as np
 
 from .._types import Array
-from . import tuning
-from .bins import new_counters, tally, totals
+from . import constants
 from .jit import kernel
 from .rows import Rows, ready
+from .sums import new_counters, tally, totals
 from .threads import count_threads, map_in_threads
 
 _STEPS_PER_TILT, ARGMAX = 10, 10  # The latter is the place of the tilt 0.
@@ -138,8 +138,8 @@ def class_weights(rows: Rows) -> Array:
     """Each class's weight, summed so that the order of the rows hardly shows."""
     if rows.weights is None:
         return np.bincount(rows.labels, minlength=rows.scores.shape[1]).astype(np.float64)
-    counters = new_counters(rows.scores.shape[1], rows)
-    tally(rows.labels.astype(np.uint32), ready(rows.weights), None, counters)
+    counters = new_counters(rows.scores.shape[1], rows.weights)
+    tally(rows.labels.astype(np.uint32), ready(rows.weights), counters)
     return totals(counters)
 
 
@@ -148,8 +148,8 @@ def _count(
 ) -> Array:
     """`slots_of` takes a piece's scores and labels."""
     n_rows, n_classes = rows.scores.shape
-    size = max(tuning.SCORES_PER_PIECE // n_classes, tuning.MIN_CLASS_PIECE)
-    n_threads = count_threads(n_jobs, n_rows * n_classes // tuning.ROWS_PER_THREAD)
+    size = max(constants.SCORES_PER_PIECE // n_classes, constants.MIN_CLASS_PIECE)
+    n_threads = count_threads(n_jobs, n_rows * n_classes // constants.ROWS_PER_THREAD)
 
     def pieces(thread: int) -> Iterator[Rows]:
         return (
@@ -157,13 +157,13 @@ def _count(
         )
 
     def count_part(thread: int) -> Array:
-        counters = new_counters(n_slots, rows)
+        counters = new_counters(n_slots, rows.weights)
         for scores, labels, weights in pieces(thread):
             slots = slots_of(scores, labels.astype(np.int32)).ravel()
             repeated = (
                 None if weights is None else np.tile(ready(weights), len(slots) // len(labels))
             )
-            tally(slots, repeated, None, counters)
+            tally(slots, repeated, counters)
         return totals(counters)
 
     return reduce(np.add, map_in_threads(count_part, range(n_threads), n_threads))

@@ -10,12 +10,12 @@ import numpy as np
 
 from .._core.objectives import Choice
 from .._engine.bins import NEG, POS, choose_binning
-from .._engine.cuts import NO_GRID, Cut
-from .._engine.narrow import among_dropped, bins_of, survivors
+from .._engine.cuts import Cut
+from .._engine.narrow import among_dropped, prune
 from .._engine.rows import Rows, ready
 from .._engine.search import conclude
 from .._engine.sizes import ClassSizes
-from .._engine.smooth import grid_for
+from .._engine.smooth import reach_for
 from .._thresholds.tuned import point_of, tuned_from
 from .._types import Array
 from .bootstrap import Outcome
@@ -28,14 +28,14 @@ class BinnedBootstrap:
             np.sort(ready(rows.scores[side])) for side in (rows.labels <= 0, rows.labels > 0)
         ]
         self._scores, self._choice = np.concatenate(classes), choice
-        self._binning = choose_binning(self._scores, None)
+        self._binning = choose_binning(self._scores)
         edges = np.arange(self._binning.n_bins + 1, dtype=np.uint16)
         self._sizes: Array = np.diff(
-            [bins_of(each, self._binning).searchsorted(edges) for each in classes]
+            [self._binning.bins_of(each).searchsorted(edges) for each in classes]
         )
         self._starts = self._sizes.cumsum().reshape(2, -1) - self._sizes
         sizes = ClassSizes(len(classes[POS]), len(classes[NEG]))
-        self._grid = grid_for(sizes) if choice.smooth else NO_GRID
+        self._reach = reach_for(sizes) if choice.smooth else None
 
     def n_units_with(self, label: int) -> int:
         return int(self._sizes[label].sum())
@@ -45,20 +45,23 @@ class BinnedBootstrap:
         rng, sizes, goal = np.random.default_rng(seed), self._sizes, self._choice.goal
         draws, is_held = np.zeros_like(sizes), sizes > 0
         draws[is_held] = rng.multinomial(len(self._scores), sizes[is_held] / len(self._scores))
-        is_kept = survivors(draws * 1.0, goal, self._grid, True)
-        is_kept[draws.sum(axis=0).nonzero()[0][-1]] = True  # So that some row is left to sweep.
+        pruned = prune(draws * 1.0, goal, self._reach)
+        if not pruned.weight:  # Every cut is ruled out, but some row must be left to sweep.
+            top = int(draws.sum(axis=0).nonzero()[0][-1])
+            pruned.is_kept[top], pruned = True, pruned._replace(start=top, end=top + 1)
+        is_kept = pruned.is_kept
         near = self._draw_rows(rng, draws, is_kept)
         times = near.weights.astype(np.intp)  # type: ignore[union-attr]
         drawn = Rows(near.scores.repeat(times), near.labels.repeat(times), None)
-        ordered = among_dropped(drawn, self._binning, is_kept, draws * 1.0)
-        found = conclude(ordered, goal, self._grid)
+        ordered = among_dropped(drawn, self._binning, pruned)
+        found = conclude(ordered, goal, self._reach)
         point, _, met_limits, *_ = tuned_from(
             found, Rows(self._scores[-1:], *drawn[1:]), self._choice
         )
 
         # Rows that were never drawn: counted in the bins that were kept, and sampled in the others.
-        is_above = np.arange(sizes.shape[1]) > bins_of(
-            self._scores.dtype.type([point.threshold]), self._binning
+        is_above = np.arange(sizes.shape[1]) > self._binning.bins_of(
+            self._scores.dtype.type([point.threshold])
         )
         left = near.take(times == 0)
         counts = np.bincount(2 * (left.scores < point.threshold) + ~left.labels, minlength=4)

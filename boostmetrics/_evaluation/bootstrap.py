@@ -8,13 +8,12 @@ import numpy as np
 from .._core.objectives import Choice, Cost
 from .._core.point import OperatingPoint
 from .._engine.cuts import Cut
-from .._engine.resample import count_draws, count_left_out
 from .._engine.rows import Rows, ready
 from .._engine.sizes import class_sizes
 from .._thresholds.amounts import at_most_one, priced
 from .._thresholds.doubts import has_one_class
 from .._thresholds.search import tune
-from .._thresholds.tuned import point_of
+from .._thresholds.tuned import count_at, point_of
 from .._types import Array
 
 _BLOCK = 2**16
@@ -71,8 +70,10 @@ class Bootstrap:
             rows._replace(weights=weights), self._choice, 1, self._sizes
         )
 
+        never_drawn = np.flatnonzero(times_drawn == 0)
+
         def left_out(counted: Rows) -> Cut:
-            cut = Cut(tuned.threshold, *count_left_out(*counted, times_drawn, tuned.threshold))
+            cut = count_at(counted.take(never_drawn), tuned.threshold)
             return cut if met_limits else cut.unflagged()
 
         cut = left_out(rows)
@@ -92,7 +93,8 @@ def _draw(rng: np.random.Generator, n_units: int) -> Array:
     blocks = [times_drawn[start : start + _BLOCK] for start in range(0, n_units, _BLOCK)]
     shares = rng.multinomial(n_units, [len(block) / n_units for block in blocks])
     for block, n_draws in zip(blocks, shares, strict=True):
-        count_draws(rng.integers(len(block), size=n_draws, dtype=np.uint16), block)
+        draws = rng.integers(len(block), size=n_draws, dtype=np.uint16)
+        block[:] = np.bincount(draws, minlength=len(block))
     return times_drawn
 
 

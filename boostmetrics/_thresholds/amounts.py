@@ -6,7 +6,7 @@ import numpy as np
 
 from .._core.inputs import check_total_weight, check_values
 from .._core.objectives import Choice
-from .._engine.cuts import NO_GRID, Cuts
+from .._engine.cuts import Cuts
 from .._engine.rows import Rows
 from .._engine.search import Found, find_cut
 from .._types import Array
@@ -18,7 +18,7 @@ def try_cheapest(rows: Rows, choice: Choice, n_jobs: int | None) -> Tuned | None
     if choice.smooth or choice.prevalence:
         return None
     check_values(rows)
-    costs = find_cut(priced(rows, choice), choice.formula, NO_GRID, n_jobs, None).cut
+    costs = find_cut(priced(rows, choice), choice.formula, None, n_jobs, None).cut
     cut = count_at(rows, costs.threshold)
     check_total_weight(sum(cut[1:]))
     is_out = Cuts(*np.array([cut]).T).judged(choice.goal.fitted(sum(cut[1:]), 0))[2]

@@ -23,7 +23,7 @@ from .._core.warnings import warn
 from .._engine.cuts import Cuts
 from .._engine.objective import Goal, Limits
 from .._engine.rows import Rows
-from .._engine.sweep import SortedRows
+from .._engine.sorted_rows import SortedRows
 from .._types import Array
 from .on_curve import choose_among
 from .tuned import Tuned

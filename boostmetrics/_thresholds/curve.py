@@ -12,9 +12,8 @@ from .._core.objectives import Objective, read_measure
 from .._core.optional import frame_of
 from .._core.point import COUNTS, OperatingPoint, mcc, rate
 from .._core.storage import reading, stamp
-from .._engine.cuts import NO_GRID
 from .._engine.search import conclude
-from .._engine.sweep import SortedRows
+from .._engine.sorted_rows import SortedRows
 from .._types import Array
 from .amounts import priced
 from .on_curve import value_goal
@@ -172,7 +171,7 @@ def threshold_curve(
     if choice.has_amounts:
         tuned = tune(rows, choice, None)
     else:
-        tuned = tuned_from(conclude(ordered, choice.goal, NO_GRID), rows, choice)
+        tuned = tuned_from(conclude(ordered, choice.goal, None), rows, choice)
     best = checked(rows, choice, tuned)
     thresholds, tp, fp, fn, tn = cuts = ordered.every_cut()
     if prevalence is not None:

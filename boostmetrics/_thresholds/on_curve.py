@@ -8,12 +8,12 @@ import numpy as np
 from .._core.inputs import check_total_weight, check_values
 from .._core.objectives import Choice
 from .._engine import smooth
-from .._engine.cuts import Cuts, TieGroups
+from .._engine.cuts import Cuts
 from .._engine.objective import Goal
 from .._engine.rows import Rows
 from .._engine.search import Found
 from .._engine.sizes import ClassSizes, class_sizes
-from .._engine.sweep import SortedRows
+from .._engine.sorted_rows import SortedRows
 from .._types import Array
 from .amounts import priced
 from .tuned import Tuned, tuned_from
@@ -52,14 +52,16 @@ def choose_among(
     else:
         merit = None
         if choice.smooth and ordered.pos and ordered.neg:
-            flagged = cuts.flagged(goal)
-            groups = TieGroups(valued_cuts, valued.cuts_at(cuts.thresholds, "right"))
-            index, merit = smooth.choose(
-                smooth.grid_for(sizes or class_sizes(valued_rows, None)),
-                smooth.Candidates(
-                    np.append(0, flagged[:-1]), flagged, groups, formula, is_out, index
-                ),
+            on_grid = cuts.flagged(goal)[:-1].searchsorted(smooth.SHARES)
+            tried = np.append(on_grid, index)
+            chosen, merit = smooth.choose(
+                valued.groups_at(cuts.thresholds[tried]),
+                ordered.groups_at(cuts.thresholds[tried]).flagged(goal),
+                is_out[tried],
+                formula,
+                smooth.reach_for(sizes or class_sizes(valued_rows, None)),
             )
+            index = int(tried[chosen])
         cut, costs = cuts.at(index), valued_cuts.at(index)
         found = Found(cut, ordered.score_below(cut.threshold), merit)
     return tuned_from(found, rows, choice, costs=costs if choice.has_amounts else None)

@@ -6,11 +6,10 @@ from .._core.inputs import check_values, rank_wide_integers
 from .._core.objectives import Choice
 from .._core.point import OperatingPoint, altered
 from .._core.warnings import warn
-from .._engine.cuts import NO_GRID
 from .._engine.rows import BadRowsError, Combine, Rows
 from .._engine.search import find_cut
 from .._engine.sizes import ClassSizes, class_sizes
-from .._engine.smooth import grid_for
+from .._engine.smooth import reach_for
 from .._types import Array
 from .amounts import priced, try_cheapest
 from .class_search import tune_classes
@@ -78,8 +77,8 @@ def search(
     """Like `tune`, but also for one worker's rows, and a bad value raises `BadRowsError`."""
     if rows.scores.ndim == 2:
         return tune_classes(rows, choice, n_jobs, combine)
-    grid = grid_for(sizes or class_sizes(rows, combine)) if choice.smooth else NO_GRID
-    return tuned_from(find_cut(rows, choice.goal, grid, n_jobs, combine), rows, choice, combine)
+    reach = reach_for(sizes or class_sizes(rows, combine)) if choice.smooth else None
+    return tuned_from(find_cut(rows, choice.goal, reach, n_jobs, combine), rows, choice, combine)
 
 
 def measure(rows: Rows, threshold: float, choice: Choice) -> OperatingPoint:

@@ -8,7 +8,7 @@ from .._core.objectives import Choice, Cost
 from .._core.point import rate
 from .._engine.objective import Limits
 from .._engine.rows import Rows
-from .._engine.sweep import SortedRows
+from .._engine.sorted_rows import SortedRows
 from .._types import Array
 
 

@@ -3,13 +3,12 @@
 Logloss would do that too, but it punishes a confident model whose decisions are still improving.
 """
 
-from itertools import chain, repeat
-from typing import Any, Literal, NamedTuple
+import math
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from .._engine.rows import Combine, Rows
-from .._serving.scores import sigmoid
 from .._types import Array
 
 _TINY = np.float32(1e-30)
@@ -28,51 +27,63 @@ def relative_loss(rows: Rows, combine: Combine | None = None, of_margins: bool =
     weights, which shift them all, thus do not count against a model: the threshold absorbs those.
     """
 
-    def merged(values: Any, how: Literal["sum", "max"]) -> Array:
-        array = np.array(values, np.float64)
-        return combine(array, how) if combine else array
+    def merged(values: list[float], how: Literal["sum", "max"] = "sum") -> list[float]:
+        return combine(np.array(values, np.float64), how).tolist() if combine else values
 
-    pieces = [rows.take(slice(at, at + _PIECE)) for at in range(0, len(rows.labels) or 1, _PIECE)]
     # Single precision halves the time, and its rounding is far below the noise of a validation set.
     with np.errstate(all="ignore"):
-        scores = [piece.scores.T.astype(np.float32, order="C", copy=False) for piece in pieces]
-        if rows.scores.ndim == 2:
-            of_margins = False
+        pieces = [
+            Rows(scores.T.astype(np.float32, order="C", copy=False), labels, weights)
+            for scores, labels, weights in _in_pieces(rows)
+        ]
+        if rows.scores.ndim == 1:
+            of_margins = of_margins or any(map(_leaves_unit_range, pieces))
+            if of_margins := merged([of_margins], "max")[0] > 0:
+                pieces = [each._replace(scores=1 / (1 + np.exp(-each.scores))) for each in pieces]
         else:
-            is_outside = any(each.min(initial=0) < 0 or each.max(initial=0) > 1 for each in scores)
-            of_margins = bool(merged([is_outside], "max")[0]) or of_margins
-            scores = [*map(sigmoid, scores)] if of_margins else scores
-        totals = np.sum([*map(_class_totals, pieces, scores)], axis=0)
-        true, predicted = np.split(merged(totals, "sum"), 2)
-        factors = (true / (predicted + true.sum() * _TINY)).astype(np.float32)
-        squares = sum(map(_squared_error, pieces, scores, repeat(factors)))
-        value = merged([squares], "sum")[0] / (true * (1 - true / true.sum())).sum()
-    return Loss(float(value) if np.isfinite(value) else 1.0, of_margins)
+            of_margins = False
+        totals = merged([*map(sum, zip(*map(_class_totals, pieces), strict=True))])
+        true, predicted = totals[: len(totals) // 2], totals[len(totals) // 2 :]
+        whole = sum(true)
+        plain = sum(each * (1 - each / whole) for each in true) if whole else 0
+        if not plain > 0:
+            return Loss(1.0, of_margins)
+        factors = [t / (p + whole * 1e-30) for t, p in zip(true, predicted, strict=True)]
+        value = merged([sum(_squared_error(each, factors) for each in pieces)])[0] / plain
+    return Loss(value if math.isfinite(value) else 1.0, of_margins)
 
 
-def _by_class(rows: Rows, scores: Array) -> tuple[list[Array], list[Array]]:
-    """For each class, which rows belong to it, and their probabilities of it."""
+def _in_pieces(rows: Rows) -> list[Rows]:
+    if len(rows.labels) <= _PIECE:
+        return [rows]
+    return [rows.take(slice(at, at + _PIECE)) for at in range(0, len(rows.labels), _PIECE)]
+
+
+def _leaves_unit_range(rows: Rows) -> bool:
+    return bool(rows.scores.min(initial=0) < 0 or rows.scores.max(initial=0) > 1)
+
+
+def _class_totals(rows: Rows) -> list[float]:
+    """Each class's weight, and then the weight that the scores give it."""
+    scores, labels, weights = rows
     if scores.ndim == 2:
-        return [rows.labels == place for place in range(len(scores))], [*scores]
-    is_positive = rows.labels > 0
-    return [~is_positive, is_positive], [1 - scores, scores]
+        columns = [labels == place for place in range(len(scores))] + [*scores]
+        return [_total(column, weights) for column in columns]
+    whole = len(labels) if weights is None else float(weights.sum(dtype=np.float64))
+    true, predicted = _total(labels > 0, weights), _total(scores, weights)
+    return [whole - true, true, max(whole - predicted, 0), predicted]
 
 
-def _class_totals(rows: Rows, scores: Array) -> list[float]:
-    return [_total(each, rows.weights) for each in chain(*_by_class(rows, scores))]
-
-
-def _squared_error(rows: Rows, scores: Array, factors: Array) -> float:
-    is_own, columns = _by_class(rows, scores)
-    columns = [column * factor for column, factor in zip(columns, factors, strict=True)]
-    whole, total = sum(columns, _TINY), 0.0
-    # Two classes have the same error, so one of them stands for both.
-    n_alike = 2 if scores.ndim == 1 else 1
-    for column, truth in [*zip(columns, is_own, strict=True)][n_alike - 1 :]:
-        column /= whole
-        column -= truth
-        total += n_alike * _total(np.square(column, out=column), rows.weights)
-    return total
+def _squared_error(rows: Rows, factors: list[float]) -> float:
+    scores, labels, weights = rows
+    if scores.ndim == 1:  # Two classes have the same error, so one of them stands for both.
+        ratio = np.float32(min(factors[0] / factors[1], 1e30))
+        errors = scores / (scores + (1 - scores) * ratio + _TINY) - (labels > 0)
+        return 2 * _total(np.square(errors, out=errors), weights)
+    columns = scores * np.array(factors, np.float32)[:, None]
+    columns /= columns.sum(axis=0) + _TINY
+    columns[labels, np.arange(len(labels))] -= 1
+    return _total(np.square(columns, out=columns).sum(axis=0), weights)
 
 
 def _total(column: Array, weights: Array | None) -> float:

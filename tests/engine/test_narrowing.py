@@ -1,5 +1,6 @@
 """Narrowing's shortcuts and fallbacks: pieces, scattered survivors, and giving up."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -8,9 +9,12 @@ import shapes
 from routes import assert_same, by_sorting, each_choice, each_type, spy_on
 
 from boostmetrics import best_threshold
-from boostmetrics._engine import narrow, search, tuning
+from boostmetrics._engine import bins, constants, narrow, search
 
-pytestmark = pytest.mark.filterwarnings("ignore:y_true has only one class")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:y_true has only one class"),
+    pytest.mark.usefixtures("warm"),
+]
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
@@ -19,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:y_true has only one class")
 def test_few_rows_are_sorted(monkeypatch, n_jobs, dtype, weighting, options):
     y, score, weights = shapes.make("rare", 400_000, 0, dtype, weighting)
     expected = by_sorting(y, score, sample_weight=weights, **options)
-    monkeypatch.setattr(tuning, "ROWS_PER_THREAD", 100_000)
+    monkeypatch.setattr(constants, "ROWS_PER_THREAD", 100_000)
     searches = spy_on(monkeypatch, search, "narrow")
     assert_same(best_threshold(y, score, sample_weight=weights, n_jobs=n_jobs, **options), expected)
     (ordered,) = searches
@@ -39,11 +43,7 @@ def test_few_rows_are_sorted(monkeypatch, n_jobs, dtype, weighting, options):
         (2, np.inf, "sample_weight"),
     ],
 )
-@pytest.mark.parametrize("least_compiled", [0, 10**6])
-def test_a_bad_last_row_is_found_in_any_bin(
-    monkeypatch, least_compiled, score, column, value, message
-):
-    monkeypatch.setattr(tuning, "MIN_ROWS_TO_COMPILE", least_compiled)
+def test_a_bad_last_row_is_found_in_any_bin(route, score, column, value, message):
     y, scores, weights = columns = shapes.make("rare", 300_001, weighting="fractional")
     scores[-1] = score
     columns[column][-1] = value
@@ -52,12 +52,10 @@ def test_a_bad_last_row_is_found_in_any_bin(
             best_threshold(y, scores, sample_weight=given_weights)
 
 
-@pytest.mark.parametrize("least_compiled", [0, 10**6])
-def test_labels_of_minus_one_but_not_mixed_with_zero(monkeypatch, least_compiled):
-    monkeypatch.setattr(tuning, "MIN_ROWS_TO_COMPILE", least_compiled)
-    y, score, _ = shapes.make("rare", 2 * tuning.PIECE)
+def test_labels_of_minus_one_but_not_mixed_with_zero(route):
+    y, score, _ = shapes.make("rare", 2 * constants.PIECE)
     assert best_threshold(2 * y - 1, score) == best_threshold(y, score)
-    y[: tuning.PIECE] = 2 * y[: tuning.PIECE] - 1
+    y[: constants.PIECE] = 2 * y[: constants.PIECE] - 1
     with pytest.raises(ValueError, match="y_true"):
         best_threshold(y, score)
 
@@ -75,10 +73,11 @@ def test_weights_that_overflow_are_refused_in_large_inputs(heavy):
 def test_survivors_in_several_stretches(monkeypatch, weighting, options):
     y, score, weights = shapes.make("noise", 200_000, 3, weighting=weighting)
     expected = by_sorting(y, score, sample_weight=weights, **options)
-    monkeypatch.setattr(tuning, "SCATTERED_SHARE", 0)
+    monkeypatch.setattr(constants, "SCATTERED_SHARE", 0)
+    monkeypatch.setattr(constants, "MIN_ROWS_TO_NARROW_AGAIN", np.inf)
     searches = spy_on(monkeypatch, search, "narrow")
     assert_same(best_threshold(y, score, sample_weight=weights, **options), expected)
-    assert len(searches[0]._starts) > 1
+    assert len(searches[0]._stretches[0]) > 1
 
 
 @pytest.mark.parametrize("shape", ["flat", "alternating"])
@@ -90,7 +89,7 @@ def test_rows_that_resist_pruning_are_sorted_in_linear_memory(
     y, score, weights = shapes.make(shape, n_rows, weighting=weighting)
     expected = by_sorting(y, score, sample_weight=weights)
     assert_same(best_threshold(y, score, sample_weight=weights), expected)
-    searches = spy_on(monkeypatch, search, "narrow")
+    searches = spy_on(monkeypatch, narrow, "SortedRows")
     tracemalloc.start()
     best_threshold(y, score, sample_weight=weights)
     peak = tracemalloc.get_traced_memory()[1]
@@ -104,3 +103,26 @@ def test_noise_is_not_taken_for_resistance(monkeypatch, seed):
     searches = spy_on(monkeypatch, narrow, "gather")
     best_threshold(*shapes.make("noise", 300_000, seed)[:2])
     assert len(searches[0].scores) < 150_000
+
+
+@pytest.mark.parametrize("options", [{}, {"smooth": True}, {"min_recall": 0.3}], ids=str)
+@pytest.mark.parametrize("weighting", ["none", "fractional"])
+@pytest.mark.parametrize("shape", ["noise", "two peaks"])
+def test_many_survivors_are_narrowed_again(monkeypatch, shape, weighting, options):
+    y, score, weights = shapes.make(shape, 400_000, 1, weighting=weighting)
+    expected = by_sorting(y, score, sample_weight=weights, **options)
+    monkeypatch.setattr(constants, "MIN_ROWS_TO_NARROW_AGAIN", 500)
+    gathered = spy_on(monkeypatch, narrow, "gather")
+    assert_same(best_threshold(y, score, sample_weight=weights, **options), expected)
+    assert len(gathered[-1].scores) < 0.7 * len(gathered[0].scores)
+
+
+def test_the_first_pass_is_vectorised():
+    import numba
+
+    if numba.config.BOUNDSCHECK:
+        pytest.skip("Bounds checks keep a loop from being vectorised.")
+    place = numba.njit(error_model="numpy")(bins._place.__wrapped__)
+    scores, numbers = np.zeros(99, np.float32), np.array([1, 9, 1, 0], np.int32)
+    assert place(scores, scores, 0, 0.0, numbers, np.empty(99, np.uint16)) == 99
+    assert re.search(r"store <\d+ x i16>", place.inspect_llvm(place.signatures[0]))

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,16 +13,17 @@ from checks import run_python
 from routes import spy_on
 
 from boostmetrics import best_threshold
-from boostmetrics._engine import rows, tuning
+from boostmetrics._engine import bins, constants
+from boostmetrics._engine.threads import map_in_threads
 
 
 @pytest.fixture
-def large(monkeypatch):
+def large(warm, monkeypatch):
     y, score, _ = shapes.make("rare", 400_000, dtype=np.float32)
-    monkeypatch.setattr(tuning, "ROWS_PER_THREAD", 100_000)
-    threaded = spy_on(monkeypatch, rows, "map_in_threads")
+    monkeypatch.setattr(constants, "ROWS_PER_THREAD", 100_000)
+    threaded = spy_on(monkeypatch, bins, "count_threads")
     yield y, score, best_threshold(y, score, n_jobs=1)
-    assert threaded
+    assert max(threaded) > 1
 
 
 def test_concurrent_callers(large):
@@ -70,8 +72,10 @@ print("numba" in sys.modules)
 # Prints the point of the saved rows on each route.
 ON_EACH_ROUTE = """
 import numpy, boostmetrics
-from boostmetrics._engine import tuning
-for tuning.MIN_ROWS_TO_NARROW in numpy.inf, 0:
+from boostmetrics._engine import constants, tiers
+
+tiers.move_to_kernels()
+for constants.MIN_ROWS_TO_NARROW in numpy.inf, 0:
     print([boostmetrics.best_threshold(*numpy.load("rows.npy"))])
 """
 
@@ -93,49 +97,9 @@ def test_no_kernel_reads_memory_that_it_has_freed(tmp_path):
     assert printed.splitlines() == [repr([best_threshold(y, score)])] * 2
 
 
-# KeyboardInterrupt can arrive between any two steps, such as after a lock is taken and before the
-# block that would release it. This raises it at each call and return of the thread code in turn.
-AT_EACH_MOMENT = """
-import faulthandler, itertools, sys, threading
-import numpy as np
-from boostmetrics import assess_threshold, best_threshold
-from boostmetrics._engine import threads, tuning
-
-tuning.ROWS_PER_THREAD = 10_000
-rng = np.random.default_rng(0)
-y_true = (rng.random(60_000) < 0.1).astype("float32")
-y_score = rng.normal(size=60_000) + y_true
-if sys.argv[1] == "search":
-    call = lambda: best_threshold(y_true, y_score, n_jobs=2)
-else:
-    tuning.MIN_ROWS_TO_NARROW = np.inf
-    call = lambda: assess_threshold(y_true, y_score, n_resamples=2, random_state=0, n_jobs=2)
-
-def interrupt_at(moment):
-    moments = itertools.count()
-    def watch(frame, event, _):
-        if frame.f_code.co_filename in (threading.__file__, threads.__file__):
-            if next(moments) == moment:
-                raise KeyboardInterrupt
-    return watch
-
-expected = call()
-faulthandler.dump_traceback_later(120, exit=True)  # Only now, as the first call may compile.
-for moment in itertools.count():
-    sys.setprofile(interrupt_at(moment))
-    try:
-        result = call()
-        break
-    except KeyboardInterrupt:
-        pass
-    finally:
-        sys.setprofile(None)
-assert result == expected
-print(moment)
-"""
-
-
-@pytest.mark.parametrize("call", ["search", "assessment"])
-def test_ctrl_c_at_any_moment_hangs_neither_the_call_nor_the_exit(call):
-    n_interrupts = int(run_python("-c", AT_EACH_MOMENT, call))
-    assert n_interrupts > 10
+def test_closing_drops_the_tasks_that_have_not_started():
+    started = []
+    results = map_in_threads(lambda item: started.append(item) or time.sleep(0.01), range(500), 2)
+    next(results)
+    results.close()
+    assert len(started) < 250

@@ -13,7 +13,7 @@ from boostmetrics._core.objectives import read_choice
 from boostmetrics._engine import search, smooth
 from boostmetrics._engine.narrow import narrow
 from boostmetrics._engine.sizes import class_sizes
-from boostmetrics._engine.sweep import SortedRows
+from boostmetrics._engine.sorted_rows import SortedRows
 from boostmetrics._thresholds.on_curve import tune_on_curve
 from boostmetrics._thresholds.search import search as search_part
 from boostmetrics._thresholds.search import tune
@@ -52,6 +52,14 @@ def assert_same(tuned, expected):
 
 
 @cases
+def test_every_route_gives_one_cut(route, shape, seed, n_rows, weighting, options):
+    rows = read_rows(*shapes.make(shape, n_rows, seed, weighting=weighting), None)
+    choice = read_choice(smooth=True, **options)
+    assert_same(tune(rows, choice, 3), tune_on_curve(rows, choice))
+    route.assert_ran()
+
+
+@cases
 def test_a_cluster_and_the_whole_curve_give_the_sorted_cut(shape, seed, n_rows, weighting, options):
     rows = read_rows(*shapes.make(shape, n_rows, seed, weighting=weighting), None)
     choice = read_choice(smooth=True, **options)
@@ -66,14 +74,12 @@ def test_a_cluster_and_the_whole_curve_give_the_sorted_cut(shape, seed, n_rows, 
 def test_the_groups_that_pruning_drops_change_nothing(options):
     rows = read_rows(*shapes.normal(np.random.default_rng(0), 250_000, 0.02), None, None)
     goal = read_choice(**options).goal
-    grid = smooth.grid_for(class_sizes(rows, None))
-    routes = narrow(rows, goal, grid, 1), SortedRows(rows)
-    few, many = (search.conclude(route, goal, grid) for route in routes)
+    reach = smooth.reach_for(class_sizes(rows, None))
+    routes = narrow(rows, goal, reach, 1), SortedRows(rows)
+    few, many = (search.conclude(route, goal, reach) for route in routes)
     assert few.cut == many.cut
     assert few.merit == pytest.approx(many.merit, abs=1e-9)
-    fitted = goal.fitted(routes[0].pos, routes[0].neg)
-    kept, offered = (len(r.shortlist(fitted, grid, few.cut).inside.tp) for r in routes)
-    assert kept < offered
+    assert len(routes[0].scores) < len(routes[1].scores) / 2
 
 
 @settings(max_examples=100)

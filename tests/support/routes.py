@@ -8,9 +8,7 @@ from checks import assert_is_cut, counts
 from hypothesis import strategies as st
 
 from boostmetrics import Cost, FBeta, best_threshold
-from boostmetrics._engine import bins, narrow, pruned, rows, search, tuning
-from boostmetrics._engine.pruned import levels, team
-from boostmetrics._engine.pruned import tuning as pruned_tuning
+from boostmetrics._engine import bins, constants, search, sorted_rows, tiers
 
 # float64 scores come with float64 weights, so that few variants of the kernels are compiled.
 samples = st.builds(
@@ -56,45 +54,41 @@ def spy_on(monkeypatch, module, name):
     return results
 
 
-def take_pruned_search(monkeypatch):
-    """Without the fallback to narrowing, which would hide a fault."""
-    monkeypatch.setattr(pruned, "search", lambda *arguments: levels.prune(*arguments))
-
-
 class Route:
+    """The two routes of NumPy's tier, and the four of the kernels'."""
+
     def __init__(self, name, monkeypatch):
-        self.name, self._is_pruned = name, "pruned" in name
-        take_pruned_search(monkeypatch)
-        monkeypatch.setattr(tuning, "MIN_ROWS_TO_PRUNE", 0 if self._is_pruned else math.inf)
-        monkeypatch.setattr(tuning, "MIN_ROWS_TO_NARROW", math.inf if name == "sorted" else 0)
-        monkeypatch.setattr(tuning, "MIN_ROWS_TO_COMPILE", math.inf if name == "in NumPy" else 0)
-        self._plain_calls = spy_on(monkeypatch, bins.Binning, "_place_plainly")
-        for constants in tuning, pruned_tuning:
-            monkeypatch.setattr(constants, "STUCK_SHARE", math.inf)
-        if "threads" in name:
-            monkeypatch.setattr(tuning, "ROWS_PER_THREAD", 1)
-        self._calls = [
-            spy_on(monkeypatch, search, "narrow"),
-            spy_on(monkeypatch, narrow, "gather"),
-            spy_on(monkeypatch, levels, "prune"),
-            spy_on(monkeypatch, team if self._is_pruned else rows, "map_in_threads"),
-        ]
+        self.name = name
+        monkeypatch.setattr(tiers, "kernels_serve", lambda rows: "NumPy" not in name)
+        for constant, value in {
+            "MIN_POSITIVES_FOR_BLOCKS": 2 if name == "NumPy in blocks" else math.inf,
+            "POSITIVES_PER_BLOCK": 3,
+            "MIN_ROWS_TO_NARROW": math.inf if name == "sorted" else 0,
+            "MIN_ROWS_TO_NARROW_AGAIN": 0 if name == "narrowed again" else math.inf,
+            "STUCK_SHARE": 0.99 if name == "narrowed again" else math.inf,
+            "ROWS_PER_THREAD": 1 if name == "threads" else 2**40,
+        }.items():
+            monkeypatch.setattr(constants, constant, value)
+        self._calls = {
+            "NumPy": spy_on(monkeypatch, sorted_rows, "best_of"),
+            "kernels": spy_on(monkeypatch, search, "narrow"),
+            "parts": spy_on(monkeypatch, bins, "_count_part"),
+            "threads": spy_on(monkeypatch, bins, "count_threads"),
+        }
 
     def assert_ran(self, n_rows=math.inf):
         """Since the last check, this route ran and no other."""
-        is_narrowed = not self._is_pruned and self.name != "sorted"
-        is_threaded = "threads" in self.name and n_rows > 1
-        expected = [not self._is_pruned, is_narrowed, self._is_pruned, is_threaded]
-        assert [*map(bool, self._calls)] == expected
-        is_unweighted = any(gathered.weights is None for gathered in self._calls[1])
-        assert bool(self._plain_calls) == (self.name == "in NumPy" and is_unweighted)
-        for calls in *self._calls, self._plain_calls:
-            calls.clear()
+        calls, in_numpy = self._calls, "NumPy" in self.name
+        assert (bool(calls["NumPy"]), bool(calls["kernels"])) == (in_numpy, not in_numpy)
+        assert bool(calls["parts"]) == (not in_numpy and self.name != "sorted")
+        assert (max(calls["threads"], default=1) > 1) == (self.name == "threads" and n_rows > 1)
+        for each in calls.values():
+            each.clear()
 
 
 def by_sorting(*arguments, **options):
     with pytest.MonkeyPatch.context() as patch:
-        route = Route("sorted", patch)
+        route = Route("NumPy", patch)
         point = best_threshold(*arguments, **options)
         route.assert_ran()
     return point

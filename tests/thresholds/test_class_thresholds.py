@@ -17,7 +17,7 @@ from workers import on_cluster
 
 from boostmetrics import Cost, FBeta, MulticlassPoint, best_class_thresholds, best_threshold
 from boostmetrics._core.objectives import read_choice
-from boostmetrics._engine import tilts, tuning
+from boostmetrics._engine import constants, tilts
 from boostmetrics._engine.rows import Rows
 from boostmetrics._serving.scores import read_evaluation
 from boostmetrics._training.cluster import tune_on
@@ -96,7 +96,7 @@ def test_order_threads_layout_and_workers_change_nothing(sample, objective, smoo
     turned = None if weights is None else weights[::-1] * 8
     with pytest.MonkeyPatch.context() as patch:
         for name in "ROWS_PER_THREAD", "SCORES_PER_PIECE", "MIN_CLASS_PIECE":
-            patch.setattr(tuning, name, 3)
+            patch.setattr(constants, name, 3)
         threaded = spy_on(patch, tilts, "count_threads")
         point = best_class_thresholds(
             y[::-1], np.asfortranarray(scores[::-1]), sample_weight=turned, n_jobs=3, **options

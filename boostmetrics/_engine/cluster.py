@@ -7,24 +7,24 @@ is made from merged tallies, so all workers make the same ones.
 import numpy as np
 
 from .._types import Array
-from . import tuning
-from .bins import choose_binning, count, new_counters, tally, totals
-from .cuts import Grid
-from .narrow import bins_of, gather, survivors
+from . import constants
+from .bins import choose_binning, count, gather
+from .narrow import prune
 from .objective import Goal
 from .rows import Combine, Rows, ready
+from .sums import new_counters, tally, totals
 
 
 def narrow_together(
-    rows: Rows, goal: Goal, grid: Grid, n_jobs: int | None, combine: Combine
+    rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None, combine: Combine
 ) -> tuple[Array, Array]:
     """The weight of each class in ordered bins, and the one score of each that may be chosen."""
     binning = choose_binning(rows.scores, combine)
     sums, slots = count(rows, binning, n_jobs, combine)
-    is_open, highs = survivors(sums, goal, grid, False), np.zeros(binning.n_bins)
-    own = gather(rows, binning, is_open, n_jobs, slots)
+    is_open, highs = prune(sums, goal, reach).is_kept, np.zeros(binning.n_bins)
+    own = gather(rows, slots, binning, is_open)
     own = own if own.weights is None else own.take(own.weights > 0)
-    bins = bins_of(own.scores, binning).astype(np.intp)
+    bins = binning.bins_of(own.scores).astype(np.intp)
     while is_open.any():
         own, bins = own.take(is_open[bins]), bins[is_open[bins]]
         scores, places = own.scores.astype(np.float64), (is_open.cumsum() - 1)[bins]
@@ -38,7 +38,7 @@ def narrow_together(
 
         # A bin's parts divide the floats between its extremes evenly. The extremes fall into
         # different parts, so every level uses up bits of the score, whatever their spacing.
-        fanout = max(tuning.CLUSTER_BINS // int(is_mixed.sum()), tuning.MIN_FANOUT)
+        fanout = max(constants.CLUSTER_BINS // int(is_mixed.sum()), constants.MIN_FANOUT)
         steps = (fanout - 0.5) / (_floats_between(lows, highs[is_open]) + 0.5)
         parts = (_floats_between(lows[places], scores) * steps[places]).astype(np.intp)
         is_open[is_open] = is_mixed
@@ -48,10 +48,10 @@ def narrow_together(
 
         split = own.take(is_open[bins])
         slots = 2 * (is_open.cumsum() - 1)[bins[is_open[bins]]] + (split.labels == 1)
-        counters = new_counters(2 * int(is_open.sum()), own)
-        tally(slots, None if split.weights is None else ready(split.weights), None, counters)
+        counters = new_counters(2 * int(is_open.sum()), own.weights)
+        tally(slots, None if split.weights is None else ready(split.weights), counters)
         sums[:, is_open] = combine(totals(counters), "sum").reshape(-1, 2).T
-        is_open &= survivors(sums, goal, grid, False)
+        is_open &= prune(sums, goal, reach).is_kept
     return sums, highs + 0.0  # Turns -0.0 into 0.0.
 
 
