@@ -16,7 +16,7 @@ from .._types import Array
 from . import constants
 from .jit import kernel
 from .objective import add
-from .rows import BadRowsError, Combine, Rows, has_bad_weights, label_type, ready
+from .rows import BadRowsError, Combine, Rows, label_type, ready
 from .sums import new_counters, tally
 from .threads import count_threads, map_in_threads
 
@@ -37,7 +37,7 @@ class Binning(NamedTuple):
         return np.array([self.first << self.shift, highest, self.shift, self.lane_bits], np.int32)
 
     def bins_of(self, scores: Array) -> Array:
-        slots, labels = np.empty(len(scores), np.uint16), np.zeros(len(scores), np.float32)
+        slots, labels = np.empty(len(scores), np.uint16), np.zeros(len(scores), np.uint8)
         _place(ready(scores), labels, 0, self.origin, self.numbers(), slots)
         return slots >> (1 + self.lane_bits)
 
@@ -105,14 +105,22 @@ def _count_part(
     """The counters, and whether some row is bad if `negative` is the label of the negatives."""
     counters = new_counters(2 * binning.n_bins << binning.lane_bits, rows.weights)
     numbers, labels_as = binning.numbers(), label_type(rows.labels.dtype)
+    is_exact = False
+    if rows.weights is not None and span[0] < span[1]:
+        own = rows.weights[slice(*span)]
+        least, most = float(own.min()), float(own.max())
+        if not 0 <= least <= most < math.inf:
+            return counters, True
+        # float64 has 29 bits more than float32, so it holds sums of up to 2**29 times the least.
+        is_exact = own.dtype == np.float32 and most * len(own) < least * 2**29
     for start in range(*span, constants.PIECE):
         piece = slice(start, min(start + constants.PIECE, span[1]))
         scores, labels = ready(rows.scores[piece]), ready(rows.labels[piece], labels_as)
         weights = None if rows.weights is None else ready(rows.weights[piece])
         n_good = _place(scores, labels, negative, binning.origin, numbers, slots[piece])
-        if n_good < len(scores) or has_bad_weights(weights):
+        if n_good < len(scores):
             return counters, True
-        tally(slots[piece], weights, counters)
+        tally(slots[piece], weights, is_exact, counters)
     return counters, False
 
 

@@ -49,7 +49,7 @@ def narrow_together(
         split = own.take(is_open[bins])
         slots = 2 * (is_open.cumsum() - 1)[bins[is_open[bins]]] + (split.labels == 1)
         counters = new_counters(2 * int(is_open.sum()), own.weights)
-        tally(slots, None if split.weights is None else ready(split.weights), counters)
+        tally(slots, None if split.weights is None else ready(split.weights), False, counters)
         sums[:, is_open] = combine(totals(counters), "sum").reshape(-1, 2).T
         is_open &= prune(sums, goal, reach).is_kept
     return sums, highs + 0.0  # Turns -0.0 into 0.0.

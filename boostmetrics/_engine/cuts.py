@@ -64,7 +64,7 @@ class Cuts(NamedTuple):
 
 def best_of(goal: Goal, counts: Array, is_barred: Array | None = None) -> int:
     """The index of the best cut, or -1. `counts` is tp, fp, fn and tn, from the lowest cut up."""
-    with np.errstate(invalid="ignore", under="ignore"):
+    with np.errstate(all="ignore"):
         values, errors = value_and_error(goal, *counts)
         if goal.is_limited:
             values[misses_limits(goal, *counts)] = -np.inf
@@ -78,7 +78,7 @@ def best_of(goal: Goal, counts: Array, is_barred: Array | None = None) -> int:
 
 
 @kernel()
-def sweep(goal: Goal, counts: Array, n_cuts: int) -> tuple[int, float]:
+def sweep(goal: Goal, limited: bool | None, counts: Array, n_cuts: int) -> tuple[int, float]:
     """`best_of` the first `n_cuts`, as a kernel, and a value that the best cut surely reaches."""
     best, bar, last = -1, -np.inf, n_cuts - 1
     # From the lowest cut up. So a tie goes to the highest cut, unless it must beat the bar.
@@ -91,7 +91,7 @@ def sweep(goal: Goal, counts: Array, n_cuts: int) -> tuple[int, float]:
             continue  # The next cut catches the same positives.
         value, error = value_and_error(goal, tp, fp, fn, tn)
         if (value + tie * error >= bar) & (value - error > goal.floor):
-            if goal.is_limited and misses_limits(goal, tp, fp, fn, tn):
+            if limited is not None and misses_limits(goal, tp, fp, fn, tn):
                 continue
             best, reached = at, value - error
             bar = value - tie * error if value - tie * error > bar else bar

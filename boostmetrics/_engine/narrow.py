@@ -10,7 +10,7 @@ from . import constants
 from .bins import NEG, POS, Binning, choose_binning, count, gather
 from .cuts import sweep
 from .jit import kernel
-from .objective import Goal, ceiling
+from .objective import Goal, all_break_limits, ceiling
 from .rows import Rows, ready
 from .smooth import SHARES
 from .sorted_rows import ONE_STRETCH, SortedRows
@@ -75,22 +75,28 @@ def prune(own: Array, goal: Goal, reach: float | None, dropped: Array | None = N
             flagged = counts[0, ::-1] * goal.pos_scale + counts[1, ::-1] * goal.neg_scale
             is_kept[len(is_kept) - flagged.searchsorted(SHARES * flagged[-1])] = True
     # The cut at each bin's lower edge is a real one, so the best of them is a value to beat.
-    _, bar = sweep(goal, counts, len(is_kept))
-    return Pruned(sums, counts, is_kept, *_keep(goal, own, counts, bar, reach or 0.0, is_kept))
+    _, bar = sweep(goal, goal.limited, counts, len(is_kept))
+    return Pruned(
+        sums, counts, is_kept, *_keep(goal, goal.limited, own, counts, bar, reach or 0.0, is_kept)
+    )
 
 
 @kernel(n_outputs=1)
 def _keep(
-    goal: Goal, sums: Array, counts: Array, bar: float, reach: float, is_kept: Array
+    goal: Goal,
+    limited: bool | None,
+    sums: Array,
+    counts: Array,
+    bar: float,
+    reach: float,
+    is_kept: Array,
 ) -> tuple[int, int, float]:
     """`is_kept` comes in with the bins that hold a point of the grid."""
     at, width, start, end, weight = 0, _BLOCK, 0, 0, 0.0
     while at < len(is_kept):
         stop = at + width if at + width < len(is_kept) else len(is_kept)
-        tp_above, fp_above = counts[0, stop], counts[1, stop]
-        most, is_out = ceiling(
-            goal, counts[0, at], fp_above, counts[2, at], counts[3, stop], tp_above
-        )
+        tp, fp, fn, tn = counts[0, at], counts[1, stop], counts[2, at], counts[3, stop]
+        most, tp_above = ceiling(goal, tp, fp, fn, tn), counts[0, stop]
         if (most < bar - reach) | ((width == 1) & (sums[NEG, at] + sums[POS, at] == 0)):
             for dropped in range(at, stop):
                 is_kept[dropped] = False
@@ -99,8 +105,10 @@ def _keep(
             continue
         else:
             # Only a positive's score can win, or the highest score.
-            may_win = (sums[POS, at] > 0) | ((tp_above + fp_above == 0) & (sums[NEG, at] > 0))
-            if is_kept[at] | (may_win & (most >= bar) & (not is_out)):
+            may_win = (sums[POS, at] > 0) | ((tp_above + fp == 0) & (sums[NEG, at] > 0))
+            if limited is not None:
+                may_win &= not all_break_limits(goal, tp, fp, fn, tn, tp_above)
+            if is_kept[at] | (may_win & (most >= bar) & (most > goal.floor)):
                 is_kept[at], start, end = True, start if end else at, stop
                 weight += sums[NEG, at] + sums[POS, at]
         at, width = stop, 1 if stop % _BLOCK else _BLOCK

@@ -35,6 +35,11 @@ class Goal(NamedTuple):
     pos_scale: float = 1.0  # What each class's counts are multiplied by. `fitted` sets them.
     neg_scale: float = 1.0
 
+    @property
+    def limited(self) -> bool | None:
+        """For kernels. numba does not compile a branch that needs an argument which is None."""
+        return self.is_limited or None
+
     def fitted(self, pos: float, neg: float) -> "Goal":
         """The goal for rows whose classes weigh `pos` and `neg`."""
         if pos >= 1 and neg >= 1 and pos + neg < 2.0**60 and not self.prevalence:
@@ -93,7 +98,7 @@ def value_and_error(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> tuple[Any
 def breaks_limits(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any, least_tp: Any, slack: Any) -> Any:
     """Whether a rate misses its limit by more than the share `slack`.
 
-    `max_flagged` is judged with `least_tp`, which differs from `tp` only for a `ceiling`.
+    `max_flagged` is judged with `least_tp`, which differs from `tp` only in `all_break_limits`.
     """
     flagged = least_tp * goal.pos_scale + fp * goal.neg_scale
     tp, fn = tp * goal.pos_scale, fn * goal.pos_scale
@@ -121,24 +126,28 @@ def misses_limits(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
     return breaks_limits(goal, tp, fp, fn, tn, tp, ROUNDING * is_rounded)
 
 
-def ceiling(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any, tp_above: Any) -> tuple[Any, Any]:
-    """A value that no cut inside a range of scores can exceed, and whether all are ruled out.
+def ceiling(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> Any:
+    """A value that no cut inside a range of scores can exceed.
 
     The counts are those of the range's corner: its positives flagged, its negatives not.
 
     Proof. Any cut in the range turns into the corner by flagging more positives and fewer
     negatives, and neither step lowers an objective. For MCC that follows from
     MCC = sqrt(PPV * TPR * TNR * NPV) - sqrt((1-PPV) * (1-TPR) * (1-TNR) * (1-NPV)), as neither step
-    lowers any of the four rates. The corner also has the range's best precision, recall and
-    false-positive rate, and no cut in the range flags less than the rows above it.
+    lowers any of the four rates.
     """
     value, error = value_and_error(goal, tp, fp, fn, tn)
     # Wider than a cut's own error, because the sweep adds the same weights in another order.
-    most = value + 4 * error
-    is_out = most <= goal.floor
-    if goal.is_limited:
-        is_out = is_out | breaks_limits(goal, tp, fp, fn, tn, tp_above, 4 * ROUNDING)
-    return most, is_out
+    return value + 4 * error
+
+
+def all_break_limits(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any, tp_above: Any) -> Any:
+    """Whether no cut inside a range can meet the limits. The counts are as for `ceiling`.
+
+    The corner has the range's best precision, recall and false-positive rate, and no cut in the
+    range flags less than the rows above it.
+    """
+    return breaks_limits(goal, tp, fp, fn, tn, tp_above, 4 * ROUNDING)
 
 
 def add(total: Any, carry: Any, value: Any) -> tuple[Any, Any]:
@@ -151,4 +160,4 @@ def add(total: Any, carry: Any, value: Any) -> tuple[Any, Any]:
     return result, carry + ((total - (result - part)) + (value - part))
 
 
-HELPERS = value_and_error, breaks_limits, misses_limits, ceiling, add
+HELPERS = value_and_error, breaks_limits, misses_limits, ceiling, all_break_limits, add

@@ -9,7 +9,7 @@ import numpy as np
 from . import smooth, tiers
 from .cluster import narrow_together
 from .cuts import Cut, Cuts, flag_nothing
-from .narrow import highest_below, narrow
+from .narrow import highest_below, narrow, prune
 from .objective import Goal
 from .rows import Combine, Rows
 from .sorted_rows import SortedRows
@@ -34,6 +34,8 @@ def find_cut(
     if not tiers.kernels_serve(rows):
         ordered = SortedRows(rows)
         tiers.count_sort(rows, len(ordered.positives))
+        if tiers.kernels_serve(rows):  # Half of the compiling is done now, so no call waits long.
+            prune(np.ones((2, 2)), goal, None)
         return conclude(ordered, goal, reach)
     found = conclude(narrow(rows, goal, reach, n_jobs), goal, reach)
     if math.isnan(found.score_below):
@@ -86,10 +88,10 @@ def warm_up() -> None:
     >>> warm_up()  # doctest: +SKIP
     """
     tiers.move_to_kernels()
-    # The best cuts of noise lie at both ends, so it takes every step of the search.
-    noise = np.random.default_rng(0).random((3, 400_000), np.float32)
-    for dtype, weights in product((np.float32, np.float64), (None, noise[2])):
-        rows = Rows(noise[0].astype(dtype), noise[1].round(), weights)
-        for labels in rows.labels, noise[0].round():
-            find_cut(rows._replace(labels=labels), Goal(), None, 1, None)
+    scores, noise, weights = np.random.default_rng(0).random((3, 400_000), np.float32)
+    for dtype, own in product((np.float32, np.float64), (None, weights)):
+        # Noise has good cuts at both ends, and a slope has one. Together they take every step.
+        for labels, is_limited in (noise.round(), False), ((scores + noise) // 1, True):
+            rows = Rows(scores.astype(dtype), labels, own)
+            find_cut(rows, Goal(is_limited=is_limited), None, 1, None)
         highest_below(rows, 0.5)

@@ -88,7 +88,7 @@ class SortedRows:
             n_cuts = _list_cuts(
                 self.scores, self.positives, pos, neg, starts, around, thresholds, counts
             )
-            index, _ = sweep(goal, counts, n_cuts)
+            index, _ = sweep(goal, goal.limited, counts, n_cuts)
         else:
             tried = np.concatenate([self.positives, self.scores[-1:]])
             n_missed = _firsts(tried)
@@ -108,7 +108,7 @@ class SortedRows:
         tp, fp, fn, tn = self._counts(self.scores.searchsorted(tried[ends]), ends)
         with np.errstate(invalid="ignore", under="ignore"):
             values, errors, is_out = judge(goal, tp, fp, fn, tn)
-            ceilings, _ = ceiling(goal, tp[:-1], fp[1:], fn[:-1], tn[1:], tp[1:])
+            ceilings = ceiling(goal, tp[:-1], fp[1:], fn[:-1], tn[1:])
         bar = (values - errors).max(where=~is_out, initial=-np.inf)
         is_promising = ceilings >= bar
         return n_missed.compress(is_promising.repeat(size)[: len(n_missed)])

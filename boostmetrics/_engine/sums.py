@@ -15,12 +15,16 @@ def new_counters(n_slots: int, weights: Array | None) -> Array:
 
 
 @kernel(n_outputs=1)
-def tally(slots: Array, weights: Array | None, counters: Array) -> None:
+def tally(slots: Array, weights: Array | None, is_exact: bool, counters: Array) -> None:
+    """`is_exact` promises that no sum of these weights rounds, which halves the time."""
     for row in range(len(slots)):
         if weights is None:
             counters[slots[row]] += np.uint32(1)
+            continue
+        total, carry = np.uint64(2 * slots[row]), np.uint64(2 * slots[row] + 1)
+        if is_exact:
+            counters[total] += weights[row]
         else:
-            total, carry = np.uint64(2 * slots[row]), np.uint64(2 * slots[row] + 1)
             counters[total], counters[carry] = add(counters[total], counters[carry], weights[row])
 
 

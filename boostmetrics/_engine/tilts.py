@@ -139,7 +139,7 @@ def class_weights(rows: Rows) -> Array:
     if rows.weights is None:
         return np.bincount(rows.labels, minlength=rows.scores.shape[1]).astype(np.float64)
     counters = new_counters(rows.scores.shape[1], rows.weights)
-    tally(rows.labels.astype(np.uint32), ready(rows.weights), counters)
+    tally(rows.labels.astype(np.uint32), ready(rows.weights), False, counters)
     return totals(counters)
 
 
@@ -163,7 +163,7 @@ def _count(
             repeated = (
                 None if weights is None else np.tile(ready(weights), len(slots) // len(labels))
             )
-            tally(slots, repeated, counters)
+            tally(slots, repeated, False, counters)
         return totals(counters)
 
     return reduce(np.add, map_in_threads(count_part, range(n_threads), n_threads))
