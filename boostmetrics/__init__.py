@@ -1,9 +1,11 @@
 """Fast, exact decision thresholds, with early stopping, for XGBoost, LightGBM and CatBoost."""
 
+from ._core.figures import mcc
 from ._core.multiclass_point import MulticlassPoint
 from ._core.names import publish as _publish
 from ._core.objectives import Cost, FBeta
-from ._core.point import OperatingPoint, mcc
+from ._core.point import OperatingPoint
+from ._core.warnings import ThresholdWarning
 from ._engine.search import warm_up
 from ._evaluation.assessment import Assessment, assess_threshold
 from ._evaluation.review import Comparison, Evaluation, compare, evaluate
@@ -21,6 +23,7 @@ __all__ = [
     "MulticlassPoint",
     "OperatingPoint",
     "ThresholdCurve",
+    "ThresholdWarning",
     "assess_threshold",
     "at_threshold",
     "best_class_thresholds",

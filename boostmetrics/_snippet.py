@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._core.slips import calling_package
 from ._thresholds.binary import best_threshold
 from ._thresholds.curve import threshold_curve
+from ._training.slips import calling_package
 from ._types import Array
 
 

@@ -22,7 +22,7 @@ from benchmarks.data import datasets
 from benchmarks.quality.decisions_training import Part
 from benchmarks.report import print_table
 from boostmetrics import at_threshold
-from boostmetrics._core.inputs import read_rows
+from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._thresholds.tuned import Tuned
 from boostmetrics._training.metric import tune_round
@@ -137,7 +137,7 @@ def trace(name: str, seed: int, setting: Setting) -> dict[tuple[int, str], list[
             found = {}
             for recipe in "exact", "smooth":
                 tuned = tune_round(
-                    read_rows(y, seen), read_choice(smooth=recipe == "smooth"), n_jobs=1
+                    read_rows(y, seen)[0], read_choice(smooth=recipe == "smooth"), n_jobs=1
                 )
                 tested = at_threshold(held.y[test], scores[test], tuned.point.threshold)
                 found[recipe] = Step(tuned._replace(point=None), tested.mcc)

@@ -10,7 +10,7 @@ import boostmetrics.lightgbm
 import boostmetrics.xgboost
 from benchmarks.quality.decisions_training import Training, fit, split
 from boostmetrics import Cost, assess_threshold, at_threshold, threshold_curve
-from boostmetrics._core.inputs import read_rows
+from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._thresholds.tuned import Tuned
 from boostmetrics._training.metric import tune_round
@@ -53,7 +53,7 @@ def replay(training: Training) -> list[Outcome]:
 
     @cache
     def tuned(objective: str, smooth: bool, index: int) -> Tuned:
-        rows = read_rows(y_valid, valid_scores[index], None, None)
+        rows = read_rows(y_valid, valid_scores[index], None, None)[0]
         return tune_round(rows, read_choice(OBJECTIVES[objective], smooth), n_jobs=1)
 
     @cache

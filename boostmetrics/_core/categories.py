@@ -1,13 +1,13 @@
 """Columns of labels, groups or segments, as numbers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Array
-from .inputs import is_missing, missing_error, read_column
+from .inputs import check_lengths, is_missing, missing_error, read_column
 
 MISSING = -1
 _SMALL_RANGE = 2**16
@@ -19,31 +19,58 @@ def factorize(values: Any, name: str, n_rows: int | None = None) -> tuple[list[A
     Categories keep their own order. Other values are sorted.
     """
     dtype = getattr(values, "dtype", None)
-    if hasattr(values, "factorize") and not (isinstance(dtype, np.dtype) and dtype.kind in "fiub"):
+    is_plain = isinstance(dtype, np.dtype) and dtype.kind in "fiub"
+    if hasattr(values, "factorize") and not (is_plain or hasattr(dtype, "pyarrow_dtype")):
         import pandas  # It is much quicker on text, dates and periods.
 
         codes, distinct = pandas.factorize(values, sort=True)
         keys = [key.item() if isinstance(key, np.generic) else key for key in distinct]
     else:
         keys, codes = _factorize(_read_keys(values, name))
-        if type(dtype).__name__ == "Enum":  # Of polars.
-            keys, codes = _ordered(keys, codes, list(dtype.categories).index)  # type: ignore[union-attr]
-    if n_rows is not None and len(codes) != n_rows:
-        raise ValueError(
-            f"y_true has {n_rows} rows but {name} has {len(codes)}. Pass one entry for each row."
-        )
+        if declared := _declared_order(values):
+            keys, codes = _ordered(keys, codes, {k: at for at, k in enumerate(declared)}.get)
+    if n_rows is not None:
+        check_lengths(n_rows, **{name: codes})
     return keys, codes
 
 
 def factorize_whole(
-    values: ArrayLike, name: str, n_rows: int | None = None
+    values: ArrayLike, name: str, n_rows: int | None = None, *, sort: bool = True
 ) -> tuple[list[Any], Array]:
-    """The same where nothing may be missing. Categories are sorted too, as models sort them."""
+    """Factorize, with sorted categories unless `sort` is off. Missing values raise."""
     keys, codes = factorize(values, name, n_rows)
     if codes.min(initial=0) == MISSING:
         row = int(codes.argmin())
         raise missing_error(name, row, read_column(values, name)[row])
-    return _ordered(keys, codes, _sort_key)
+    return _ordered(keys, codes, _sort_key) if sort else (keys, codes)
+
+
+def is_ordered(values: Any) -> bool:
+    """Whether this is a categorical column whose order means something."""
+    return bool(
+        getattr(getattr(values, "dtype", None), "ordered", False) or _declared_order(values)
+    )
+
+
+def _declared_order(values: Any) -> list[Any]:
+    """The categories of a polars Enum or of an ordered Arrow dictionary, and otherwise none."""
+    if type(getattr(values, "dtype", None)).__name__ == "Enum":
+        return list(values.dtype.categories)
+    if hasattr(values, "null_count") and getattr(getattr(values, "type", None), "ordered", False):
+        whole = values.combine_chunks() if hasattr(values, "chunks") else values
+        return list(whole.dictionary.to_pylist())
+    return []
+
+
+def two_values(column: Array) -> list[Any] | None:
+    """The sorted values of a column of numbers that has only one or two. This needs no sort."""
+    if column.dtype.kind not in "fiub" or not len(column):
+        return None
+    is_first = column == column[0]
+    other = column[is_first.argmin()]
+    return (
+        sorted({column[0].item(), other.item()}) if (is_first | (column == other)).all() else None
+    )
 
 
 def _ordered(keys: list[Any], codes: Array, by: Callable[[Any], Any]) -> tuple[list[Any], Array]:
@@ -57,6 +84,8 @@ def _ordered(keys: list[Any], codes: Array, by: Callable[[Any], Any]) -> tuple[l
 def _read_keys(values: Any, name: str) -> Array:
     """NumPy drops the time zone of a polars or Arrow column, and rounds integers beside a null."""
     column, kind = read_column(values, name), getattr(values, "dtype", getattr(values, "type", ""))
+    kind = getattr(kind, "pyarrow_dtype", kind)
+    kind = getattr(kind, "value_type", kind)  # That of a dictionary's values.
     has_zone = getattr(kind, "time_zone", None) or getattr(kind, "tz", None)
     if has_zone or (column.dtype.kind == "f" and "int" in str(kind).lower()):
         return np.array(values.to_pylist() if hasattr(values, "type") else values.to_list(), object)
@@ -91,24 +120,3 @@ def _factorize(column: Array) -> tuple[list[Any], Array]:
 def _sort_key(key: object) -> tuple[str, Any]:
     """Values of different types cannot be compared, so the type's name orders them first."""
     return "" if isinstance(key, int | float | np.number) else type(key).__name__, key
-
-
-def read_label_list(labels: ArrayLike) -> list[Any]:
-    """The user's `labels`, in the user's order."""
-    keys, codes = factorize_whole(labels, "labels")
-    if len(keys) < len(codes):
-        raise ValueError(f"labels names a class twice: {shown([keys[c] for c in codes])}.")
-    return [keys[code] for code in codes]
-
-
-def recoded(keys: list[Any], codes: Array, labels: Sequence[Any], name: str, mend: str) -> Array:
-    """Each row's place among `labels`."""
-    places = {label: place for place, label in enumerate(labels)}
-    if unknown := [key for key in keys if key not in places]:
-        raise ValueError(f"{name} has {shown(unknown)}, but the labels are {shown(labels)}. {mend}")
-    new = [places[key] for key in keys]
-    return codes if new == list(range(len(new))) else np.array(new, np.intp).take(codes)
-
-
-def shown(labels: Sequence[Any]) -> str:
-    return f"[{', '.join(map(repr, labels[:8]))}{', ...' * (len(labels) > 8)}]"

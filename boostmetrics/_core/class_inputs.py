@@ -8,17 +8,16 @@ from numpy.typing import ArrayLike
 
 from .._engine.rows import Rows
 from .._types import Array
-from .categories import factorize_whole, read_label_list, recoded, shown
 from .inputs import as_numbers, frame_columns, missing_error, read_weights, to_array
-
-MAX_CLASSES = 2000  # A confusion table then takes 32 MB.
+from .labels import MAX_CLASSES, read_label_list, read_labels
+from .tables import shown
 
 
 def read_class_rows(
     y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None, labels: ArrayLike | None
 ) -> tuple[Rows, list[Any]]:
     """Rows whose labels are the places of their classes' columns, and each column's label."""
-    keys, codes = factorize_whole(y_true, "y_true")
+    keys, codes = truth = read_labels(y_true)
     names = keys if labels is None else read_label_list(labels)
     mend = "Pass labels= with the class of each column, such as the model's classes_."
     scores = read_score_table(y_score, names, mend)
@@ -32,7 +31,7 @@ def read_class_rows(
             "Two classes need only one threshold. Call best_threshold(y_true, y_score[:, 1])."
         )
     check_class_scores(scores)
-    codes = recoded(keys, codes, names, "y_true", mend)
+    codes = truth.among(names, "y_true", mend)
     return Rows(scores, codes, read_weights(sample_weight, len(codes))), names
 
 

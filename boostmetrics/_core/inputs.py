@@ -1,4 +1,4 @@
-"""Turning what users hold into rows for the engine, or into an error that says what to mend."""
+"""Turning what users hold into arrays, or into an error that says what to mend."""
 
 import numbers
 from typing import Any
@@ -9,32 +9,7 @@ from numpy.typing import ArrayLike
 from .._engine.rows import MAX_ROWS, Rows
 from .._types import Array
 
-_LABEL_MEND = "Labels must be 0 and 1, -1 and 1, or booleans; for two other values pass pos_label."
 _EXACT_INTEGERS = 2**53
-
-
-def read_rows(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
-    *,
-    allow_empty: bool = False,
-) -> Rows:
-    """Check shapes and types. Plain arrays' values are left to the engine or `check_values`."""
-    labels, scores = read_column(y_true, "y_true"), read_column(y_score, "y_score")
-    weights = None if sample_weight is None else read_column(sample_weight, "sample_weight")
-    for name, column in ("y_score", scores), ("sample_weight", weights):
-        if column is not None and len(column) != len(labels):
-            raise ValueError(
-                f"y_true has {len(labels)} rows but {name} has {len(column)}. "
-                "Pass one entry for each row in both."
-            )
-    if len(labels) == 0 and not allow_empty:
-        raise ValueError("y_true and y_score have no rows. Pass at least one.")
-    if weights is not None:
-        weights = as_numbers(weights, "sample_weight")
-    return Rows(as_numbers(scores, "y_score"), _as_labels(labels, pos_label), weights)
 
 
 def read_column(values: ArrayLike, name: str) -> Array:
@@ -59,6 +34,15 @@ def read_column(values: ArrayLike, name: str) -> Array:
     return array
 
 
+def check_lengths(n_rows: int, **columns: Array | None) -> None:
+    for name, column in columns.items():
+        if column is not None and len(column) != n_rows:
+            raise ValueError(
+                f"y_true has {n_rows} rows but {name} has {len(column)}. "
+                "Pass one entry for each row in both."
+            )
+
+
 def frame_columns(data: Any) -> Any:
     """The names of a frame's columns, or None if `data` is no frame."""
     # An Arrow table's `columns` are its values.
@@ -81,13 +65,23 @@ def to_array(values: Any, name: str) -> Array:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked entries. Drop those rows from every argument.")
     try:
-        array = np.asarray(values)
+        array = np.asarray(_decoded(values))
     except ValueError as error:
         raise ValueError(f"{name} must hold one value for each row: {error}") from error
     # Among strings, NumPy would spell a NaN or a number as one more string. And it makes floats of
     # a list whose integers share no integer type with the rest, which can merge wide ones.
     may_merge = isinstance(values, list | tuple) and _has_wide_floats(array)
     return np.asarray(values, dtype=object) if array.dtype.kind in "US" or may_merge else array
+
+
+def _decoded(values: Any) -> Any:
+    """NumPy would turn the nulls of an Arrow dictionary column into one of its values."""
+    if hasattr(type(values), "column_names") and len(values.column_names) == 1:
+        values = values.column(0)
+    if hasattr(getattr(values, "dtype", None), "pyarrow_dtype"):  # Of pandas.
+        values = getattr(values, "array", values).__arrow_array__()
+    kind: Any = getattr(values, "type", None) if hasattr(values, "null_count") else None
+    return values.cast(kind.value_type) if hasattr(kind, "index_type") else values
 
 
 def _has_wide_floats(array: Array) -> bool:
@@ -105,7 +99,7 @@ def is_missing(value: Any) -> bool:
 
 def missing_error(name: str, row: int, value: object) -> ValueError:
     return ValueError(
-        f"{name} has a missing value ({'NaN' if isinstance(value, float) else value}) in row "
+        f"{name} has a missing value ({'NaN' if isinstance(value, float | np.floating) else value}) in row "
         f"{row}. Drop such rows from every argument, or fill them."
     )
 
@@ -153,94 +147,22 @@ def _too_precise() -> ValueError:
     )
 
 
-def _as_labels(labels: Array, pos_label: object) -> Array:
-    if pos_label is None and labels.dtype.kind in "fiub":
-        return _as_bytes(labels) if labels.dtype.kind == "b" else labels
-    if np.ndim(pos_label) != 0:  # type: ignore[arg-type]
-        raise TypeError(f"pos_label must be one label, but got {pos_label!r}.")
-    classes = _classes(labels)
-    if pos_label is None:
-        _require_standard(classes)
-        return labels.real.astype(np.int8)
-    # A lone label that is not pos_label is the negative class, unless it could be a misspelling.
-    other_kind = len(classes) == 1 and isinstance(classes[0], str) != isinstance(pos_label, str)
-    if pos_label not in classes and (len(classes) == 2 or other_kind):
-        raise ValueError(
-            f"pos_label={pos_label!r} is not among the labels in y_true, {classes}. "
-            "Pass one of them."
-        )
-    return _as_bytes(np.asarray(labels == pos_label))
-
-
-def _as_bytes(flags: Array) -> Array:
-    """Any byte but 0 is true, and NumPy 1.24's comparisons write 254."""
-    view = flags.view(np.uint8)
-    return view if view.max(initial=0) <= 1 else np.minimum(view, 1)
-
-
-def _classes(labels: Array) -> list[Any]:
-    """The one or two labels that occur. Raises if there are more, or one is missing."""
-    if labels.dtype.kind in "fiub" and len(labels):
-        is_first = labels == labels[0]
-        other = labels[np.argmin(is_first)]
-        if (is_first | (labels == other)).all():
-            return sorted({labels[0].item(), other.item()})
-    values = labels.tolist()
-    distinct = dict.fromkeys(values)
-    for value in distinct:
-        if is_missing(value):
-            row = next(row for row, other in enumerate(values) if other is value)
-            raise missing_error("y_true", row, value)
-    classes = list(distinct)
-    if len(classes) > 2:
-        shown = ", ".join(map(repr, classes[:5])) + (", ..." if len(classes) > 5 else "")
-        if any(isinstance(label, float) and 0 < label < 1 for label in classes):
-            raise _soft_labels(shown)
-        raise ValueError(
-            f"y_true has more than two labels ({shown}), but one threshold serves a binary "
-            "problem. For a multiclass one, call best_class_thresholds with a column of scores for "
-            "each class. For one class against the rest, pass y_true == that_class."
-        )
-    return classes
-
-
-def _soft_labels(shown: str) -> ValueError:
-    return ValueError(
-        f"y_true has soft labels ({shown}). Round them to 0 and 1, and check that the labels come "
-        "before the scores."
-    )
-
-
-def _require_standard(classes: list[Any]) -> None:
-    if not (set(classes) <= {0, 1} or set(classes) <= {-1, 1}):
-        if any(isinstance(label, float) and 0 < label < 1 for label in classes):
-            raise _soft_labels(", ".join(map(repr, classes)))
-        raise ValueError(f"y_true has the labels {classes}. {_LABEL_MEND}")
-
-
 def require_no_nan(scores: Array) -> None:
     if len(scores) and np.isnan(scores.min()):
         raise missing_error("y_score", int(np.argmax(np.isnan(scores))), np.nan)
-
-
-def check_values(rows: Rows) -> None:
-    """Raise for the first bad value. The engine finds the same faults, but cannot name them."""
-    require_no_nan(rows.scores)
-    _require_standard(_classes(rows.labels))
-    _check_weights(rows.weights)
 
 
 def read_weights(sample_weight: ArrayLike | None, n_rows: int) -> Array | None:
     """Checked weights, for callers that do not go through the engine."""
     if sample_weight is None:
         return None
-    blank = np.broadcast_to(np.float32(0), n_rows)
-    weights = read_rows(blank, blank, sample_weight, allow_empty=True).weights
-    _check_weights(weights)
+    weights = as_numbers(read_column(sample_weight, "sample_weight"), "sample_weight")
+    check_lengths(n_rows, sample_weight=weights)
+    check_weights(weights)
     return weights
 
 
-def _check_weights(weights: Array | None) -> None:
+def check_weights(weights: Array | None) -> None:
     if weights is not None and len(weights):
         with np.errstate(over="ignore"):
             highest = np.float64(weights.max())

@@ -1,17 +1,22 @@
 """A threshold for each of several classes, with the confusion table that they gave."""
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Array
+from .._types import Array, Label
 from .class_inputs import check_class_scores, read_score_table
-from .point import format_count, rate
-from .storage import read_number, reading, stamp
-from .tables import Totals, aligned, printable
+from .figures import Totals, share
+from .labels import plain
+from .migrations import Fields
+from .point import OperatingPoint, fits_json
+from .scores import softmax
+from .storage import read_flag, read_number, reading, stamp
+from .tables import aligned, format_count, html_table, printable, shown
 
 _SHOWN_THRESHOLDS = 6
 
@@ -34,6 +39,8 @@ class MulticlassPoint:
         The logged name of what the thresholds were tuned for.
     value : float
         That objective's value.
+    on_margins : bool
+        Whether the scores are known to have been the softmax of a model's margins.
 
     Examples
     --------
@@ -45,14 +52,13 @@ class MulticlassPoint:
     True
     """
 
-    labels: Any
-    thresholds: Any
-    confusion: Any
+    labels: tuple[Label, ...]
+    thresholds: Array
+    confusion: Array
     objective: str
     value: float
-
-    _on_margins = False  # The scores were the softmax of a model's margins.
-    _VERSION_OF_HOLDERS = 3  # The first version of a record, or of a logger, that can hold it.
+    _: KW_ONLY
+    on_margins: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         thresholds, confusion = np.array(self.thresholds, np.float64), np.array(self.confusion)
@@ -64,7 +70,9 @@ class MulticlassPoint:
             raise ValueError("confusion must hold finite counts that are not negative")
         thresholds.setflags(write=False)
         confusion.setflags(write=False)
-        vars(self).update(labels=tuple(self.labels), thresholds=thresholds, confusion=confusion)
+        vars(self).update(
+            labels=tuple(map(plain, self.labels)), thresholds=thresholds, confusion=confusion
+        )
 
     @property
     def mcc(self) -> float:
@@ -73,12 +81,9 @@ class MulticlassPoint:
 
     def predict(self, y_score: ArrayLike) -> Array:
         """A label for each row of probabilities. A tie goes to the first of its columns."""
-        scores = read_score_table(y_score, self.labels)
-        check_class_scores(scores)
-        is_plain = len({type(label) for label in self.labels}) == 1
-        return np.array(self.labels, None if is_plain else object)[decide(scores, self.thresholds)]
+        return labels_at(self.labels, self._decide(read_score_table(y_score, self.labels)))
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, object]:
         """The point as plain data."""
         return {
             "labels": list(self.labels),
@@ -91,7 +96,7 @@ class MulticlassPoint:
 
     def to_json(self) -> str:
         """The point as versioned JSON that holds every float exactly."""
-        if not all(isinstance(label, str | int | float) for label in self.labels):
+        if not fits_json(self.labels):
             raise TypeError("JSON holds only labels that are text or numbers. Pickle this point.")
         return json.dumps(stamp("multiclass_point", self._fields()), allow_nan=False)
 
@@ -114,47 +119,86 @@ class MulticlassPoint:
         return hash(self.thresholds.tobytes())
 
     def __str__(self) -> str:
+        title, table = self._shown()
+        return f"{title}\n{aligned(table)}"
+
+    def _repr_html_(self) -> str:
+        title, table = self._shown()
+        return html_table(table, title)
+
+    def _shown(self) -> tuple[str, list[list[str]]]:
         names, (right, true, decided) = [*map(printable, self.labels)], Totals.of(self.confusion)
-        rates = self.thresholds, rate(right, decided - right), rate(right, true - right)
+        rates = self.thresholds, share(right, decided - right), share(right, true - right)
         rows = [
             [name, *map(format_count, counts), *(f"{number:.4g}" for number in numbers)]
             for name, counts, *numbers in zip(names, self.confusion.tolist(), *rates, strict=True)
         ]
         tuned_for = "" if self.objective == "MCC" else f"{self.objective} {self.value:.4f}, "
         header = ["true \\ decided", *names, "threshold", "precision", "recall"]
-        return f"{tuned_for}MCC {self.mcc:.4f}\n{aligned([header, *rows])}"
+        return f"{tuned_for}MCC {self.mcc:.4f}", [header, *rows]
 
-    # The rest is the `Point` protocol.
+    # The rest is as in `OperatingPoint`.
 
-    def _fields(self) -> dict[str, Any]:
+    def _fields(self) -> Fields:
         fields = {name: value for name, value in self.to_dict().items() if name != "mcc"}
-        return fields | ({"on_margins": True} if self._on_margins else {})
+        return fields | {"on_margins": self.on_margins}
 
     @classmethod
-    def _from_fields(cls, fields: dict[str, Any]) -> "MulticlassPoint":
-        labels, objective = fields["labels"], fields["objective"]
-        on_margins = fields.get("on_margins", False)
-        if (type(labels), type(objective), type(on_margins)) != (list, str, bool):
-            raise ValueError("its labels, its objective or its scale is invalid")
-        if len(set(labels)) < len(labels) or np.asarray(fields["confusion"]).dtype.kind not in "if":
+    def _from_fields(cls, fields: Fields) -> "MulticlassPoint":
+        labels, objective, table = fields["labels"], fields["objective"], fields["confusion"]
+        if (type(labels), type(objective)) != (list, str):
+            raise ValueError("its labels or its objective is invalid")
+        if len(set(labels)) < len(labels) or np.asarray(table).dtype.kind not in "if":
             raise ValueError("its labels repeat, or its counts are not numbers")
-        thresholds = [*map(read_number, fields["thresholds"])]
-        point = cls(
-            labels, thresholds, fields["confusion"], objective, read_number(fields["value"])
-        )
-        vars(point)["_on_margins"] = on_margins
-        return point
-
-    def _table(self) -> Array:
-        return np.asarray(self.confusion)
+        thresholds = np.array([*map(read_number, fields["thresholds"])])
+        on_margins = "on_margins" in fields and read_flag(fields, "on_margins")
+        value = read_number(fields["value"])
+        return cls(labels, thresholds, table, objective, value, on_margins=on_margins)
 
     def _where(self, style: str = "") -> str:
         first = " ".join(f"{each:.3g}" for each in self.thresholds[:_SHOWN_THRESHOLDS])
         return f"thresholds {first}{' ...' * (len(self.thresholds) > _SHOWN_THRESHOLDS)}"
 
-    def _columns(self) -> dict[str, Any]:
+    def _table_row(self) -> dict[str, Any]:
         names = "thresholds", "mcc", "confusion", "objective", "value"
         return {name: getattr(self, name) for name in names}
+
+    def _classes(self) -> Sequence[Label]:
+        return self.labels
+
+    def _named(self, classes: Sequence[Label]) -> "MulticlassPoint":
+        return replace(self, labels=tuple(classes))
+
+    def _matched(self, classes: Sequence[Label] | None) -> "MulticlassPoint":
+        numbers = tuple(range(len(self.labels)))
+        own = tuple(classes or numbers)
+        # Either may be the columns' numbers, which stand for the other's labels.
+        is_renamed = own == numbers and set(self.labels) != set(own)
+        if self.labels not in (own, numbers) and not is_renamed:
+            raise ValueError(
+                f"The point has the labels {shown(self.labels)}, but the model's columns are "
+                f"{shown(own)}. Tune it with labels=model.classes_."
+            )
+        return self._named(classes or self.labels)
+
+    def _scores(self, predictions: Array) -> Array:
+        return softmax(predictions) if self.on_margins else predictions
+
+    def _decide(self, scores: Array) -> Array:
+        check_class_scores(scores)
+        return decide(scores, self.thresholds)
+
+
+Point: TypeAlias = OperatingPoint | MulticlassPoint
+
+
+def point_from_fields(fields: Fields) -> Point:
+    return (MulticlassPoint if "thresholds" in fields else OperatingPoint)._from_fields(fields)
+
+
+def labels_at(classes: Sequence[Label], places: Array) -> Array:
+    is_plain = len({type(label) for label in classes}) == 1
+    return np.asarray(np.array(classes, None if is_plain else object)[places])
 
 
 def decide(scores: Array, thresholds: Array) -> Array:

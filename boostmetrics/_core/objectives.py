@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,7 +39,7 @@ class FBeta:
         return FBeta, (self.beta,)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class Cost:
     """What a false alarm and a miss each cost. The cheapest cut is the best.
 
@@ -63,12 +63,11 @@ class Cost:
     0.9
     """
 
-    fp: Any
-    fn: Any
+    fp: float | Array
+    fn: float | Array
 
-    def __post_init__(self) -> None:
-        for name in "fp", "fn":
-            object.__setattr__(self, name, _read_cost(getattr(self, name), f"Cost's {name}"))
+    def __init__(self, fp: ArrayLike, fn: ArrayLike) -> None:
+        vars(self).update(fp=_read_cost(fp, "Cost's fp"), fn=_read_cost(fn, "Cost's fn"))
         if not (np.any(self.fp) or np.any(self.fn)):
             raise ValueError("Cost's fp and fn are both 0, so all cuts are free. Give one a price.")
 
@@ -126,8 +125,8 @@ def _name_and_formula(objective: Objective) -> tuple[str, Goal]:
         return f"F{beta:g}", Goal(F_BETA, fp_cost, fn_cost, floor=0.0)
     if np.ndim(objective.fp) or np.ndim(objective.fn):  # The amounts go into the weights.
         return "savings", Goal(SAVINGS, 1.0, 1.0)
-    larger = max(objective.fp, objective.fn)
-    return "savings", Goal(SAVINGS, objective.fp / larger, objective.fn / larger)
+    fp, fn = cast(float, objective.fp), cast(float, objective.fn)
+    return "savings", Goal(SAVINGS, fp / max(fp, fn), fn / max(fp, fn))
 
 
 @dataclass(frozen=True)
@@ -170,7 +169,8 @@ class Choice:
     @cached_property
     def favours_a_class(self) -> bool:
         """Whether it matters which class is the positive one."""
-        return self.limits is not None or self.objective not in ("mcc", "balanced_accuracy")
+        is_symmetric = self.objective in ("mcc", "balanced_accuracy")
+        return self.limits is not None or self.prevalence is not None or not is_symmetric
 
     @cached_property
     def has_amounts(self) -> bool:

@@ -1,134 +1,53 @@
-"""A threshold with its confusion counts, and the MCC of four counts."""
+"""A threshold with its confusion counts."""
 
 import json
 import math
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Protocol, TypeVar, cast
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._engine.objective import Goal, value_and_error
-from .._types import Array
+from .._engine.objective import Goal
+from .._types import Array, Label
+from .figures import COUNTS, rate, value_at
 from .inputs import as_numbers, read_column, require_no_nan
-from .slips import explain
-from .storage import read_number, reading, stamp, write_number
+from .labels import Pair, are_numbered, plain
+from .migrations import Fields
+from .scores import positive_scores
+from .storage import read_flag, read_number, reading, stamp, write_number
+from .tables import aligned, format_count, html_table, printable, shown
 
-COUNTS = ("tp", "fp", "fn", "tn")
-RATES = ("mcc", "precision", "recall", "fpr", "f1", "flagged")
-
-_MCC = Goal()
-_OPTIONAL_NUMBERS = ("value", "safe_threshold")
+_FIGURES = ("mcc", "precision", "recall", "fpr", "f1", "flagged")
 _NUMPY_FLOATS: dict[str, Any] = {"float32": np.float32, "float64": np.float64}
 
 
-def _labels_for_counts(*arguments: Any, **keywords: Any) -> str | None:
-    if len(arguments) in (0, 2) and (arguments or keywords) and not keywords.keys() & {*COUNTS}:
-        return (
-            "mcc takes the four counts tp, tn, fp and fn. For labels and decisions, call "
-            "evaluate(y_true, y_pred), and for labels and scores best_threshold(y_true, y_score). "
-            "A training's metric is mcc_eval, from boostmetrics.xgboost, .lightgbm or .catboost."
-        )
-    return None
-
-
-@explain(_labels_for_counts)
-def mcc(tp: ArrayLike, tn: ArrayLike, fp: ArrayLike, fn: ArrayLike) -> Any:
-    """The Matthews correlation coefficient of four confusion counts.
-
-    Parameters
-    ----------
-    tp, tn, fp, fn : scalar or array-like
-        Counts or sums of weights, finite and not negative. Arrays broadcast.
-
-    Returns
-    -------
-    float or numpy.ndarray
-        In [-1, 1], and 0 where a row or a column of the confusion table is empty.
-
-    Examples
-    --------
-    >>> mcc(tp=60, tn=60, fp=20, fn=20)
-    0.5
-    """
-    counts = []
-    for name, values in zip(COUNTS, (tp, fp, fn, tn), strict=True):
-        count = np.ma.filled(np.asanyarray(values, dtype=np.float64), np.nan)
-        valid = (count >= 0) & (count < np.inf)
-        if not valid.all():
-            raise ValueError(
-                f"{name} must be a finite count that is not negative, but got {count[~valid][0]}."
-            )
-        counts.append(count)
-    largest = np.maximum(np.maximum(counts[0], counts[1]), np.maximum(counts[2], counts[3]))
-    with np.errstate(under="ignore"):  # Scaled as in `Goal.fitted`, but each table for itself.
-        shift = 250 - np.frexp(largest)[1]
-        value, _ = value_and_error(_MCC, *(np.ldexp(count, shift) for count in counts))
-    value = np.clip(value, -1.0, 1.0)
-    return value if value.ndim else float(value)
-
-
-def value_at(goal: Goal, tp: float, fp: float, fn: float, tn: float) -> float:
-    """The objective's value for these counts as they are. `goal` must have no prevalence."""
-    tp, fp, fn, tn = float(tp), float(fp), float(fn), float(tn)
-    # Only the sizes matter here, and halves cannot overflow when they are added.
-    value, _ = value_and_error(goal.fitted(max(tp, fn) / 2, max(fp, tn) / 2), tp, fp, fn, tn)
-    return min(float(value), 1.0)
-
-
-def rate(part: Any, rest: Any) -> Any:
-    """`part / (part + rest)`, or 0 where both are 0. For scalars or arrays."""
-    whole = part + rest
-    return part / (whole + (whole == 0))
-
-
-def flag(scores: Array, threshold: float) -> Array:
-    # Against float32 scores, a threshold beyond float32 rightly acts as an infinite one.
-    with np.errstate(over="ignore"):
-        return scores >= threshold
-
-
-class Point(Protocol):
-    """All that training and serving know of a point, whatever the number of classes."""
-
-    _on_margins: bool
-    _VERSION_OF_HOLDERS: int  # The first version of a record, or of a logger, that can hold it.
-
-    @property
-    def objective(self) -> str: ...
-    @property
-    def value(self) -> float: ...
-    def predict(self, y_score: ArrayLike) -> Array: ...
-    def to_dict(self) -> dict[str, Any]: ...
-
-    def _fields(self) -> dict[str, Any]:
-        """The stored form."""
-
-    def _table(self) -> Array:
-        """The confusion table, with a row for each true class."""
-
-    def _where(self, style: str = "") -> str:
-        """For a line of the log, such as "threshold 0.3"."""
-
-    def _columns(self) -> dict[str, Any]:
-        """For a row of the logger's table."""
-
-
-AnyPoint = TypeVar("AnyPoint")
-
-
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True)
 class OperatingPoint:
     """A threshold, and what flagging the rows with ``score >= threshold`` did.
+
+    Points are compared by their thresholds and counts alone.
 
     Attributes
     ----------
     threshold : float
+        On the score of the positive class.
     tp, fp, fn, tn : int or float
         Numbers of rows, or sums of their weights. A rate whose denominator is 0 is 0.
     objective : str
         The logged name of what the threshold was tuned for.
+    value : float
+        That objective's value at this cut. Higher is always better.
+    safe_threshold : float
+        Midway between `threshold` and the next lower score that was seen. Cut here in another
+        runtime, so that its rounding changes no decision on those rows.
+    pos_label, neg_label
+        The label that it flags, and the other one. None if that is not known.
+    column : int or None
+        The positive class's column in the model's ``predict_proba``, if a model is known.
+    on_margins : bool
+        Whether the scores are known to have been margins.
 
     Examples
     --------
@@ -150,78 +69,63 @@ class OperatingPoint:
     fp: float
     fn: float
     tn: float
+    _: KW_ONLY
+    objective: str = field(default="MCC", compare=False, repr=False)
+    value: float = field(default=math.nan, compare=False, repr=False)
+    safe_threshold: float = field(default=math.nan, compare=False, repr=False)
+    pos_label: Label = field(default=None, compare=False, repr=False)
+    neg_label: Label = field(default=None, compare=False, repr=False)
+    column: int | None = field(default=None, compare=False, repr=False)
+    on_margins: bool = field(default=False, compare=False, repr=False)
 
-    # The keywords of `__init__` are not dataclass fields. So they stay out of ==, hash, repr and
-    # `astuple`, and `dataclasses.replace` drops them, as they would not fit a new threshold.
-    objective = "MCC"
-    # What `attach` must know, where it is known: that the scores were margins, and whose they were.
-    _on_margins = False
-    _pos_label = cast(object, None)  # An annotation would make it a field.
-    _VERSION_OF_HOLDERS = 2
+    def __post_init__(self) -> None:
+        if math.isnan(self.value):
+            object.__setattr__(self, "value", self.mcc)
+        if not self.safe_threshold <= self.threshold:
+            object.__setattr__(self, "safe_threshold", self.threshold)
 
-    def __init__(
-        self,
-        threshold: float,
-        tp: float,
-        fp: float,
-        fn: float,
-        tn: float,
-        *,
-        objective: str = "MCC",
-        value: float | None = None,
-        safe_threshold: float | None = None,
-    ) -> None:
-        fields = vars(self)
-        fields.update(threshold=threshold, tp=tp, fp=fp, fn=fn, tn=tn)
-        fields.update(objective=objective)
-        if value is not None:
-            fields["value"] = value
-        if safe_threshold is not None:
-            fields["safe_threshold"] = safe_threshold
+    @property
+    def labels(self) -> Pair:
+        """The labels in the order of `confusion`: the negative one, then the positive one."""
+        return self.neg_label, self.pos_label
 
-    @cached_property
-    def value(self) -> float:
-        """The objective's value at this cut. Higher is always better."""
-        return self.mcc
-
-    @cached_property
-    def safe_threshold(self) -> float:
-        """Midway between `threshold` and the next lower score that was seen.
-
-        Cut here in another runtime, so that its rounding changes no decision on those rows. It is
-        `threshold` where no lower score is known, or no float of the scores' type lies between.
-        """
-        return self.threshold
+    @property
+    def confusion(self) -> Array:
+        """``[[tn, fp], [fn, tp]]``."""
+        return np.array([[self.tn, self.fp], [self.fn, self.tp]])
 
     @property
     def mcc(self) -> float:
         """The Matthews correlation coefficient."""
-        return max(value_at(_MCC, self.tp, self.fp, self.fn, self.tn), -1.0)
+        return max(value_at(Goal(), self.tp, self.fp, self.fn, self.tn), -1.0)
 
     @property
     def precision(self) -> float:
         """The share of the flagged rows that are positive."""
-        return float(rate(self.tp, self.fp))
+        return self._rate("precision")
 
     @property
     def recall(self) -> float:
         """The share of the positive rows that are flagged."""
-        return float(rate(self.tp, self.fn))
+        return self._rate("recall")
 
     @property
     def fpr(self) -> float:
         """The share of the negative rows that are flagged."""
-        return float(rate(self.fp, self.tn))
+        return self._rate("fpr")
 
     @property
     def f1(self) -> float:
         """The harmonic mean of precision and recall."""
-        return float(rate(self.tp, (self.fp + self.fn) / 2))
+        return self._rate("f1")
 
     @property
     def flagged(self) -> float:
         """The share of all rows that are flagged."""
-        return float(rate(self.tp + self.fp, self.fn + self.tn))
+        return self._rate("flagged")
+
+    def _rate(self, name: str) -> float:
+        return float(rate(name, self.tp, self.fp, self.fn, self.tn))
 
     def predict(self, y_score: ArrayLike) -> Array:
         """1 for each score at or above the threshold, otherwise 0."""
@@ -229,14 +133,17 @@ class OperatingPoint:
         require_no_nan(scores)
         return flag(scores, self.threshold).astype(np.int64)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> dict[str, float | str]:
         """The thresholds, the counts and the rates, so that a list of points makes a table."""
-        names = "threshold", "safe_threshold", "objective", "value", *COUNTS, *RATES
+        names = "threshold", "safe_threshold", "objective", "value", *COUNTS, *_FIGURES
         return {name: getattr(self, name) for name in names}
 
     def to_json(self) -> str:
         """The point as versioned JSON that holds every float exactly."""
-        return json.dumps(stamp("point", self._fields()), allow_nan=False)
+        fields = self._fields()
+        if not fits_json(self.labels):
+            fields |= {"pos_label": None, "neg_label": None}
+        return json.dumps(stamp("point", fields), allow_nan=False)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "OperatingPoint":
@@ -249,76 +156,134 @@ class OperatingPoint:
         return OperatingPoint.from_json, (stamp("point", self._fields()),)
 
     def __str__(self) -> str:
+        title, table, rates = self._shown()
+        width = max(11, *(len(cell) for _, *cells in table for cell in cells))
+        table = [[name, *(cell.rjust(width) for cell in cells)] for name, *cells in table]
+        return f"{title}\n{aligned(table)}\n{rates}"
+
+    def _repr_html_(self) -> str:
+        title, table, rates = self._shown()
+        return html_table(table, f"{title}, {rates}")
+
+    def _shown(self) -> tuple[str, list[list[str]], str]:
         tp, fp, fn, tn = (f"{name.upper()} {format_count(getattr(self, name))}" for name in COUNTS)
-        width = max(11, *map(len, (tp, fp, fn, tn))) + 2
+        names = ["negative", "positive"]
+        if None not in self.labels and not (self.pos_label == 1 and are_numbered(self.labels)):
+            names = [
+                f"{side} ({printable(own)})" for side, own in zip(names, self.labels, strict=True)
+            ]
         tuned_for = "" if self.objective == "MCC" else f"{self.objective} {self.value:.4f}, "
         return (
-            f"threshold {self.threshold}, {tuned_for}MCC {self.mcc:.4f}\n"
-            f"{'':8}{'flagged':>{width}}{'not flagged':>{width}}\n"
-            f"positive{tp:>{width}}{fn:>{width}}\n"
-            f"negative{fp:>{width}}{tn:>{width}}\n"
+            f"threshold {self.threshold}, {tuned_for}MCC {self.mcc:.4f}",
+            [["", "flagged", "not flagged"], [names[1], tp, fn], [names[0], fp, tn]],
             f"precision {self.precision:.4g}, recall {self.recall:.4g}, FPR {self.fpr:.4g}, "
-            f"flagged {100 * self.flagged:.4g}%"
+            f"flagged {100 * self.flagged:.4g}%",
         )
 
-    # The rest is the `Point` protocol.
+    # `MulticlassPoint` has the rest too. Training and serving use nothing else of a point.
 
-    def _fields(self) -> dict[str, Any]:
-        """The point as plain data, with Python numbers in place of NumPy's."""
-        values = {name: getattr(self, name) for name in ("threshold", *COUNTS, *_OPTIONAL_NUMBERS)}
-        fields: dict[str, Any] = {
-            name: write_number(value.item() if isinstance(value, np.generic) else value)
-            for name, value in values.items()
-        }
-        fields["objective"] = self.objective
-        if self._on_margins:
-            fields["on_margins"] = True
-        if self._pos_label is not None:
-            fields["pos_label"] = self._pos_label
+    def _fields(self) -> Fields:
+        """The stored form, with Python's numbers in place of NumPy's."""
+        numbers = "threshold", *COUNTS, "value", "safe_threshold"
+        fields: Fields = {name: write_number(plain(getattr(self, name))) for name in numbers}  # type: ignore[arg-type]
+        for name in "objective", "pos_label", "neg_label", "column", "on_margins":
+            fields[name] = plain(getattr(self, name))
         # NumPy rounds a Python float to the scores' type before it compares, but not its own.
         if type(self.threshold) in _NUMPY_FLOATS.values():
             fields["threshold_type"] = type(self.threshold).__name__
         return fields
 
     @classmethod
-    def _from_fields(cls, fields: dict[str, Any]) -> "OperatingPoint":
-        """Version 1 has only the threshold and the counts."""
+    def _from_fields(cls, fields: Fields) -> "OperatingPoint":
         threshold, *counts = (read_number(fields[name]) for name in ("threshold", *COUNTS))
         if not all(0 <= count < math.inf for count in counts):
             raise ValueError(f"the counts {counts} are not all finite and 0 or more")
-        more: dict[str, Any] = {
-            name: read_number(fields[name]) for name in _OPTIONAL_NUMBERS if name in fields
+        details: Fields = {
+            name: fields[name]
+            for name in ("objective", "pos_label", "neg_label", "column")
+            if name in fields
         }
-        if more.get("safe_threshold", threshold) > threshold:
+        details |= {n: read_number(fields[n]) for n in ("value", "safe_threshold") if n in fields}
+        if details.get("safe_threshold", threshold) > threshold:
             raise ValueError("its safe_threshold is above its threshold")
-        objective, on_margins = fields.get("objective", "MCC"), fields.get("on_margins", False)
-        if not (isinstance(objective, str) and isinstance(on_margins, bool)):
-            raise ValueError("its objective or its scale is invalid")
         if "threshold_type" in fields:
             threshold = _NUMPY_FLOATS[fields["threshold_type"]](threshold)
-        point = OperatingPoint(threshold, *counts, objective=objective, **more)
-        return labelled(altered(point, _on_margins=on_margins), fields.get("pos_label"))
-
-    def _table(self) -> Array:
-        return np.array([[self.tn, self.fp], [self.fn, self.tp]])
+        on_margins = "on_margins" in fields and read_flag(fields, "on_margins")
+        point = OperatingPoint(threshold, *counts, on_margins=on_margins, **details)
+        if not isinstance(point.objective, str) or repr(point.column) not in ("None", "0", "1"):
+            raise ValueError("its objective or its column is invalid")
+        hash(point.labels)  # A list or a dictionary is no label.
+        return point
 
     def _where(self, style: str = "") -> str:
+        """For a line of the log."""
         return f"threshold {self.threshold:{style}}"
 
-    def _columns(self) -> dict[str, Any]:
-        names = "threshold", "mcc", *COUNTS, *RATES[1:], "objective", "value"
+    def _table_row(self) -> dict[str, Any]:
+        """For the logger's table."""
+        names = "threshold", "mcc", *COUNTS, *_FIGURES[1:], "objective", "value"
         return {name: getattr(self, name) for name in names}
 
+    def _classes(self) -> Sequence[Label]:
+        """The label of each of the model's columns, or its number if the labels are not known."""
+        if None in self.labels:
+            return 0, 1
+        return self.labels[::-1] if self.column == 0 else self.labels
 
-def format_count(count: float) -> str:
-    return f"{count:,.0f}" if count == int(count) and count < 1e15 else f"{count:,.6g}"
+    def _named(self, classes: Sequence[Label]) -> "OperatingPoint":
+        """The point for a model whose columns have these labels."""
+        column = 1 if self.column is None else self.column
+        return replace(
+            self, pos_label=classes[column], neg_label=classes[1 - column], column=column
+        )
+
+    def _matched(self, classes: Sequence[Label] | None) -> "OperatingPoint":
+        """The point for a model that it may not come from. None is a model without labels."""
+        known, own = [label for label in self.labels if label is not None], classes or (0, 1)
+        if self.pos_label is None:
+            if self.column is None and are_numbered(own) and own[1] != 1:
+                raise ValueError(
+                    f"The model has its classes in the order {shown(own)}, and the point does not "
+                    "say which one it flags. Tune it with pos_label=."
+                )
+            return self._named(own)
+        if all(label in own for label in known):
+            return replace(self, column=own.index(self.pos_label))._named(own)
+        if are_numbered(known):  # They stand for the model's class numbers.
+            point = replace(self, column=int(self.pos_label == 1))
+        elif are_numbered(own):  # The model was trained on `y == pos_label`, unless it is known.
+            point = self
+        else:
+            raise ValueError(
+                f"The point has the labels {shown(known)}, but the model has {shown(own)}. Tune it "
+                "on the labels that the model was trained on."
+            )
+        return point._named(classes or point._classes())
+
+    def _scores(self, predictions: Array) -> Array:
+        """What the threshold is compared with, given a model's output."""
+        return positive_scores(
+            predictions, 1 if self.column is None else self.column, self.on_margins
+        )
+
+    def _decide(
+        self,
+        scores: Array,
+    ) -> Array:
+        """The column of each row's class."""
+        require_no_nan(scores)
+        flagged = flag(scores, self.threshold)
+        return (~flagged if self.column == 0 else flagged).astype(np.int64)
 
 
-def altered(point: AnyPoint, **changes: Any) -> AnyPoint:
-    """Like `dataclasses.replace`, but it keeps what the point knows beside its fields."""
-    twin = object.__new__(type(point))
-    vars(twin).update(vars(point), **changes)
-    return twin
+def flag(scores: Array, threshold: float) -> Array:
+    # Against float32 scores, a threshold beyond float32 rightly acts as an infinite one.
+    with np.errstate(over="ignore"):
+        return scores >= threshold
+
+
+def fits_json(labels: Sequence[Label]) -> bool:
+    return all(isinstance(plain(label), str | int | float | None) for label in labels)
 
 
 def in_mid_gap(point: OperatingPoint) -> OperatingPoint:
@@ -326,10 +291,4 @@ def in_mid_gap(point: OperatingPoint) -> OperatingPoint:
     middle = point.safe_threshold
     if not middle < point.threshold:
         return point
-    return altered(point, threshold=middle, safe_threshold=middle - (point.threshold - middle) / 2)
-
-
-def labelled(point: OperatingPoint, pos_label: object) -> OperatingPoint:
-    """The point, with a note of its positive label if JSON can hold that."""
-    label = pos_label.item() if isinstance(pos_label, np.generic) else pos_label
-    return altered(point, _pos_label=label) if isinstance(label, str | int | float) else point
+    return replace(point, threshold=middle, safe_threshold=middle - (point.threshold - middle) / 2)

@@ -1,76 +1,35 @@
 """What all stored formats share: a name, a version, and floats that survive strict JSON."""
 
-import copy
 import json
 import math
-import pickle
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, ClassVar, TypeVar
+from contextlib import contextmanager
 
-# The newest version of each format. This release reads every earlier one too.
-VERSIONS = {
-    "point": 2,
-    "multiclass_point": 1,
-    "rounds": 3,
-    "evaluation": 1,
-    "comparison": 1,
-    "curve": 2,
-    "assessment": 2,
-    "metric": 3,
-    "logger": 3,
-    "classifier": 2,
-    "scorer": 1,
-}
+from .migrations import STEPS, Fields
+
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _LONGEST_QUOTE = 200
+_POINTS = {"point": "OperatingPoint", "multiclass_point": "MulticlassPoint"}
 
 
-def stamp(kind: str, fields: dict[str, Any], version: int | None = None) -> dict[str, Any]:
-    """Pass an earlier `version` if that can hold the fields, so that earlier releases read them."""
-    return {"format": f"boostmetrics.{kind}", "version": version or VERSIONS[kind], **fields}
-
-
-Self = TypeVar("Self", bound="Subclassable")
-
-
-class Subclassable:
-    """Copies and pickles keep the attributes that a user's subclass adds to a stored format."""
-
-    _OUR_ATTRIBUTES: ClassVar[set[str]]
-
-    def _added(self) -> dict[str, Any]:
-        return {name: v for name, v in vars(self).items() if name not in self._OUR_ATTRIBUTES}
-
-    def _stamp(self, kind: str, fields: dict[str, Any], version: int = 2) -> dict[str, Any]:
-        added = {}
-        for name, value in self._added().items():
-            # An open file or a lock must not keep a whole model from being pickled.
-            with suppress(AttributeError, RecursionError, TypeError, pickle.PicklingError):
-                added[name] = pickle.dumps(value) and value
-        return (
-            stamp(kind, fields | {"attributes": added}) if added else stamp(kind, fields, version)
-        )
-
-    def __deepcopy__(self: Self, memo: dict[int, Any]) -> Self:
-        twin: Any = object.__new__(type(self))
-        memo[id(self)] = twin
-        vars(twin).update(self._added())  # What cannot be copied is shared.
-        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
-        return twin  # type: ignore[no-any-return]
+def stamp(kind: str, fields: Fields) -> Fields:
+    return {"format": f"boostmetrics.{kind}", "version": len(STEPS[kind]) + 1, **fields}
 
 
 @contextmanager
-def reading(kind: str, stored: Any) -> Iterator[dict[str, Any]]:
-    """Yield the fields of JSON text or plain data, and report any fault in them as damage."""
+def reading(kind: str, stored: str | bytes | Fields) -> Iterator[Fields]:
+    """Yield the fields in the newest version, and report any fault in them as damage."""
+    newest = len(STEPS[kind]) + 1
     try:
         fields = json.loads(stored) if isinstance(stored, str | bytes) else stored
-        if fields["format"] != f"boostmetrics.{kind}":
+        found, version = fields["format"].removeprefix("boostmetrics."), fields["version"]
+        if found != kind and not {found, kind} <= _POINTS.keys():
             raise ValueError(f"its format is {fields['format']!r}")
-        version = fields["version"]
         if type(version) is not int or version < 1:
             raise ValueError(f"its version is {version!r}")
-        if version <= VERSIONS[kind]:
+        if found == kind and version <= newest:
+            for step in STEPS[kind][version - 1 :]:
+                fields = step(fields)
             yield fields
             return
     except _DAMAGE as error:
@@ -79,9 +38,11 @@ def reading(kind: str, stored: Any) -> Iterator[dict[str, Any]]:
             f"This is not boostmetrics.{kind} data, or it is damaged: {_start_of(cause)}. "
             "Pass the unedited content of what was saved."
         ) from error
+    if found != kind:
+        raise ValueError(f"This is the other kind of point. Call {_POINTS[found]}.from_json.")
     raise ValueError(
         f"This boostmetrics.{kind} data has format version {_start_of(version)}, which is newer "
-        f"than this release reads ({VERSIONS[kind]}). Upgrade boostmetrics."
+        f"than this release reads ({newest}). Upgrade boostmetrics."
     )
 
 
@@ -101,3 +62,9 @@ def read_number(stored: object) -> float:
     if isinstance(stored, bool) or not isinstance(stored, int | float) or math.isnan(stored):
         raise ValueError(f"{stored!r} is not a number")
     return stored
+
+
+def read_flag(fields: Fields, name: str) -> bool:
+    if type(flag := fields[name]) is not bool:
+        raise ValueError(f"its {name} is not true or false")
+    return flag

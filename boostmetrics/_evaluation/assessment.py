@@ -10,13 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._core.groups import read_groups
-from .._core.inputs import (
-    check_confidence,
-    check_count,
-    check_n_jobs,
-    rank_wide_integers,
-    read_rows,
-)
+from .._core.inputs import check_confidence, check_count, check_n_jobs, rank_wide_integers
+from .._core.labels import read_rows
 from .._core.objectives import Objective, read_choice
 from .._core.optional import needing
 from .._core.point import OperatingPoint
@@ -25,6 +20,7 @@ from .._core.warnings import warn
 from .._engine.threads import count_threads, map_in_threads
 from .._thresholds.doubts import has_one_class
 from .._thresholds.search import require_point, unranked
+from .._types import Label
 from .binned_bootstrap import BinnedBootstrap
 from .bootstrap import Bootstrap, Outcome
 
@@ -106,7 +102,7 @@ class Assessment:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("assessment", state) as stored:
-            names = *self.__dataclass_fields__, *(_ESTIMATES if stored["version"] > 1 else ())
+            names = *self.__dataclass_fields__, *_ESTIMATES
             vars(self).update({name: stored[name] for name in names})
 
 
@@ -115,7 +111,7 @@ def assess_threshold(
     y_score: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     groups: ArrayLike | None = None,
     n_resamples: int = 200,
     confidence: float = 0.95,
@@ -163,7 +159,7 @@ def assess_threshold(
 
     Warns
     -----
-    UserWarning
+    ThresholdWarning
         If fewer than 30 rows, or groups, hold one of the classes; or if over a tenth of the
         resamples are skipped or meet no limit.
 
@@ -182,9 +178,9 @@ def assess_threshold(
     check_n_jobs(n_jobs)
     check_count("n_resamples", n_resamples, least=2)
     check_confidence("confidence", confidence)
-    rows = read_rows(y_true, y_score, sample_weight, pos_label)
+    rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     names = None if groups is None else read_groups(groups, len(rows.scores))
-    point = require_point(rows, choice, n_jobs)
+    point = require_point(rows, labels, choice, n_jobs)
     if has_one_class(point):
         return _summarise(point, [], confidence)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.tables import Totals
+from .._core.figures import Totals
 from .._types import Array
 
 _DENSE_CELLS = 2**18

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.categories import factorize_whole, read_label_list, recoded, shown
-from .._core.class_inputs import MAX_CLASSES
+from .._core.categories import factorize_whole
 from .._core.inputs import to_array
+from .._core.labels import MAX_CLASSES, Labels, read_label_list
+from .._core.tables import shown
 from .._core.warnings import warn
 from .._types import Array
 
@@ -42,7 +43,7 @@ def read_truth(y_true: ArrayLike, pos_label: Any, labels: ArrayLike | None) -> T
             f"pos_label is for two classes, but there are {len(names)}. For one class against the "
             f"rest, pass y_true == {pos_label!r} and y_pred == {pos_label!r}."
         )
-    return Truth(names, recoded(keys, codes, names, "y_true", "List every class in labels=."))
+    return Truth(names, Labels(keys, codes).among(names, "y_true", "List every class in labels=."))
 
 
 def _negative_and_positive(names: list[Any], pos_label: Any) -> list[Any]:
@@ -78,7 +79,7 @@ def read_decisions(decisions: ArrayLike, name: str, truth: Truth) -> Array:
         labels = [0, 1]
     elif labels == [None, 1] and set(keys) <= {-1, 1}:
         labels = [-1, 1]
-    return recoded(keys, codes, labels, name, mend)
+    return Labels(keys, codes).among(labels, name, mend)
 
 
 def _doubt_about_flags(keys: list[Any], codes: Array, name: str, truth: Truth) -> str | None:

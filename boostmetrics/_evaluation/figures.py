@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from .._core.figures import Totals
 from .._core.objectives import Choice, Cost
-from .._core.tables import Totals
 from .._engine.objective import Goal, value_and_error
 from .._types import Array
 

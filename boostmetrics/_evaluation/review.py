@@ -16,7 +16,7 @@ from .._core.optional import frame_of
 from .._core.storage import reading, stamp
 from .._core.tables import aligned, printable
 from .._core.warnings import warn
-from .._types import Array
+from .._types import Array, Label
 from .cells import Judged
 from .decisions import read_decisions, read_truth
 from .figures import Measure
@@ -173,7 +173,7 @@ def evaluate(
     y_pred: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     labels: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     by: ArrayLike | None = None,
@@ -230,7 +230,7 @@ def compare(
     y_baseline: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     labels: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     by: ArrayLike | None = None,
@@ -275,7 +275,7 @@ def _read(
     y_true: ArrayLike,
     decisions: dict[str, ArrayLike],
     sample_weight: ArrayLike | None,
-    pos_label: object,
+    pos_label: Label,
     labels: ArrayLike | None,
     groups: ArrayLike | None,
     measure: Measure,

@@ -7,15 +7,16 @@ a model that still matches.
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Generic, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from .._core.categories import shown
-from .._core.multiclass_point import MulticlassPoint
-from .._core.point import OperatingPoint, Point, altered
+from .._core.multiclass_point import MulticlassPoint, Point, point_from_fields
+from .._core.point import OperatingPoint
 from .._core.storage import read_number, reading, stamp, write_number
+from .._core.tables import shown
 from .._core.warnings import warn
 from .._thresholds.doubts import doubt_about
 from .rule import ClassRule, CutRule, Rule
@@ -33,7 +34,7 @@ def new_record(
     categories: bool = False,
 ) -> Record:
     fields = {"dataset": dataset, "margin": margin, "offset": offset, "sigmoid": sigmoid}
-    return stamp("rounds", {**fields, "categories": categories, "rounds": []}, 2)
+    return stamp("rounds", {**fields, "categories": categories, "rounds": [], "tolerance": 0.0})
 
 
 def add_round(
@@ -44,12 +45,7 @@ def add_round(
     met_limits: bool = True,
 ) -> None:
     marks = {"met_limits": met_limits, "fingerprint": [*map(write_number, fingerprint)]}
-    record["version"] = max(record["version"], point._VERSION_OF_HOLDERS)
     record["rounds"].append({"n_rounds": n_rounds, **point._fields(), **marks})
-
-
-def point_from_fields(fields: dict[str, Any]) -> Point:
-    return (MulticlassPoint if "thresholds" in fields else OperatingPoint)._from_fields(fields)
 
 
 def require_fit(point: Any, model: Any, n_classes: int) -> None:
@@ -59,10 +55,10 @@ def require_fit(point: Any, model: Any, n_classes: int) -> None:
             f"point must be an OperatingPoint, but got {type(point).__name__}. Pass the logger's "
             "`best`, or what best_threshold, at_threshold or best_class_thresholds returned."
         )
-    if len(point._table()) != max(n_classes, 2):
+    if len(point.confusion) != max(n_classes, 2):
         tune = "best_class_thresholds" if n_classes > 2 else "best_threshold"
         raise ValueError(
-            f"The point is for a model of {len(point._table())} classes, but this "
+            f"The point is for a model of {len(point.confusion)} classes, but this "
             f"{'multiclass' if n_classes > 2 else 'binary'} one has {max(n_classes, 2)} classes. "
             f"Tune it with {tune} on this model's scores."
         )
@@ -76,11 +72,11 @@ def require_fit(point: Any, model: Any, n_classes: int) -> None:
                 f"The point has the labels {shown(point.labels)}, but the model's columns are "
                 f"{shown(classes)}. Tune it with labels=model.classes_."
             )
-    elif classes and classes[0] == point._pos_label:
+    elif classes and classes[0] == point.pos_label:
         # A host scores its second class, so a threshold for the first would decide the opposite.
         raise ValueError(
-            f"The point was tuned for the label {point._pos_label!r}, but the model scores its "
-            f"other class. Train it on y == {point._pos_label!r}, and tune the point again."
+            f"The point was tuned for the label {point.pos_label!r}, but the model scores its "
+            f"other class. Train it on y == {point.pos_label!r}, and tune the point again."
         )
 
 
@@ -90,7 +86,7 @@ def is_on_margins(point: Point, margin: bool | None, *, gives_probabilities: boo
         raise TypeError(f"margin must be True, False or None, but got {margin!r}.")
     if margin is not None:
         return margin
-    return point._on_margins or (gives_probabilities and _rules_out_probabilities(point))
+    return point.on_margins or (gives_probabilities and _rules_out_probabilities(point))
 
 
 def _rules_out_probabilities(point: Point) -> bool:
@@ -152,10 +148,9 @@ def find_rule(stored: Any, n_rounds: int, fingerprint: Sequence[float], precisio
 
 
 def _read_scale(record: Record) -> dict[str, Any]:
-    is_first_version = record["version"] == 1
     flags = {name: record[name] for name in ("margin", "offset")}
-    flags["categories"] = False if is_first_version else record["categories"]
-    tolerance = read_number(record["tolerance"]) if is_first_version else 0.0
+    flags["categories"] = record["categories"]
+    tolerance = read_number(record["tolerance"])
     if not (all(type(flag) is bool for flag in flags.values()) and 0 <= tolerance < 1):
         raise ValueError("its scale is invalid")
     sigmoid = None if record["sigmoid"] is None else read_number(record["sigmoid"])
@@ -167,11 +162,11 @@ def _read_scale(record: Record) -> dict[str, Any]:
 
 def _read_rule(record: Record, entry: dict[str, Any], scale: dict[str, Any]) -> Rule:
     point = point_from_fields(entry)
-    met_limits = entry["tp"] + entry["fp"] > 0 if record["version"] == 1 else entry["met_limits"]
+    met_limits = entry["met_limits"]
     if type(met_limits) is not bool:
         raise ValueError("its met_limits is not true or false")
-    if scale["margin"] and not point._on_margins:
-        point = altered(point, _on_margins=True)
+    if scale["margin"] and not point.on_margins:
+        point = replace(point, on_margins=True)
     rule = ClassRule if isinstance(point, MulticlassPoint) else CutRule
     return rule(point, int(entry["n_rounds"]), met_limits, **scale)
 

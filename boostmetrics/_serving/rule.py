@@ -1,19 +1,21 @@
 """Repeating, for new rows, the decisions that the metric counted."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._core.categories import shown
 from .._core.class_inputs import check_class_scores
+from .._core.figures import share
 from .._core.inputs import require_no_nan
 from .._core.multiclass_point import decide
-from .._core.point import OperatingPoint, altered, flag, rate
+from .._core.point import OperatingPoint, flag
+from .._core.scores import positive_scores, softmax
+from .._core.tables import shown
 from .._core.warnings import warn
 from .._types import Array
-from .scores import Evaluation, positive_scores, softmax
+from .scores import Evaluation
 
 
 @dataclass(frozen=True)
@@ -48,16 +50,18 @@ class Rule:
     def recount(self, validation: Evaluation) -> Array:
         """The confusion table of a model's own predictions for the validation rows."""
         labels, predictions, weights = validation
-        n_classes = len(self.point._table())
+        n_classes = len(self.point.confusion)
         cells = n_classes * np.maximum(labels, 0).astype(np.intp).ravel()
         cells += self.decide(predictions) if len(cells) else 0
         return np.bincount(cells, weights, n_classes**2).reshape(n_classes, -1).astype(np.float64)
 
     def warn_unless_counted(self, table: Array, causes: str) -> None:
         """Compare `recount` with the logged counts. `causes` says what to look for in this host."""
-        logged = self.point._table()
+        logged = self.point.confusion
         # Shares of each class, because `prevalence` scales the first.
-        then, now = (rate(each, each.sum(axis=1, keepdims=True) - each) for each in (logged, table))
+        then, now = (
+            share(each, each.sum(axis=1, keepdims=True) - each) for each in (logged, table)
+        )
         is_same_rows = np.allclose(logged[1:].sum(axis=1), table[1:].sum(axis=1), 1e-9, 0)
         if is_same_rows and not np.allclose(now, then, rtol=1e-9, atol=0):
             warn(
@@ -76,7 +80,7 @@ class ClassRule(Rule):
     def point_for(self, classes: Any) -> Any:
         if classes is None or len(classes) != len(self.point.labels):
             return self.point
-        return altered(self.point, labels=tuple(np.asarray(classes).tolist()))
+        return replace(self.point, labels=tuple(np.asarray(classes).tolist()))
 
     def labels(self, predictions: Array, classes: Any = None) -> Array:
         """A model without labels of its own gives those of its point."""
@@ -85,7 +89,7 @@ class ClassRule(Rule):
 
 class CutRule(Rule):
     def decide(self, predictions: Array) -> Array:
-        scores = positive_scores(predictions)
+        scores = positive_scores(predictions, 1, False)
         require_no_nan(scores)
         return flag(scores.ravel(), self.cut(scores.dtype)).astype(np.int64)
 

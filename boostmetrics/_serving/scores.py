@@ -4,29 +4,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._core.categories import shown
 from .._core.class_inputs import check_class_scores
-from .._core.inputs import read_column, read_rows, read_weights
+from .._core.inputs import read_column, read_weights
+from .._core.labels import read_rows
+from .._core.scores import positive_scores
+from .._core.tables import shown
 from .._engine.rows import Rows
 from .._types import Array
 
 # Labels, predictions and weights, as a host has them.
 Evaluation: TypeAlias = tuple[Array, Array, Array | None]
-
-
-def glimpse_of(scores: Array) -> Array:
-    return scores[:: len(scores) // 64 + 1].copy()
-
-
-def sigmoid(margins: Array) -> Array:
-    with np.errstate(over="ignore", under="ignore"):
-        return np.asarray(1 / (1 + np.exp(-margins)))
-
-
-def softmax(margins: Array) -> Array:
-    with np.errstate(under="ignore"):
-        odds = np.exp(margins - margins.max(axis=1, keepdims=True))
-    return np.asarray(np.divide(odds, odds.sum(axis=1, keepdims=True), out=odds))
 
 
 def read_evaluation(
@@ -42,20 +29,15 @@ def read_evaluation(
         )
     if has_several_classes(predictions):
         return _read_classes(labels, predictions, weights)
-    scores = positive_scores(predictions)
+    scores = positive_scores(predictions, 1, False)
     if scores.size == 0:  # An empty shard comes in several shapes.
         labels, scores = labels.ravel(), scores.ravel()
-    return read_rows(labels, scores, weights, allow_empty=allow_empty)
+    return read_rows(labels, scores, weights, allow_empty=allow_empty)[0]
 
 
 def has_several_classes(predictions: Any) -> bool:
     shape = np.shape(predictions) if isinstance(predictions, np.ndarray | list) else ()
     return len(shape) == 2 and shape[1] > 2
-
-
-def sums_to_one(predictions: Array) -> bool:
-    glimpse = glimpse_of(predictions)
-    return bool((abs(glimpse.sum(axis=1) - 1) <= 1e-4).all() and (glimpse >= 0).all())
 
 
 def _read_classes(labels: Array, probabilities: Array, weights: Array | None) -> Rows:
@@ -72,16 +54,3 @@ def _read_classes(labels: Array, probabilities: Array, weights: Array | None) ->
             "as in training."
         )
     return Rows(probabilities, codes, read_weights(weights, len(codes)))
-
-
-def positive_scores(predictions: Array) -> Array:
-    """The scores of the positive class, from a binary or a two-class softmax model."""
-    if predictions.ndim != 2 or predictions.shape[1] < 2:
-        return predictions
-    # The second of two margins would rank the rows wrongly, as it leaves out the first.
-    if not sums_to_one(predictions):
-        raise ValueError(
-            "The model gives two columns that are not probabilities summing to 1, as multi-label "
-            "output and the margins of a multiclass objective are. Use a binary objective."
-        )
-    return predictions[:, 1]

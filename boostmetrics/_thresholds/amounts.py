@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from .._core.inputs import check_total_weight, check_values
+from .._core.inputs import check_total_weight
+from .._core.labels import check_values
 from .._core.objectives import Choice
 from .._engine.cuts import Cuts
 from .._engine.rows import Rows

@@ -6,9 +6,11 @@ import numbers
 from numpy.typing import ArrayLike
 
 from .._core.groups import read_groups
-from .._core.inputs import check_n_jobs, check_values, is_real, read_rows
+from .._core.inputs import check_n_jobs, is_real
+from .._core.labels import check_values, read_rows
 from .._core.objectives import Objective, read_choice, read_measure
-from .._core.point import OperatingPoint, labelled
+from .._core.point import OperatingPoint
+from .._types import Label
 from .doubts import warn_if_one_class
 from .search import measure, require_point
 
@@ -18,7 +20,7 @@ def best_threshold(
     y_score: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     n_jobs: int | None = None,
     objective: Objective = "mcc",
     smooth: bool = False,
@@ -58,7 +60,7 @@ def best_threshold(
     limit_confidence : float, optional
         With this probability, such as 0.95, the cut meets all its limits on the population that the
         rows came from. They must be independent, unweighted, and have had no part in training or
-        stopping. Needs SciPy.
+        stopping.
     groups : array-like, optional
         For `limit_confidence`: each row's customer or day, if rows of one group are not
         independent. The guarantee is then approximate, and needs 25 groups or more at 0.95.
@@ -77,7 +79,7 @@ def best_threshold(
 
     Warns
     -----
-    UserWarning
+    ThresholdWarning
         If `y_true` has one class, or the scores are clearly reversed.
 
     Examples
@@ -92,14 +94,14 @@ def best_threshold(
         objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
     )
     check_n_jobs(n_jobs)
-    rows = read_rows(y_true, y_score, sample_weight, pos_label)
+    rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     if groups is not None and limit_confidence is None:
         raise ValueError(
             "groups only change the guarantee of limit_confidence. Add that, or leave groups out. "
             "For intervals with groups, use assess_threshold or evaluate."
         )
     codes = None if groups is None else read_groups(groups, len(rows.scores))
-    return labelled(require_point(rows, choice, n_jobs, limit_confidence, codes), pos_label)
+    return require_point(rows, labels, choice, n_jobs, limit_confidence, codes)
 
 
 def at_threshold(
@@ -108,7 +110,7 @@ def at_threshold(
     threshold: float,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     objective: Objective = "mcc",
     prevalence: float | None = None,
 ) -> OperatingPoint:
@@ -137,11 +139,11 @@ def at_threshold(
     if math.isnan(threshold):
         raise ValueError("threshold is NaN. Pass a number, or an infinity to flag all or nothing.")
     choice = read_measure(objective, prevalence)
-    rows = read_rows(y_true, y_score, sample_weight, pos_label)
+    rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     check_values(rows)
     # A NumPy float64 stays one: NumPy 2 compares it with float32 scores unlike a Python float.
     if not isinstance(threshold, float):
         threshold = int(threshold) if isinstance(threshold, numbers.Integral) else float(threshold)
-    point = measure(rows, threshold, choice)
+    point = measure(rows, labels, threshold, choice)
     warn_if_one_class(point)
-    return labelled(point, pos_label)
+    return point

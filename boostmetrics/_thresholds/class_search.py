@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
+from .._core.figures import Totals
 from .._core.inputs import check_total_weight
 from .._core.multiclass_point import MulticlassPoint
 from .._core.objectives import Choice, require_class_choice
-from .._core.tables import Totals
 from .._engine.rows import Combine, Rows
 from .._engine.tilts import ARGMAX, TILTS, class_weights, count_table, count_tilts
 from .._types import Array
@@ -48,7 +48,7 @@ def tune_classes(
         table = merged(count_table(rows, thresholds, n_jobs))
         value = float(Totals.of(table).value(choice.formula))
         table = table.astype(np.int64) if rows.weights is None else table
-        return MulticlassPoint(range(len(true)), thresholds, table, choice.name, value)
+        return MulticlassPoint(tuple(range(len(true))), thresholds, table, choice.name, value)
 
     wrong, right = merged(count_tilts(rows, shares, n_jobs))
     values = Totals(right, true, wrong + right).value(choice.formula)

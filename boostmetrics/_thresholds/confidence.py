@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 
 from .._core.groups import jackknife_variance, too_few
-from .._core.inputs import check_confidence, check_values, is_real
+from .._core.inputs import check_confidence, is_real
+from .._core.labels import check_values
 from .._core.objectives import Choice
-from .._core.optional import needing
 from .._core.warnings import warn
 from .._engine.cuts import Cuts
 from .._engine.objective import Goal, Limits
@@ -144,8 +144,7 @@ def proven(
 
 def _at_most(misses: Any, trials: Any, rate: float, effect: float) -> Any:
     """The binomial chance of at most `misses`, which must be fewer than `trials`."""
-    with needing("scipy", "limit_confidence", "confidence"):
-        from scipy.special import betainc
+    from scipy.special import betainc  # Here, since it is slow to import.
 
     return betainc((trials - misses) / effect, misses / effect + 1, 1 - rate)
 

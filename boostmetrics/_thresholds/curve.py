@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.inputs import check_total_weight, check_values, rank_wide_integers, read_rows
+from .._core.figures import COUNTS, mcc, rate
+from .._core.inputs import check_total_weight, rank_wide_integers
+from .._core.labels import check_values, read_rows
 from .._core.objectives import Objective, read_measure
 from .._core.optional import frame_of
-from .._core.point import COUNTS, OperatingPoint, mcc, rate
+from .._core.point import OperatingPoint
 from .._core.storage import reading, stamp
 from .._engine.search import conclude
 from .._engine.sorted_rows import SortedRows
-from .._types import Array
+from .._types import Array, Label
 from .amounts import priced
 from .on_curve import value_goal
 from .search import checked, tune, unranked
@@ -72,7 +74,7 @@ class ThresholdCurve:
     @cached_property
     def tpr(self) -> Array:
         """The share of the positive rows that are flagged: the recall."""
-        return _read_only(rate(self.tp, self.fn))
+        return self._rate("recall")
 
     @property
     def recall(self) -> Array:
@@ -82,22 +84,25 @@ class ThresholdCurve:
     @cached_property
     def flagged(self) -> Array:
         """The share of all rows that are flagged."""
-        return _read_only(rate(self.tp + self.fp, self.fn + self.tn))
+        return self._rate("flagged")
 
     @cached_property
     def fpr(self) -> Array:
         """The share of the negative rows that are flagged."""
-        return _read_only(rate(self.fp, self.tn))
+        return self._rate("fpr")
 
     @cached_property
     def precision(self) -> Array:
         """The share of the flagged rows that are positive."""
-        return _read_only(rate(self.tp, self.fp))
+        return self._rate("precision")
 
     @cached_property
     def f1(self) -> Array:
         """The harmonic mean of precision and recall."""
-        return _read_only(rate(self.tp, (self.fp + self.fn) / 2))
+        return self._rate("f1")
+
+    def _rate(self, name: str) -> Array:
+        return _read_only(rate(name, self.tp, self.fp, self.fn, self.tn))
 
     @cached_property
     def roc_auc(self) -> float:
@@ -141,7 +146,7 @@ def threshold_curve(
     y_score: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     objective: Objective = "mcc",
     prevalence: float | None = None,
 ) -> ThresholdCurve:
@@ -163,7 +168,7 @@ def threshold_curve(
     ([0.8, 0.4, 0.35, 0.1], [0.5, 0.5, 1.0, 1.0], 0.75)
     """
     choice = read_measure(objective, prevalence)
-    rows = read_rows(y_true, y_score, sample_weight, pos_label)
+    rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     check_values(rows)
     rows, originals = rank_wide_integers(rows)
     ordered = SortedRows(rows)
@@ -172,7 +177,7 @@ def threshold_curve(
         tuned = tune(rows, choice, None)
     else:
         tuned = tuned_from(conclude(ordered, choice.goal, None), rows, choice)
-    best = checked(rows, choice, tuned)
+    best = checked(rows, labels, choice, tuned)
     thresholds, tp, fp, fn, tn = cuts = ordered.every_cut()
     if prevalence is not None:
         ratio = choice.goal.negatives_ratio(ordered.pos, ordered.neg)

@@ -1,13 +1,12 @@
 """Saying so when an answer is useless."""
 
 import math
-from typing import cast
 
 import numpy as np
 
-from .._core.multiclass_point import MulticlassPoint
-from .._core.point import OperatingPoint, Point
-from .._core.tables import Totals
+from .._core.figures import Totals
+from .._core.multiclass_point import MulticlassPoint, Point
+from .._core.point import OperatingPoint
 from .._core.warnings import warn
 from .._engine.rows import Rows
 from .._types import Array
@@ -27,12 +26,12 @@ CONSTANT = (
 def has_one_class(point: Point) -> bool:
     if isinstance(point, OperatingPoint):  # This is on the path of every call, so it spares NumPy.
         return point.tp + point.fn == 0 or point.fp + point.tn == 0
-    return int(point._table().any(axis=1).sum()) < 2
+    return int(point.confusion.any(axis=1).sum()) < 2
 
 
 def warn_if_one_class(point: Point) -> None:
     if has_one_class(point):
-        absent = "negative" if point._table()[-1].any() else "positive"
+        absent = "negative" if point.confusion[-1].any() else "positive"
         which = f" (no {absent} rows that count)" * isinstance(point, OperatingPoint)
         effect = "MCC is 0" if point.objective == "MCC" else f"{point.objective} means little"
         warn(
@@ -45,13 +44,13 @@ def doubt_about(point: Point, rows: Rows | None = None) -> str | None:
     """Why a model with this point, and these scores if they are at hand, is of no use."""
     if has_one_class(point) or (isinstance(point, OperatingPoint) and _is_useful(point)):
         return None
-    decides_alike = np.count_nonzero(point._table().any(axis=0)) < 2
+    decides_alike = np.count_nonzero(point.confusion.any(axis=0)) < 2
     if rows and decides_alike and is_constant(rows.scores):
         return CONSTANT
     if isinstance(point, MulticlassPoint):
         doubt = mismatch(point)
     else:
-        doubt = rows and reversal(rows, cast(OperatingPoint, point))
+        doubt = rows and reversal(rows, point)
     # Other objectives may rightly flag every row, as a cost does if misses are dear enough.
     if doubt or not (decides_alike and point.objective in _SYMMETRIC):
         return doubt or None
@@ -59,7 +58,7 @@ def doubt_about(point: Point, rows: Rows | None = None) -> str | None:
         return None
     what = (
         "threshold flags every row"
-        if len(point._table()) == 2
+        if len(point.confusion) == 2
         else "thresholds give every row one class"
     )
     return (

@@ -6,7 +6,6 @@ from .._core.class_inputs import read_class_rows
 from .._core.inputs import check_n_jobs
 from .._core.multiclass_point import MulticlassPoint
 from .._core.objectives import Objective, read_class_choice
-from .._core.point import altered
 from .._core.warnings import warn
 from .class_search import tune_classes
 from .doubts import mismatch, warn_if_one_class
@@ -60,7 +59,7 @@ def best_class_thresholds(
     choice = read_class_choice(objective, smooth)
     check_n_jobs(n_jobs)
     rows, names = read_class_rows(y_true, y_score, sample_weight, labels)
-    point: MulticlassPoint = altered(tune_classes(rows, choice, n_jobs).point, labels=tuple(names))
+    point: MulticlassPoint = tune_classes(rows, choice, n_jobs).point._named(names)
     warn_if_one_class(point)
     warn(mismatch(point))
     return point

@@ -5,7 +5,8 @@ Those are a cost with one amount for each row, and limits that must hold with so
 
 import numpy as np
 
-from .._core.inputs import check_total_weight, check_values
+from .._core.inputs import check_total_weight
+from .._core.labels import check_values
 from .._core.objectives import Choice
 from .._engine import smooth
 from .._engine.cuts import Cuts

@@ -1,10 +1,12 @@
 """Tuning a point: which search serves which choice."""
 
 import math
+from dataclasses import replace
 
-from .._core.inputs import check_values, rank_wide_integers
+from .._core.inputs import rank_wide_integers
+from .._core.labels import Pair, check_values
 from .._core.objectives import Choice
-from .._core.point import OperatingPoint, altered
+from .._core.point import OperatingPoint
 from .._core.warnings import warn
 from .._engine.rows import BadRowsError, Combine, Rows
 from .._engine.search import find_cut
@@ -22,6 +24,7 @@ from .unreachable import unreachable_error
 
 def require_point(
     rows: Rows,
+    labels: Pair,
     choice: Choice,
     n_jobs: int | None,
     confidence: float | None = None,
@@ -33,17 +36,17 @@ def require_point(
         tuned = tune(rows, choice, n_jobs)
     else:
         tuned = tune_with_confidence(rows, choice, confidence, groups)
-    point = checked(rows, choice, tuned)
+    point = checked(rows, labels, choice, tuned)
     return point if originals is None else unranked(point, originals)
 
 
-def checked(rows: Rows, choice: Choice, tuned: Tuned) -> OperatingPoint:
+def checked(rows: Rows, labels: Pair, choice: Choice, tuned: Tuned) -> OperatingPoint:
     point: OperatingPoint = tuned.point
     warn(reversal(rows, point))
     if not tuned.met_limits:
         raise unreachable_error(rows, choice)
     warn_if_one_class(point)
-    return point
+    return labelled(point, labels)
 
 
 def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:
@@ -52,7 +55,7 @@ def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:
         return point
     threshold = originals[int(point.threshold)].item()
     below = originals[int(2 * point.safe_threshold - point.threshold)].item()
-    return altered(point, threshold=threshold, safe_threshold=(below + threshold + 1) // 2)
+    return replace(point, threshold=threshold, safe_threshold=(below + threshold + 1) // 2)
 
 
 def tune(rows: Rows, choice: Choice, n_jobs: int | None, sizes: ClassSizes | None = None) -> Tuned:
@@ -81,6 +84,11 @@ def search(
     return tuned_from(find_cut(rows, choice.goal, reach, n_jobs, combine), rows, choice, combine)
 
 
-def measure(rows: Rows, threshold: float, choice: Choice) -> OperatingPoint:
+def measure(rows: Rows, labels: Pair, threshold: float, choice: Choice) -> OperatingPoint:
     costs = count_at(priced(rows, choice), threshold) if choice.has_amounts else None
-    return point_of(count_at(rows, threshold), choice, rows.weights is not None, costs)
+    point = point_of(count_at(rows, threshold), choice, rows.weights is not None, costs)
+    return labelled(point, labels)
+
+
+def labelled(point: OperatingPoint, labels: Pair) -> OperatingPoint:
+    return replace(point, neg_label=labels[0], pos_label=labels[1])

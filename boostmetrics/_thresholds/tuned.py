@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._core.figures import value_at
 from .._core.inputs import check_total_weight
 from .._core.objectives import Choice
-from .._core.point import OperatingPoint, flag, value_at
+from .._core.point import OperatingPoint, flag
 from .._engine.cuts import Cut
 from .._engine.objective import ROUNDING
 from .._engine.rows import Combine, Rows
@@ -61,7 +62,7 @@ def count_at(rows: Rows, threshold: float) -> Cut:
 
 
 def point_of(
-    cut: Cut, choice: Choice, weighted: bool, costs: Cut | None = None, safe: float | None = None
+    cut: Cut, choice: Choice, weighted: bool, costs: Cut | None = None, safe: float = math.nan
 ) -> OperatingPoint:
     """With one amount for each row, `costs` is the same cut with amounts in place of counts."""
     threshold, tp, fp, fn, tn = cut

@@ -4,8 +4,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
+from .._core.figures import share
 from .._core.objectives import Choice, Cost
-from .._core.point import rate
 from .._engine.objective import Limits
 from .._engine.rows import Rows
 from .._engine.sorted_rows import SortedRows
@@ -33,9 +33,9 @@ def unreachable_error(rows: Rows, choice: Choice) -> ValueError:
             f"{goal.floor:g}. Check that both classes occur, and that higher scores mean positive."
         )
     rates = {
-        "min_precision": rate(cuts.tp * goal.pos_scale, cuts.fp * goal.neg_scale),
-        "min_recall": rate(cuts.tp, cuts.fn),
-        "max_fpr": rate(cuts.fp, cuts.tn),
+        "min_precision": share(cuts.tp * goal.pos_scale, cuts.fp * goal.neg_scale),
+        "min_recall": share(cuts.tp, cuts.fn),
+        "max_fpr": share(cuts.fp, cuts.tn),
         "max_flagged": cuts.flagged(goal),
     }
     reaches = []

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core.inputs import check_values
+from .._core.labels import check_values
 from .._core.objectives import Choice
 from .._engine.rows import BadRowsError, Combine, Rows
 from .._thresholds.doubts import doubt_about

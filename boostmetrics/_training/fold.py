@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._serving.scores import sigmoid, softmax
+from .._core.scores import sigmoid, softmax
 from .._types import Array
 
 # Takes the held-out rows' scores after a round, or None without such rows. True means go on.

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._core.point import Point
-from .._serving.record import point_from_fields
+from .._core.multiclass_point import Point, point_from_fields
 from .._thresholds.tuned import Tuned
 
 _STORED = "watched", "metric", "rounds_before", "points", "steps", "met_limits", "best_index"
@@ -77,11 +76,6 @@ def history_fields(history: History) -> dict[str, Any]:
 
 def history_from_fields(fields: dict[str, Any]) -> History:
     points = {name: [*map(point_from_fields, row)] for name, row in fields["points"].items()}
-    watched = points[fields["watched"]] if points else []
-    if fields["version"] == 1:
-        steps = list(range(1, len(watched) + 1))
-        met_limits = [bool(point._table()[:, 1].any()) for point in watched]
-        fields = {**fields, "metric": "MCC", "steps": steps, "met_limits": met_limits}
     fields = {**fields, "points": points}
     history = History(**{name: fields[name] for name in _STORED})
     _check(history)

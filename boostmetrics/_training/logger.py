@@ -9,12 +9,13 @@ from weakref import WeakKeyDictionary
 from .._core.inputs import check_count, is_real
 from .._core.optional import frame_of
 from .._core.point import OperatingPoint
-from .._core.slips import other_host_error
-from .._core.storage import Subclassable, reading
+from .._core.storage import reading
 from .._core.tables import printable
 from .._core.warnings import warn
 from .._serving.rule import UNMET_LIMITS
 from .history import History, history_fields, history_from_fields
+from .slips import other_host_error
+from .subclass import Subclassable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -87,11 +88,11 @@ class Logger(Subclassable):
         """The history as a table, with one row for each evaluation set and round."""
         history = self._latest
         rows = [
-            {"dataset": name, "round": n_rounds, **point._columns()}
+            {"dataset": name, "round": n_rounds, **point._table_row()}
             for name, points in history.points.items()
             for n_rounds, point in zip(history.rounds, points, strict=False)
         ]
-        unused = ["dataset", "round", *OperatingPoint(0, 0, 0, 0, 0)._columns()]
+        unused = ["dataset", "round", *OperatingPoint(0, 0, 0, 0, 0)._table_row()]
         return frame_of(rows, columns=None if rows else unused)
 
     # Each host's adapter replaces its own one of these three.
@@ -157,8 +158,7 @@ class Logger(Subclassable):
         options = self._options()
         if self._destination is not None:  # By name, as `logging` itself pickles one.
             options["logger"] = self._destination.name
-        version = self._latest.last._VERSION_OF_HOLDERS if self._latest else 2
-        return self._stamp("logger", {"options": options, **history_fields(self._latest)}, version)
+        return self._stamp("logger", {"options": options, **history_fields(self._latest)})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("logger", state) as fields:

@@ -7,10 +7,10 @@ the order of the log, and the logged value confirms the match.
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from .._core.point import altered
 from .mailbox import Reading
 
 _LOG_PRECISION = 1e-6  # XGBoost rounds what it logs to six decimals.
@@ -44,7 +44,7 @@ def mean_of_folds(folds: Sequence[Sequence[Reading]]) -> list[Reading]:
     means = []
     for readings in zip(*map(reversed, folds), strict=False):
         tuned = readings[-1].tuned
-        point = altered(tuned.point, value=fmean(each.tuned.point.value for each in readings))
+        point = replace(tuned.point, value=fmean(each.tuned.point.value for each in readings))
         means.append(readings[-1]._replace(tuned=tuned._replace(point=point)))
     return means[::-1]
 

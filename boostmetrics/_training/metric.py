@@ -7,26 +7,21 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._core.inputs import check_n_jobs
+from .._core.multiclass_point import Point
 from .._core.objectives import Choice, Objective, choice_from_fields, read_choice
-from .._core.point import Point
-from .._core.slips import calling_package, explain, other_host_error
-from .._core.storage import Subclassable, reading
+from .._core.scores import sample_of, softmax, sums_to_one
+from .._core.storage import reading
 from .._core.warnings import warn
 from .._engine.rows import Rows
-from .._serving.scores import (
-    Evaluation,
-    glimpse_of,
-    has_several_classes,
-    read_evaluation,
-    softmax,
-    sums_to_one,
-)
+from .._serving.scores import Evaluation, has_several_classes, read_evaluation
 from .._thresholds.doubts import doubt_about, has_one_class, warn_if_one_class
 from .._thresholds.search import tune
 from .._thresholds.tuned import Tuned
 from .._types import Array
 from . import mailbox
 from .brier import relative_loss
+from .slips import calling_package, explain, other_host_error
+from .subclass import Subclassable
 
 
 def _slip(metric: object, *arguments: Any, **keywords: Any) -> str | None:
@@ -127,7 +122,7 @@ class Metric(Subclassable):
         """The objective's value at the tuned cut. The whole reading is left for the logger."""
         tuned = self._tune(evaluation)
         self._warn_of_classes(tuned.point, source, address)
-        glimpse = glimpse_of(np.asarray(evaluation[1]))
+        glimpse = sample_of(np.asarray(evaluation[1]))
         places = weakref.ref(source), weakref.ref(address)
         mailbox.post(
             mailbox.Reading(
@@ -209,7 +204,7 @@ def _was_seen(source: object, fault: Callable[[Point], bool], *, one_sided: bool
 
 
 def _is_mostly_positive(point: Point) -> bool:
-    true = point._table().sum(axis=1)
+    true = point.confusion.sum(axis=1)
     return len(true) == 2 and bool(true[1] > true[0] > 0)
 
 

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
-from .._core.point import altered
 from .._serving.scores import Evaluation
 from .._thresholds.tuned import Tuned
 from . import mailbox, matching
@@ -81,7 +81,7 @@ class Run:
         history, watched = self.history, readings[self.history.watched]
         points = {name: reading.tuned.point for name, reading in readings.items()}
         if self.on_margins:
-            points = {name: altered(point, _on_margins=True) for name, point in points.items()}
+            points = {name: replace(point, on_margins=True) for name, point in points.items()}
         history.add(step or len(history) + 1, points, watched.tuned)
         history.best_index = self._choose(watched.tuned, watched.choice.smooth)
         self.logger._show_round(history)

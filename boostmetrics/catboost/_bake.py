@@ -49,7 +49,7 @@ def bake(model: Any) -> Any:
     ([0, 0], [0, 1])
     """
     rule = rule_of(model)
-    bakeable = LOGISTIC_LOSSES if len(rule.point._table()) == 2 else ("MultiClass",)
+    bakeable = LOGISTIC_LOSSES if len(rule.point.confusion) == 2 else ("MultiClass",)
     if loss_of(model) not in bakeable:
         raise no_cut_error(loss_of(model), " or ".join(bakeable))
     slope = None if rule.margin else 1.0

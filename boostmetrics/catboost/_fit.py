@@ -8,7 +8,7 @@ import numpy as np
 from catboost import CatBoostClassifier, Pool
 from catboost.core import log_fixup
 
-from .._serving.scores import sigmoid
+from .._core.scores import sigmoid
 from .._training.fold import AfterRound, Fold, Settings, as_columns
 from .._training.logger import Logger
 from .._types import Array

@@ -47,9 +47,9 @@ def cut_to_logged_round(model: Any, log: ThresholdLogger) -> Record:
     first_scores = log._first_scores.get(history.watched)
     record = new_record(
         history.watched,
-        margin=point._on_margins,
+        margin=point.on_margins,
         offset=not history.rounds_before and _had_baseline(model, first_scores),
-        sigmoid=None if point._on_margins else 1.0,
+        sigmoid=None if point.on_margins else 1.0,
     )
     add_round(record, model.tree_count_, point, fingerprint(model), history.met_limits[kept])
     log._finish(history, kept)

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from .._core.slips import explain
 from .._core.storage import read_number, reading
 from .._training.logger import Logger
+from .._training.slips import explain
 from ._metric import FirstScores
 from ._run import CatBoostRun, measuring_metric
 

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from .._core.categories import shown
-from .._core.slips import calling_package
+from .._core.scores import sigmoid
+from .._core.tables import shown
 from .._core.warnings import warn
 from .._engine.rows import Rows
-from .._serving.scores import Evaluation, sigmoid
+from .._serving.scores import Evaluation
 from .._training.metric import MCCCase, Metric, warn_of_training_set
+from .._training.slips import calling_package
 from .._types import Array
 
 _MOST_FIRST_SCORES = 256

@@ -97,7 +97,7 @@ def predict(model: Any, data: Any) -> Array:
     else:
         scores = model.predict(data)
     # A lone row's scores come without a dimension for the rows.
-    n_classes = len(rule.point._table())
+    n_classes = len(rule.point.confusion)
     has_columns = n_outputs(model) > 1 or (rule.sigmoid and not rule.margin)
     scores = np.reshape(scores, (-1, n_classes) if has_columns else -1)
     return rule.labels(scores, model.classes_ if len(model.classes_) == n_classes else None)
@@ -153,7 +153,7 @@ def _record_of(model: Any, point: Any, margin: bool | None) -> Record:
     require_fit(point, model, n_outputs(model))
     is_logistic = gives_probabilities(model)
     on_margins = is_on_margins(point, margin, gives_probabilities=is_logistic)
-    if (fault := reversed_classes(model)) and point._pos_label is None:
+    if (fault := reversed_classes(model)) and point.pos_label is None:
         raise ValueError(f"{fault} Or tune the point for that class, with pos_label=.")
     is_probability = is_logistic and not on_margins
     could_be_either = (

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
-from .._core.point import OperatingPoint, altered
+from .._core.point import OperatingPoint
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.matching import Entry
@@ -54,7 +55,7 @@ class CatBoostRun(Run):
                 self.first_scores[name], source.is_followed = source.first_scores, True
                 if name == history.watched:
                     self.check_watched(source.holds_training_rows)
-            point = altered(reading.tuned.point, _on_margins=were_margins)
+            point = replace(reading.tuned.point, on_margins=were_margins)
             tuned = reading.tuned._replace(point=_as_probability(point) if is_logistic else point)
             readings[name] = reading._replace(tuned=tuned)
         self.add_round(readings, step=info.iteration)
@@ -75,12 +76,12 @@ def _as_probability(point: OperatingPoint) -> OperatingPoint:
     The sigmoid keeps the order, so only the threshold needs it, and not each row in each round.
     """
     if point.threshold == math.inf:
-        return altered(point, _on_margins=False)
+        return replace(point, on_margins=False)
     threshold = _sigmoid(point.threshold)
     below = _sigmoid(2 * point.safe_threshold - point.threshold)
     middle = below / 2 + threshold / 2
     if below < middle < threshold or point.fn + point.tn == 0:
-        return altered(point, threshold=threshold, safe_threshold=middle, _on_margins=False)
+        return replace(point, threshold=threshold, safe_threshold=middle, on_margins=False)
     return point
 
 

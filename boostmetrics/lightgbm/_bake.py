@@ -63,7 +63,7 @@ def bake(model: Any) -> Any:
         kind.objective.partition(" ")[0],
         kind.objective.partition("sigmoid:")[2],
     )
-    n_outputs, is_binary = booster.num_model_per_iteration(), len(rule.point._table()) == 2
+    n_outputs, is_binary = booster.num_model_per_iteration(), len(rule.point.confusion) == 2
     is_custom = objective in ("", "custom") and (n_outputs == 1 or not is_binary)
     bakeable = ("binary", "cross_entropy") if is_binary else ("multiclass",)
     if not is_custom and objective not in bakeable:

@@ -10,9 +10,10 @@ import lightgbm as lgb
 import numpy as np
 
 from .._core.inputs import as_numbers, to_array
+from .._core.scores import sigmoid as sigmoid_of
+from .._core.scores import softmax
 from .._serving.rule import Rule
-from .._serving.scores import Evaluation, softmax
-from .._serving.scores import sigmoid as sigmoid_of
+from .._serving.scores import Evaluation
 from .._types import Array
 from ._metric import evaluation_of
 

@@ -5,9 +5,10 @@ from typing import Any, NoReturn
 import lightgbm as lgb
 import numpy as np
 
-from .._core.slips import calling_package
-from .._serving.scores import Evaluation, glimpse_of, has_several_classes
+from .._core.scores import sample_of
+from .._serving.scores import Evaluation, has_several_classes
 from .._training.metric import MCCCase, Metric, needs_brackets
+from .._training.slips import calling_package
 from .._types import Array
 
 
@@ -62,7 +63,7 @@ class ThresholdMetric(Metric):
 
     def _are_class_margins(self, predictions: Array) -> bool:
         """Under multiclassova, probabilities do not sum to 1."""
-        glimpse = glimpse_of(predictions)
+        glimpse = sample_of(predictions)
         return bool(((glimpse < 0) | (glimpse > 1)).any())
 
 

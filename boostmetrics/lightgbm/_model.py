@@ -8,7 +8,6 @@ import lightgbm as lgb
 import numpy as np
 
 from .._core.inputs import frame_columns
-from .._core.storage import VERSIONS
 from .._core.warnings import warn
 from .._serving.record import (
     Memo,
@@ -156,7 +155,7 @@ def attach(model: Model, point: Any, *, margin: bool | None = None) -> Model:
             f"Under the objective {kind.objective!r} a threshold must be on the model's "
             "predictions. Tune it on those, and leave out margin=True."
         )
-    marks = _fingerprint(booster, kind, n_rounds, VERSIONS["rounds"])
+    marks = _fingerprint(booster, kind, n_rounds, 4)
     record = attached_record(point, n_rounds, marks, margin=on_margins or kind.gives_raw_scores)
     setattr(booster, RECORD_ATTRIBUTE, record)
     UNFINISHED.pop(booster, None)

@@ -7,10 +7,10 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
+from .._core.scores import sample_of
 from .._core.warnings import warn
 from .._serving.record import add_round, find_rule, new_record
 from .._serving.rule import RETUNE, CutRule, Rule
-from .._serving.scores import glimpse_of
 from .._training import mailbox
 from .._training.logger import Logger
 from .._training.mailbox import Reading
@@ -125,7 +125,7 @@ class LightGBMRun(Run):
         if readings := mailbox.collect(buffer_of(scores), self.seen):
             return readings
         # A wrapper passed a copy of the scores. If it changed them too, that is refused later.
-        recent, glimpse = mailbox.recent(self.seen), glimpse_of(scores)
+        recent, glimpse = mailbox.recent(self.seen), sample_of(scores)
         if readings := [r for r in recent if r.source() is rows or r.source() is rows.get_label()]:
             return readings
         return [reading for reading in recent if np.array_equal(reading.glimpse, glimpse)] or recent
@@ -141,7 +141,7 @@ class LightGBMRun(Run):
         return buffer if len(buffer) == n_rows else buffer.reshape(n_rows, -1, order="F")
 
     def _require_unaltered(self, reading: Reading, booster: lgb.Booster, rows: lgb.Dataset) -> None:
-        if not np.array_equal(glimpse_of(self._scores_of(booster, rows)), reading.glimpse):
+        if not np.array_equal(sample_of(self._scores_of(booster, rows)), reading.glimpse):
             raise altered_scores_error()
 
 

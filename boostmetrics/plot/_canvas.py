@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
-from .._core.point import Point
+from .._core.multiclass_point import Point
 
 # From Okabe and Ito's palette, whose colours stay apart under colour blindness.
 BLUE, VERMILLION, GREY = "#0072B2", "#D55E00", "#666666"

@@ -6,13 +6,13 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
-from .._core.inputs import read_rows
+from .._core.labels import read_rows
 from .._core.multiclass_point import MulticlassPoint
-from .._core.point import OperatingPoint, flag, format_count
-from .._core.tables import printable
+from .._core.point import OperatingPoint, flag
+from .._core.tables import format_count, printable
 from .._engine.rows import Rows
 from .._thresholds.binary import at_threshold
-from .._types import Array
+from .._types import Array, Label
 from ._canvas import (
     BLUE,
     VERMILLION,
@@ -100,7 +100,7 @@ def scores(
     ax: Axes | None = None,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     prevalence: float | None = None,
     scale: Scale = "auto",
 ) -> Axes:
@@ -129,7 +129,7 @@ def scores(
         pos_label=pos_label,
         prevalence=prevalence,
     )
-    rows = read_rows(y_true, y_score, pos_label=pos_label)
+    rows = read_rows(y_true, y_score, pos_label=pos_label)[0]
     axis = ScoreAxis(rows.scores, point.threshold, scale, ax)
     ax = axes_or_new(ax, (6.4, 4.2))
     Strips(ax, rows, axis).cut(point)

@@ -9,11 +9,12 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from .._core.inputs import read_rows
+from .._core.labels import read_rows
 from .._core.objectives import Objective
 from .._core.point import OperatingPoint
 from .._thresholds.binary import at_threshold, best_threshold
 from .._thresholds.curve import ThresholdCurve, threshold_curve
+from .._types import Label
 from ._canvas import VERMILLION, add_legend, spell_value
 from ._curves import distance_along, draw_precision_recall, draw_roc, draw_value
 from ._decisions import Strips, confusion
@@ -28,7 +29,7 @@ def report(
     *,
     threshold: float | None = None,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     scale: Scale = "auto",
     objective: Objective = "mcc",
     smooth: bool = False,
@@ -67,7 +68,7 @@ def report(
     else:
         point = at_threshold(y_true, y_score, threshold, **measure)
     curve = threshold_curve(y_true, y_score, **measure)
-    rows = read_rows(y_true, y_score, pos_label=pos_label)
+    rows = read_rows(y_true, y_score, pos_label=pos_label)[0]
     axis = ScoreAxis(rows.scores, point.threshold, scale)
 
     figure, axes = pyplot.subplot_mosaic("sssscc;mmrrpp", figsize=(12, 7.4), layout="constrained")
@@ -84,7 +85,7 @@ def animate_roc(
     y_score: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     scale: Scale = "auto",
     objective: Objective = "mcc",
     prevalence: float | None = None,
@@ -109,7 +110,7 @@ def animate_roc(
     )
     axis = ScoreAxis(curve.thresholds, curve.best.threshold, scale)
     figure, (left, right) = pyplot.subplots(1, 2, figsize=(9.6, 4.2), layout="constrained")
-    strips = Strips(left, read_rows(y_true, y_score, pos_label=pos_label), axis)
+    strips = Strips(left, read_rows(y_true, y_score, pos_label=pos_label)[0], axis)
     _, chance, dot = draw_roc(curve, curve.best, right).get_lines()
     dot.set(color=VERMILLION, markersize=10, label="this threshold")
     add_legend(right, [chance, dot], loc="lower right")

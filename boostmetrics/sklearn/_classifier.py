@@ -1,7 +1,9 @@
 """The classifier."""
 
 import copy
-from typing import Any, ClassVar
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,20 +15,20 @@ from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_objec
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.categories import shown
 from .._core.class_inputs import check_class_scores
 from .._core.inputs import check_count, check_n_jobs, require_no_nan
-from .._core.multiclass_point import decide
+from .._core.multiclass_point import Point, decide
 from .._core.objectives import Choice, Objective, read_choice
-from .._core.point import altered, in_mid_gap, labelled
+from .._core.point import in_mid_gap
+from .._core.tables import shown
 from .._core.warnings import warn
-from .._types import Array
+from .._types import Array, Label
 from ._batch import Batch
 from ._columns import column_names, few_plain_rows, in_fitted_order, in_trained_order
 from ._folds import Folds, fit_model
 from ._held_out import HeldOut, fit_weights, make_splits, runs_forward_in_time, splitter_for
 from ._labels import Target, read_labels, read_target
-from ._pipeline import fresh
+from ._pipeline import fresh, with_last_step
 from ._routing import for_estimator, for_splitter, last_step, router_to, routing_of, settle_requests
 from ._scores import (
     Member,
@@ -113,7 +115,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         cv: Any = 5,
         ensemble: bool = True,
         early_stopping_rounds: int | None = 50,
-        pos_label: object = None,
+        pos_label: Label = None,
         n_jobs: int | None = None,
         random_state: Any = None,
         progress: bool = False,
@@ -266,7 +268,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     @point_.setter
     def point_(self, point: Any) -> None:
         classes = np.asarray(getattr(self, "classes_", ())).tolist()
-        labels = list(getattr(point, "labels", ()))
+        labels = list(point.labels) if len(point.labels) > 2 else []
         if classes and labels not in ([classes, [*range(len(classes))]] if classes[2:] else [[]]):
             raise ValueError(
                 f"The point does not fit the classes {shown(classes)}. Tune it on oof_scores_ with "
@@ -359,15 +361,22 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         router_to("fit", router, estimator=routing_of(estimator))
         return router_to("split", router, splitter=get_routing_for_object(self.cv))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_model_label" in vars(self):  # Fitted, in version 1. It keeps its plain mean.
-            label, order = self.__dict__.pop("_model_label"), [0, 1] if self._positive else [1, 0]
-            self._positions = [
-                order if list(model.classes_).index(label) else order[::-1]
-                for model in self.estimators_
-            ]
-            self.__dict__.update(_method=None, _n_trimmed=0, _in_logits=None, _n_columns=())
+    def _baked(self, bake: Callable[[Any, Point], Any]) -> Any:
+        """For a host's `bake`: the one model, baked at `threshold_`, in any pipeline it has."""
+        check_is_fitted(self)
+        if len(self.estimators_) > 1:
+            raise ValueError(
+                f"This classifier predicts from {len(self.estimators_)} models, and only one can "
+                "be baked. Fit it with ensemble=False."
+            )
+        point, model = vars(self)["point_"], self.estimators_[0]
+        if self._positive is None:
+            point = replace(point, thresholds=self.threshold_)
+        elif point.threshold != self.threshold_:
+            point = replace(point, threshold=self.threshold_, safe_threshold=self.threshold_)
+        point = _for_model(point, Target(self.classes_, self._positive), self._positions[0])
+        baked = bake(last_step(model), point)
+        return with_last_step(copy.deepcopy(model), baked) if hasattr(model, "steps") else baked
 
     def __sklearn_clone__(self) -> "ThresholdClassifier":
         shell = copy.copy(self)
@@ -393,14 +402,19 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         }
 
 
-def _as_fitted(point: Any, target: Target, members: list[Member]) -> Any:
+def _as_fitted(point: Any, target: Target, members: list[Member]) -> Point:
+    if target.positive is not None and len(members) > 1:
+        point = in_mid_gap(point)  # New rows get other scores than any one fold's model gave.
+    return _for_model(point, target, members[0].positions)
+
+
+def _for_model(point: Any, target: Target, positions: list[int]) -> Point:
+    """The point in the user's labels. `positions` has the label of each of a model's columns."""
+    classes = target.classes.tolist()
     if target.positive is None:
-        return altered(point, labels=tuple(target.classes.tolist()))
-    if len(members) > 1:  # New rows get other scores than any one fold's model gave.
-        point = in_mid_gap(point)
-    # `attach` compares the label with the classes of a model, which may be codes.
-    model, positions = members[0]
-    return labelled(point, np.asarray(model.classes_)[positions.index(target.positive)])
+        return cast(Point, point._named(classes))
+    point = replace(point, column=positions.index(target.positive))
+    return cast(Point, point._named([classes[position] for position in positions]))
 
 
 def _threshold_of(point: Any) -> Any:

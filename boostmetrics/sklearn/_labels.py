@@ -11,7 +11,7 @@ from .._core.inputs import is_missing, missing_error
 from .._core.objectives import Choice, require_class_choice
 from .._core.warnings import warn
 from .._training.fold import as_columns
-from .._types import Array
+from .._types import Array, Label
 
 _COMMON_SHARE = 0.6  # Below this the classes are about even, and neither is the likelier positive.
 
@@ -50,7 +50,7 @@ class Target(NamedTuple):
         return response if column == 1 else -response
 
 
-def read_target(classes: Array, y: Array, pos_label: object, choice: Choice) -> Target:
+def read_target(classes: Array, y: Array, pos_label: Label, choice: Choice) -> Target:
     if len(classes) == 2:
         return Target(classes, _find_positive(classes, y, pos_label, choice))
     require_class_choice(choice)
@@ -88,7 +88,7 @@ def read_labels(y: Any) -> tuple[Array, Array]:
     return y, classes
 
 
-def _find_positive(classes: Array, y: Array, pos_label: object, choice: Choice) -> int:
+def _find_positive(classes: Array, y: Array, pos_label: Label, choice: Choice) -> int:
     """The index in `classes` of the positive label: by default the last, as in scikit-learn."""
     labels = classes.tolist()
     if pos_label is not None:

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 
 from .._core.inputs import read_column
 from .._core.objectives import Choice, Objective, read_choice
-from .._core.slips import explain
 from .._serving.scores import read_evaluation
 from .._thresholds.doubts import warn_if_one_class
 from .._thresholds.search import tune
+from .._training.slips import explain
+from .._types import Label
 from ._columns import in_trained_order
 from ._labels import read_target
 from ._scores import member_of, scores_of
@@ -22,7 +23,7 @@ _MOST_UNKNOWN = 0.01  # As a share of the rows.
 @explain(lambda *rows, **_: "Add brackets, as in scoring=threshold_scorer()." if rows else None)
 def threshold_scorer(
     *,
-    pos_label: object = None,
+    pos_label: Label = None,
     objective: Objective = "mcc",
     smooth: bool = False,
     prevalence: float | None = None,
@@ -74,7 +75,7 @@ class ThresholdScorer(Versioned):
 
     _FORMAT = "scorer"
 
-    def __init__(self, pos_label: object, options: dict[str, Any]) -> None:
+    def __init__(self, pos_label: Label, options: dict[str, Any]) -> None:
         self.pos_label = pos_label
         self.options = options
 

@@ -63,7 +63,7 @@ def bake(model: Any) -> Any:
     document = model_of(booster)
     learner = document["learner"]
     objective = learner["objective"]["name"]
-    is_binary = len(rule.point._table()) == 2
+    is_binary = len(rule.point.confusion) == 2
     if is_binary and objective not in (_LOGISTIC, _RAW, "reg:logistic"):
         raise no_cut_error(objective, _LOGISTIC)
     gradient_booster = learner["gradient_booster"]

@@ -5,8 +5,8 @@ from typing import Any
 import xgboost as xgb
 from xgboost import collective
 
-from .._core.slips import other_host_error
 from .._training.logger import Logger
+from .._training.slips import other_host_error
 from ._frames import calling_training
 from ._metric import begin_round
 from ._run import FoldsRun, SetsRun, XGBoostRun

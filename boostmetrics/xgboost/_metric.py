@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import xgboost as xgb
 
+from .._core.scores import sample_of
 from .._engine.rows import Rows
-from .._serving.scores import Evaluation, glimpse_of
+from .._serving.scores import Evaluation
 from .._thresholds.tuned import Tuned
 from .._training.cluster import tune_on
 from .._training.metric import MCCCase, Metric, warn_of_training_set
@@ -59,7 +60,7 @@ class ThresholdMetric(Metric):
 
     def _read(self, evaluation: Evaluation, *, allow_empty: bool = False) -> Rows:
         rows = super()._read(_refuse_group_weights(evaluation), allow_empty=allow_empty)
-        seen = glimpse_of(rows.scores)
+        seen = sample_of(rows.scores)
         is_whole = rows.scores.ndim == 1 and np.array_equal(seen, np.floor(seen))
         if is_whole and rows.labels.max(initial=0) > 1 and len(np.unique(rows.labels)) > 2:
             raise softmax_error()

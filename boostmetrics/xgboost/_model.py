@@ -8,6 +8,7 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBClassifier, XGBModel
 
+from .._core.scores import sigmoid
 from .._core.warnings import warn
 from .._serving.record import (
     Memo,
@@ -19,7 +20,6 @@ from .._serving.record import (
     require_fit,
 )
 from .._serving.rule import Rule
-from .._serving.scores import sigmoid
 from .._types import Array
 from ._booster import (
     FINGERPRINT_PRECISION,
@@ -151,7 +151,7 @@ def attach(model: Model, point: Any, *, margin: bool | None = None) -> Model:
     if (
         kind.n_classes > 2
         and kind.objective == "multi:softmax"
-        and not (margin or point._on_margins)
+        and not (margin or point.on_margins)
     ):
         raise softmax_error()
     adds_sigmoid = _adds_a_sigmoid(model, booster)

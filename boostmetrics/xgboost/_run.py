@@ -74,7 +74,7 @@ class XGBoostRun(Run):
 
     def _begin(self, booster: xgb.Booster, first: Reading, rows: xgb.DMatrix | None) -> None:
         self.kind, self.probe = kind_of(booster), probe_rows(booster.num_features())
-        if self.kind.n_classes > len(first.tuned.point._table()):  # The metric got class numbers.
+        if self.kind.n_classes > len(first.tuned.point.confusion):  # The metric got class numbers.
             raise softmax_error()
         self.history.rounds_before = booster.num_boosted_rounds() - 1
         try:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import xgboost as xgb
 
-from .._serving.scores import glimpse_of
+from .._core.scores import sample_of
 from .._training.mailbox import Reading
 from .._training.metric import altered_scores_error
 from ._booster import Kind
@@ -25,7 +25,7 @@ def scale_of(booster: xgb.Booster, reading: Reading, rows: xgb.DMatrix | None, k
         return Scale()
     offset = rows.get_base_margin().size > 0
     for margin in False, True:  # Both predictions come from the booster's cache.
-        if np.array_equal(glimpse_of(booster.predict(rows, output_margin=margin)), reading.glimpse):
+        if np.array_equal(sample_of(booster.predict(rows, output_margin=margin)), reading.glimpse):
             return Scale(margin or kind.objective == "binary:logitraw", offset)
     if reading.source() is rows:
         raise altered_scores_error()

@@ -9,7 +9,7 @@ from checks import counts
 from hosts import TRAIN, VALID, WEIGHTED, XGB, Part, assert_promise, logger, native_loss
 
 from boostmetrics import Cost, best_class_thresholds, best_threshold
-from boostmetrics._core.inputs import read_rows
+from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._training.metric import tune_round
 from boostmetrics._training.stopping import Stopper
@@ -116,7 +116,7 @@ def test_every_choice_keeps_one_machines_round_and_cut(client, valid, ends, choi
     stopper = Stopper(choice.get("smooth", False))
     for at in range(1, model.num_boosted_rounds() + 1):
         scores = XGB.scores(model, valid.x, at)
-        tuned = tune_round(read_rows(valid.y, scores, valid.weights), read_choice(**choice), 1)
+        tuned = tune_round(read_rows(valid.y, scores, valid.weights)[0], read_choice(**choice), 1)
         stopper.add(tuned)
         assert operating_point(model[:at]).to_dict() == tuned.point.to_dict()
         assert logged[at - 1] == pytest.approx(tuned.point.value, abs=1e-6)

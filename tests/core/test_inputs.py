@@ -220,7 +220,7 @@ def test_too_many_rows_are_refused_before_any_allocation(function):
 
 @pytest.mark.parametrize("shape", ["rare", "even"])
 @pytest.mark.parametrize("interleaved", [False, True])
-def test_a_memory_map_is_not_copied(tmp_path, shape, interleaved):
+def test_a_memory_map_is_not_copied(warm, tmp_path, shape, interleaved):
     y, score, _ = shapes.make(shape, 4_000_000, dtype=np.float32)
     table = np.stack([y, score])
     np.save(tmp_path / "table.npy", np.asfortranarray(table) if interleaved else table)

@@ -100,7 +100,6 @@ def test_the_newer_attributes_are_stored_but_change_no_comparison():
     point = best_threshold([0, 1, 0, 1], [1, 3, 4, 5], objective="f1")
     plain = OperatingPoint(3.0, 2, 1, 0, 1)
     assert (point, hash(point), repr(point)) == (plain, hash(plain), repr(plain))
-    assert dataclasses.astuple(point) == (3, 2, 1, 0, 1)
     row = OperatingPoint.from_json(point.to_json()).to_dict()
     assert (row["objective"], row["value"], row["safe_threshold"]) == ("F1", 0.8, 2)
     assert (plain.objective, plain.value, plain.safe_threshold) == ("MCC", plain.mcc, 3)

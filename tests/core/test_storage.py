@@ -101,7 +101,7 @@ def test_damaged_or_newer_records(host, change, message):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 2', '"version": 99', "newer"),
+        ('"version": 3', '"version": 99', "newer"),
         ("}", "", "damaged"),
         ('"tn"', '"nt"', "'tn' is missing"),
         ("0.5", "NaN", "damaged"),

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from workers import on_cluster
 
 from boostmetrics import Cost, FBeta, at_threshold, best_threshold
-from boostmetrics._core.inputs import read_rows
+from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._engine import search, smooth
 from boostmetrics._engine.narrow import narrow
@@ -53,7 +53,7 @@ def assert_same(tuned, expected):
 
 @cases
 def test_every_route_gives_one_cut(route, shape, seed, n_rows, weighting, options):
-    rows = read_rows(*shapes.make(shape, n_rows, seed, weighting=weighting), None)
+    rows = read_rows(*shapes.make(shape, n_rows, seed, weighting=weighting), None)[0]
     choice = read_choice(smooth=True, **options)
     assert_same(tune(rows, choice, 3), tune_on_curve(rows, choice))
     route.assert_ran()
@@ -61,7 +61,7 @@ def test_every_route_gives_one_cut(route, shape, seed, n_rows, weighting, option
 
 @cases
 def test_a_cluster_and_the_whole_curve_give_the_sorted_cut(shape, seed, n_rows, weighting, options):
-    rows = read_rows(*shapes.make(shape, n_rows, seed, weighting=weighting), None)
+    rows = read_rows(*shapes.make(shape, n_rows, seed, weighting=weighting), None)[0]
     choice = read_choice(smooth=True, **options)
     expected = tune(rows, choice, 1)
     assert_same(tune_on_curve(rows, choice), expected)
@@ -72,7 +72,7 @@ def test_a_cluster_and_the_whole_curve_give_the_sorted_cut(shape, seed, n_rows, 
 
 @pytest.mark.parametrize("options", CHOICES, ids=str)
 def test_the_groups_that_pruning_drops_change_nothing(options):
-    rows = read_rows(*shapes.normal(np.random.default_rng(0), 250_000, 0.02), None, None)
+    rows = read_rows(*shapes.normal(np.random.default_rng(0), 250_000, 0.02), None, None)[0]
     goal = read_choice(**options).goal
     reach = smooth.reach_for(class_sizes(rows, None))
     routes = narrow(rows, goal, reach, 1), SortedRows(rows)
@@ -87,11 +87,11 @@ def test_the_groups_that_pruning_drops_change_nothing(options):
 def test_order_and_scale_change_nothing(shape, seed, n_rows, weighting, options):
     y, scores, weights = shapes.make(shape, n_rows, seed, weighting=weighting)
     choice = read_choice(smooth=True, **options)
-    expected = tune(read_rows(y, scores, weights, None), choice, 1)
+    expected = tune(read_rows(y, scores, weights, None)[0], choice, 1)
     order = np.random.default_rng(seed).permutation(len(y))
     for scale in 1e-30, 0.1, 3e40:
         scaled = (np.ones(len(y)) if weights is None else weights) * scale
-        tuned = tune(read_rows(y[order], scores[order], scaled[order], None), choice, 1)
+        tuned = tune(read_rows(y[order], scores[order], scaled[order], None)[0], choice, 1)
         assert_same(tuned, expected)
 
 
@@ -100,7 +100,7 @@ def test_order_and_scale_change_nothing(shape, seed, n_rows, weighting, options)
 @pytest.mark.filterwarnings("ignore:y_true has only one class")
 def test_the_cut_is_real_and_meets_the_limits(shape, seed, n_rows, weighting, options):
     y, scores, _ = shapes.make(shape, n_rows, seed)
-    rows = read_rows(y, scores, None, None)
+    rows = read_rows(y, scores, None, None)[0]
     exact, tuned = (tune(rows, read_choice(smooth=s, **options), 1) for s in (False, True))
     assert tuned.met_limits == exact.met_limits
     point = tuned.point

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import ndtr
 
 from boostmetrics import Cost, at_threshold, best_threshold, mcc
-from boostmetrics._core.inputs import read_rows
+from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._thresholds.search import tune
 
@@ -77,7 +77,7 @@ def test_the_cut_and_the_merit_are_those_of_the_slow_version(objective, seed):
         y, scores, np.ones(len(y)) if weights is None else weights, FORMULAS[objective], budget
     )
     choice = read_choice(objective, smooth=True, max_flagged=budget)
-    tuned = tune(read_rows(y, scores, weights, None), choice, 1)
+    tuned = tune(read_rows(y, scores, weights, None)[0], choice, 1)
     assert tuned.point.threshold == threshold
     if not (budget and objective == "mcc"):  # There, cuts without a positive MCC are out too.
         assert tuned.merit == pytest.approx(merit, abs=1e-7)
@@ -134,7 +134,7 @@ def test_few_distinct_scores_earn_no_merit_for_a_broad_peak():
     y, scores = sample(0, 100, 2000, 2)
     coarse = (scores >= best_threshold(y, scores).threshold).astype(float)
     choice = read_choice(smooth=True)
-    fine, flat = (tune(read_rows(y, s, None, None), choice, 1) for s in (scores, coarse))
+    fine, flat = (tune(read_rows(y, s, None, None)[0], choice, 1) for s in (scores, coarse))
     assert flat.point.value >= fine.point.value
     assert flat.merit < fine.merit
 

@@ -3,6 +3,7 @@
 import functools
 import math
 import pickle
+from dataclasses import replace
 
 import catboost as cb
 import lightgbm as lgb
@@ -15,7 +16,6 @@ from checks import run_python
 from hosts import LGB, TRAIN, VALID, XGB, fit, logger, logistic_loss, native_loss
 
 from boostmetrics import OperatingPoint, best_threshold
-from boostmetrics._core.point import altered
 
 # Few values, so that many rows tie with the threshold, and all of them exact in float32.
 COARSE_TRAIN, COARSE = (p._replace(x=p.x.round().astype(np.float32)) for p in (TRAIN, VALID))
@@ -271,7 +271,7 @@ def test_thresholds_with_little_or_no_room(host, make):
         return host.ours.bake(host.ours.attach(model, other))
 
     def with_gap(gap):
-        return altered(point, safe_threshold=point.threshold * (1 - gap))
+        return replace(point, safe_threshold=point.threshold * (1 - gap))
 
     with pytest.warns(UserWarning, match="knows no gap"):
         np.testing.assert_array_equal(bake_at(with_gap(0)).predict(COARSE.x), ours)

@@ -8,7 +8,7 @@ from sklearn.metrics import brier_score_loss
 from workers import on_cluster
 
 from boostmetrics import OperatingPoint
-from boostmetrics._core.inputs import read_rows
+from boostmetrics._core.labels import read_rows
 from boostmetrics._thresholds.tuned import Tuned
 from boostmetrics._training.brier import Loss, relative_loss
 from boostmetrics._training.stopping import Stopper
@@ -71,8 +71,8 @@ def test_the_loss_is_the_brier_score_after_matching_the_mean(weights, monkeypatc
     expected = pytest.approx(
         brier_score_loss(y, odds / (1 + odds), sample_weight=weights) / plain, 1e-5
     )
-    assert relative_loss(read_rows(y, scores, weights)) == (expected, False)
-    rows, parts = read_rows(y, margins, weights), [np.s_[:0], np.s_[:300], np.s_[300:]]
+    assert relative_loss(read_rows(y, scores, weights)[0]) == (expected, False)
+    rows, parts = read_rows(y, margins, weights)[0], [np.s_[:0], np.s_[:300], np.s_[300:]]
     found, _ = on_cluster(3, lambda own: relative_loss(rows.take(parts[own.rank]), own.combine))
     assert found == [(expected, True)] * 3
 
