@@ -1,8 +1,8 @@
 """Counting the decisions of several classes: at every tilt in one pass, and exactly at one.
 
-At the tilt t, a class's threshold is its share to the power t. Its log-ratio for a row is then a
-straight line in t, so it wins the row on one interval of tilts. The first pass counts, for each
-class, how many rows have each interval.
+At the tilt t, a class's threshold is its base times its share to the power t. Its log-ratio for a
+row is then a straight line in t, so it wins the row on one interval of tilts. The first pass
+counts, for each class, how many rows have each interval.
 """
 
 import math
@@ -18,28 +18,29 @@ from .rows import Rows, ready
 from .sums import new_counters, tally, totals
 from .threads import count_threads, map_in_threads
 
-_STEPS_PER_TILT, ARGMAX = 10, 10  # The latter is the place of the tilt 0.
-TILTS = (np.arange(31) - ARGMAX) / _STEPS_PER_TILT
+_STEPS_PER_TILT, LEVEL = 10, 10  # The latter is the place of the tilt 0.
+TILTS = (np.arange(31) - LEVEL) / _STEPS_PER_TILT
 _ENDS = 32  # An interval starts and stops at one of these: before a tilt, or after the last.
 # If a row's highest score is in this range, float32 holds all of its scores that can ever win.
 _SAFE = 1e-10, 1e30
 _ROOT_OF_HALF, _LOG_OF_TWO = 0x3F3504F3, math.log(2)  # The former as the bits of a float32.
 
 
-def count_tilts(rows: Rows, shares: Array, n_jobs: int | None) -> Array:
+def count_tilts(rows: Rows, shares: Array, bases: Array, n_jobs: int | None) -> Array:
     """The weight that each class wins, wrongly and rightly, at each tilt: (2, tilts, classes).
 
     This works in float32, so a row within about 1e-6 of a tie may be counted for either class.
     """
     n_classes, order = len(shares), np.argsort(-shares, kind="stable")
     rarities = -np.log(shares[order]) / _STEPS_PER_TILT
+    log_bases = np.log(bases).astype(np.float32)
 
     def slots_of(scores: Array, labels: Array) -> Array:
         logs = _in_float32(scores)
         _take_logs(logs.reshape(-1))
         starts, stops = np.zeros_like(logs), np.full_like(logs, _ENDS - 1)
         slots = np.empty(logs.shape, np.uint32)
-        _find_intervals(logs, labels, order, rarities, starts, stops, slots)
+        _find_intervals(logs, labels, order, rarities, log_bases, starts, stops, slots)
         return slots
 
     counts = _count(rows, slots_of, n_classes * 2 * _ENDS * _ENDS, n_jobs)
@@ -84,6 +85,7 @@ def _find_intervals(
     labels: Array,
     order: Array,
     rarities: Array,
+    log_bases: Array,
     starts: Array,
     stops: Array,
     slots: Array,
@@ -96,9 +98,10 @@ def _find_intervals(
             rare, gap = order[second], rarities[second] - rarities[first]
             # The nudge gives a tie to the first column. With equal shares, no tilt matters.
             nudge = (1e-4 if gap > 0 else 1e3) * (1 if common < rare else -1)
-            slope, offset = single(1 / gap if gap > 0 else 1e30), single(ARGMAX + nudge)
+            slope, offset = single(1 / gap if gap > 0 else 1e30), single(LEVEL + nudge)
+            handicap = log_bases[common] - log_bases[rare]
             for row in range(len(labels)):
-                crossing = (logs[common, row] - logs[rare, row]) * slope + offset
+                crossing = (logs[common, row] - logs[rare, row] - handicap) * slope + offset
                 # With these in variables, LLVM needs fewer masked writes, which can be slow.
                 stop, start = stops[common, row], starts[rare, row]
                 stop = crossing if crossing < stop else stop
@@ -143,22 +146,40 @@ def class_weights(rows: Rows) -> Array:
     return totals(counters)
 
 
+def sum_probabilities(rows: Rows, n_jobs: int | None) -> Array:
+    """For the rows of each class, the weighted sum of each column. A row's scores sum to 1."""
+    n_classes = rows.scores.shape[1]
+
+    def sum_part(pieces: Iterator[Rows]) -> Array:
+        sums = np.zeros((n_classes, n_classes))
+        for scores, labels, weights in pieces:
+            weights = np.ones(len(labels)) if weights is None else weights.astype(np.float64)
+            _add_probabilities(ready(scores), labels.astype(np.int32), weights, sums)
+        return sums
+
+    return _sum_over_threads(rows, sum_part, n_jobs)
+
+
+@kernel(n_outputs=1)
+def _add_probabilities(scores: Array, labels: Array, weights: Array, sums: Array) -> None:
+    for row in range(len(labels)):
+        total, label = 0.0, np.uint32(labels[row])
+        for column in range(len(sums)):
+            total += scores[row, column]
+        scale = weights[row] / total
+        if scale < np.inf:  # A row of zeros tells nothing.
+            for column in range(len(sums)):
+                sums[label, column] += scores[row, column] * scale
+
+
 def _count(
     rows: Rows, slots_of: Callable[[Array, Array], Array], n_slots: int, n_jobs: int | None
 ) -> Array:
     """`slots_of` takes a piece's scores and labels."""
-    n_rows, n_classes = rows.scores.shape
-    size = max(constants.SCORES_PER_PIECE // n_classes, constants.MIN_CLASS_PIECE)
-    n_threads = count_threads(n_jobs, n_rows * n_classes // constants.ROWS_PER_THREAD)
 
-    def pieces(thread: int) -> Iterator[Rows]:
-        return (
-            rows.take(slice(at, at + size)) for at in range(thread * size, n_rows, n_threads * size)
-        )
-
-    def count_part(thread: int) -> Array:
+    def count_part(pieces: Iterator[Rows]) -> Array:
         counters = new_counters(n_slots, rows.weights)
-        for scores, labels, weights in pieces(thread):
+        for scores, labels, weights in pieces:
             slots = slots_of(scores, labels.astype(np.int32)).ravel()
             repeated = (
                 None if weights is None else np.tile(ready(weights), len(slots) // len(labels))
@@ -166,4 +187,19 @@ def _count(
             tally(slots, repeated, False, counters)
         return totals(counters)
 
-    return reduce(np.add, map_in_threads(count_part, range(n_threads), n_threads))
+    return _sum_over_threads(rows, count_part, n_jobs)
+
+
+def _sum_over_threads(
+    rows: Rows, sum_part: Callable[[Iterator[Rows]], Array], n_jobs: int | None
+) -> Array:
+    """Each thread gets its share of the rows in pieces that fit the cache."""
+    n_rows, n_classes = rows.scores.shape
+    size = max(constants.SCORES_PER_PIECE // n_classes, constants.MIN_CLASS_PIECE)
+    n_threads = count_threads(n_jobs, n_rows * n_classes // constants.ROWS_PER_THREAD)
+
+    def work(thread: int) -> Array:
+        starts = range(thread * size, n_rows, n_threads * size)
+        return sum_part(rows.take(slice(at, at + size)) for at in starts)
+
+    return reduce(np.add, map_in_threads(work, range(n_threads), n_threads))

@@ -1,5 +1,6 @@
 """Tuning the thresholds of several classes: one tilt, from the argmax towards the rare classes.
 
+If the model was trained on other class shares than these rows have, that shift is undone first.
 One number for all classes does better on new data than one for each, because a rare class has too
 few rows to place its own threshold. docs/evidence.md has the comparison.
 """
@@ -13,7 +14,7 @@ from .._core.inputs import check_total_weight
 from .._core.multiclass_point import MulticlassPoint
 from .._core.objectives import Choice, require_class_choice
 from .._engine.rows import Combine, Rows
-from .._engine.tilts import ARGMAX, TILTS, class_weights, count_table, count_tilts
+from .._engine.tilts import LEVEL, TILTS, class_weights, count_table, count_tilts, sum_probabilities
 from .._types import Array
 from .tuned import Tuned
 
@@ -23,6 +24,10 @@ _TOLERANCE = 1e-9  # Values this close count as equal, so that rounding decides 
 # by the number of rows outside the largest class to the power 2/3.
 _REACH = 4.0
 _MERIT_TILTS = 5
+# Of all weight, this share is spread evenly over the pairs of classes. It keeps a class that is
+# hardly ever mistaken from getting its shift from a few tiny probabilities.
+_EVEN_FLOW = 0.002
+_LEAST_SHIFT = 0.25  # In logs. Smaller shifts are mostly noise, and undoing them gains nothing.
 
 
 def tune_classes(
@@ -41,28 +46,54 @@ def tune_classes(
     # without rows counts as an average one, which no tilt favours much.
     shares = np.where(true > 0, true / true.sum(), 1 / len(true)).clip(min=_LEAST_SHARE)
     shares = shares.astype(np.float32).astype(np.float64)
+    shifts = _prior_shifts(merged(sum_probabilities(rows, n_jobs)), true)
 
-    def point_at(index: int) -> MulticlassPoint:
-        thresholds = shares ** TILTS[index]
-        thresholds /= thresholds.sum()
+    def point_at(thresholds: Array) -> MulticlassPoint:
+        thresholds = thresholds / thresholds.sum()
         table = merged(count_table(rows, thresholds, n_jobs))
         value = float(Totals.of(table).value(choice.formula))
         table = table.astype(np.int64) if rows.weights is None else table
         return MulticlassPoint(tuple(range(len(true))), thresholds, table, choice.name, value)
 
-    wrong, right = merged(count_tilts(rows, shares, n_jobs))
+    wrong, right = merged(count_tilts(rows, shares, shifts, n_jobs))
     values = Totals(right, true, wrong + right).value(choice.formula)
-    # Of equal tilts, the one nearest to the argmax wins.
+    # Of equal tilts, the one nearest to 0 wins.
     equal = (values >= values.max() - _TOLERANCE).nonzero()[0]
-    best = int(equal[abs(equal - ARGMAX).argmin()])
+    best = int(equal[abs(equal - LEVEL).argmin()])
     if choice.smooth:
         n_rare = float(merged(_n_outside(rows, int(shares.argmax())))[0])
         merit = float(np.sort(values)[-_MERIT_TILTS:].mean())
-        return Tuned(point_at(_smoothed(values, best, n_rare)), merit, True)
-    point = point_at(best)
-    if best != ARGMAX and point.value < values[best] - _TOLERANCE:  # Some rows lie on a tie.
-        point = max(point_at(ARGMAX), point, key=lambda each: each.value)
+        tilt = TILTS[_smoothed(values, best, n_rare)]
+        return Tuned(point_at(shifts * shares**tilt), merit, True)
+    point = point_at(shifts * shares ** TILTS[best])
+    # After a shift no tilt is the argmax. And rows on a tie may have been counted wrongly.
+    if (shifts != 1).any() or point.value < values[best] - _TOLERANCE:
+        argmax = point_at(np.ones(len(true)))
+        point = point if point.value > argmax.value + _TOLERANCE else argmax
     return Tuned(point, point.value, True)
+
+
+def _prior_shifts(sums: Array, true: Array) -> Array:
+    """Each class's share in the training over its share in these rows, up to a common factor.
+
+    `sums[j, k]` is the probability that the rows of class j give to class k: a flow from j to k.
+    On rows with the training's shares, a calibrated model gives each class as much probability as
+    it has rows, so as much flows into each class as out of it. The shifts are the weights of the
+    classes that restore this balance, which is one linear equation for each class.
+    """
+    shifts, present = np.ones(len(true)), np.flatnonzero(true)
+    if len(present) < 2:
+        return shifts
+    flows = sums[np.ix_(present, present)] / true.sum() + _EVEN_FLOW / len(present) ** 2
+    np.fill_diagonal(flows, 0)
+    inflows, outflows = flows.sum(axis=0), flows.sum(axis=1)
+    # Any one balance follows from the others. Adding 1 to each asks for a sum of 1 as well.
+    logs = np.log(np.linalg.solve(flows.T - np.diag(outflows) + 1, np.ones(len(present))))
+    evidence = inflows * outflows / (inflows + outflows)
+    logs -= np.average(logs, weights=evidence)
+    if np.average(logs**2, weights=evidence) > _LEAST_SHIFT**2:
+        shifts[present] = np.exp(logs.round(3))  # So that no sum's last digits reach a threshold.
+    return shifts
 
 
 def _n_outside(rows: Rows, largest: int) -> Array:

@@ -71,6 +71,39 @@ def test_the_counts_are_exact_and_the_value_is_scikit_learns(sample, objective, 
     assert smooth or point.value >= measure(scores.argmax(axis=1)) - 1e-7
 
 
+def prior_shifts(y, scores, weights):
+    """Reweigh the classes, again and again, until each gets as much probability as it gives."""
+    members = np.eye(scores.shape[1])[y].T * (1 if weights is None else weights)
+    shifts, present = np.ones(len(members)), members.any(axis=1)
+    flows = (members @ scores / members.sum())[present][:, present] + 0.002 / present.sum() ** 2
+    np.fill_diagonal(flows, 0)
+    for _ in range(500):
+        shifts[present] = (shifts[present] + shifts[present] @ flows / flows.sum(axis=1)) / 2
+    evidence = 1 / (1 / flows.sum(axis=0) + 1 / flows.sum(axis=1))
+    logs = np.log(shifts[present]) - np.average(np.log(shifts[present]), weights=evidence)
+    shifts[present] = np.exp(logs) if np.average(logs**2, weights=evidence) > 0.25**2 else 1
+    return shifts
+
+
+@pytest.mark.parametrize("smooth", [False, True])
+@pytest.mark.parametrize("by_weights", [False, True])
+@pytest.mark.parametrize(
+    ("trained", "tuned"),
+    [([85, 12, 3], [1, 1, 1]), ([1, 1, 1], [85, 12, 3]), ([70, 5, 25], [10, 60, 30])],
+)
+def test_the_class_shares_may_differ_from_the_trainings(trained, tuned, by_weights, smooth):
+    rng, tuned = np.random.default_rng(0), np.array(tuned) / sum(tuned)
+    y = rng.choice(3, 20_000, p=None if by_weights else tuned)
+    likelihoods = np.exp(rng.normal(size=(len(y), 3)) + np.eye(3)[y])
+    options = {"sample_weight": tuned[y] if by_weights else None, "smooth": smooth}
+    for objective in "balanced_accuracy", "mcc":
+        shifted, matched = (
+            best_class_thresholds(y, likelihoods * shares, objective=objective, **options)
+            for shares in (trained, tuned)
+        )
+        assert shifted.value == pytest.approx(matched.value, abs=0.005)
+
+
 @few_rows
 @pytest.mark.parametrize("objective", MEASURES, ids=str)
 @pytest.mark.parametrize(
@@ -79,9 +112,10 @@ def test_the_counts_are_exact_and_the_value_is_scikit_learns(sample, objective, 
 def test_no_tilt_is_better(objective, seed, n_classes, weighted):
     y, scores, weights = make(seed, 200, n_classes, weighted=weighted)
     options = {"labels": range(n_classes), "sample_weight": weights, "objective": objective}
+    shifts = prior_shifts(y, scores, weights)
     best = max(
         MEASURES[objective](y, oracle.class_decisions(scores, each), sample_weight=weights)
-        for each in oracle.tilted_thresholds(y, n_classes, weights)
+        for each in [*(shifts * oracle.tilted_thresholds(y, n_classes, weights)), [1] * n_classes]
     )
     assert best_class_thresholds(y, scores, **options).value == pytest.approx(best)
 
@@ -124,9 +158,10 @@ def test_every_tilt_is_counted_whatever_each_rows_scale(exponent):
     rng, shares = np.random.default_rng(1), np.array([1e-9, 0.6, 0.4 - 1e-4, 1e-4])
     scores = SCORES**8 * (rng.random(SCORES.shape) < 0.7)
     scores *= 10 ** rng.uniform(-exponent, exponent, (len(Y), 1))
-    wrong, right = tilts.count_tilts(Rows(scores, Y, None), shares, 1)
+    bases = np.array([0.3, 1, 40, 1])
+    wrong, right = tilts.count_tilts(Rows(scores, Y, None), shares, bases, 1)
     for index, tilt in enumerate(tilts.TILTS):
-        decided = oracle.class_decisions(scores, shares**tilt)
+        decided = oracle.class_decisions(scores, bases * shares**tilt)
         table = np.array(oracle.table(Y, decided, range(4), None))
         assert right[index].tolist() == table.diagonal().tolist()
         assert (wrong + right)[index].tolist() == table.sum(axis=0).tolist()
@@ -194,15 +229,6 @@ def test_best_threshold_points_here():
     for y, scores in (Y, SCORES[:, 0]), (Y > 0, SCORES):
         with pytest.raises(ValueError, match="best_class_thresholds"):
             best_threshold(y, scores)
-
-
-@pytest.mark.parametrize("order", [[1, 0, 2], [1, 2, 0]])
-def test_columns_in_another_order_warn(order):
-    y = np.arange(900) % 3
-    with pytest.warns(UserWarning, match="not to match the labels"):
-        best_class_thresholds(
-            y, (np.eye(3)[y] + np.random.default_rng(0).random((900, 3)) * 1.5)[:, order]
-        )
 
 
 def test_the_point_is_frozen_stored_exactly_and_printed():
