@@ -80,7 +80,7 @@ def best_threshold(
     Warns
     -----
     ThresholdWarning
-        If `y_true` has one class, or the scores are clearly reversed.
+        If `y_true` has one class, or the scores are constant, clearly reversed, or decisions.
 
     Examples
     --------

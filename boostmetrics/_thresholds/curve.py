@@ -19,7 +19,7 @@ from .._engine.sorted_rows import SortedRows
 from .._types import Array, Label
 from .amounts import priced
 from .on_curve import value_goal
-from .search import checked, tune, unranked
+from .search import checked, tune
 from .tuned import tuned_from
 
 if TYPE_CHECKING:
@@ -177,14 +177,13 @@ def threshold_curve(
         tuned = tune(rows, choice, None)
     else:
         tuned = tuned_from(conclude(ordered, choice.goal, None), rows, choice)
-    best = checked(rows, labels, choice, tuned)
+    best = checked(rows, originals, labels, choice, tuned)
     thresholds, tp, fp, fn, tn = cuts = ordered.every_cut()
     if prevalence is not None:
         ratio = choice.goal.negatives_ratio(ordered.pos, ordered.neg)
         tp, fp, fn, tn = tp * 1.0, fp * ratio, fn * 1.0, tn * ratio
     if originals is not None:
         thresholds = originals[thresholds.astype(np.intp)]
-        best = unranked(best, originals)
     curve = ThresholdCurve(thresholds, tp, fp, fn, tn, best)
     if choice.name != "MCC":
         if choice.has_amounts:

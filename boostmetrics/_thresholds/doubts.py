@@ -1,25 +1,30 @@
-"""Saying so when an answer is useless."""
+"""Saying so when an answer is useless, or its input cannot be meant.
 
-import math
+Each check looks at the point first, and at the rows only if the point leaves room for the fault.
+"""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .._core.figures import Totals
 from .._core.multiclass_point import MulticlassPoint, Point
 from .._core.point import OperatingPoint
+from .._core.scores import sample_of
 from .._core.warnings import warn
 from .._engine.rows import Rows
 from .._types import Array
+from .misorder import mismatch, reversal
 
-# Scores count as reversed if their AUC is below this, and this many standard errors below 0.5.
-# Scores that know nothing pass the second test about once in 30,000 times.
-_REVERSED_AUC, _REVERSED_SIGMAS = 0.45, 4.0
-_SAMPLE = 2000  # Rows of each class. They tell an AUC to about 0.01.
 _SYMMETRIC = "MCC", "balanced_accuracy"
 
 CONSTANT = (
     "The model's scores are constant: it has learnt nothing, and no threshold is of use. Check "
     "that the features vary, and that parameters such as a leaf's least size allow a split."
+)
+_DECISIONS = (
+    "The scores look like decisions, as predict gives them, so no threshold is left to choose. "
+    "Pass the result of predict_proba or decision_function. If you did, the model is sure of every "
+    "row, as a tree with pure leaves is: give it larger leaves."
 )
 
 
@@ -42,18 +47,12 @@ def warn_if_one_class(point: Point) -> None:
 
 def doubt_about(point: Point, rows: Rows | None = None) -> str | None:
     """Why a model with this point, and these scores if they are at hand, is of no use."""
-    if has_one_class(point) or (isinstance(point, OperatingPoint) and _is_useful(point)):
+    if has_one_class(point) or _is_useful(point):
         return None
-    decides_alike = np.count_nonzero(point.confusion.any(axis=0)) < 2
-    if rows and decides_alike and is_constant(rows.scores):
-        return CONSTANT
-    if isinstance(point, MulticlassPoint):
-        doubt = mismatch(point)
-    else:
-        doubt = rows and reversal(rows, point)
     # Other objectives may rightly flag every row, as a cost does if misses are dear enough.
-    if doubt or not (decides_alike and point.objective in _SYMMETRIC):
-        return doubt or None
+    doubt = doubt_about_scores(point, rows)
+    if doubt or not (_decides_alike(point) and point.objective in _SYMMETRIC):
+        return doubt
     if isinstance(point, OperatingPoint) and not point.flagged:
         return None
     what = (
@@ -67,80 +66,58 @@ def doubt_about(point: Point, rows: Rows | None = None) -> str | None:
     )
 
 
+def doubt_about_input(point: Point, rows: Rows) -> str | None:
+    """For scores that the user passed, which may not be scores at all."""
+    return _DECISIONS if _are_decisions(point, rows) else doubt_about_scores(point, rows)
+
+
+def doubt_about_scores(point: Point, rows: Rows | None) -> str | None:
+    """Whether they are constant, or in another order than the labels. Weak ones are neither."""
+    if has_one_class(point) or _is_useful(point):
+        return None
+    if rows and _decides_alike(point) and _holds_throughout(is_constant, rows):
+        return CONSTANT
+    if isinstance(point, MulticlassPoint):
+        return mismatch(point.confusion, rows)
+    return reversal(rows, point) if rows else None
+
+
 def is_constant(scores: Array) -> bool:
-    return bool(np.all(scores[0] == scores[-1]) and (scores == scores[0]).all())
+    return bool((scores == scores[:1]).all())
 
 
-def mismatch(point: MulticlassPoint) -> str | None:
-    """Whether some classes are taken for each other far more often than chance would have it."""
-    table = point.confusion
-    if table.dtype.kind != "i":  # Weights do not tell how sure the counts are.
-        return None
-    right, counts = table.diagonal()[:, None] + 0.5, table + 0.5
-    swapped = np.log(counts * counts.T / (right * right.T))
-    error = np.sqrt(1 / counts + 1 / counts.T + 1 / right + 1 / right.T)
-    is_worse_than_chance = Totals.of(table).mcc() * math.sqrt(table.sum()) < -_REVERSED_SIGMAS
-    if not (is_worse_than_chance or (swapped > (_REVERSED_SIGMAS + 1) * error).any()):
-        return None
-    return (
-        "The columns of the scores seem not to match the labels: some classes are taken for each "
-        "other more often than by chance. Check that the labels are in the order of the model's "
-        "classes_, and coded as in training."
-    )
+def _is_useful(point: Point) -> bool:
+    """Clearly so. With several classes, a useful point may still have two of them swapped."""
+    return isinstance(point, OperatingPoint) and (point.recall - point.fpr > 0.1 or point.mcc > 0.3)
 
 
-def _is_useful(point: OperatingPoint) -> bool:
-    """Clearly so, which saves a look at the rows."""
-    return point.recall - point.fpr > 0.1 or point.mcc > 0.3
+def _decides_alike(point: Point) -> bool:
+    if isinstance(point, OperatingPoint):
+        return point.tp + point.fp == 0 or point.fn + point.tn == 0
+    return int(point.confusion.any(axis=0).sum()) < 2
 
 
-def reversal(rows: Rows, point: OperatingPoint) -> str | None:
-    if _is_useful(point) or has_one_class(point):
-        return None
-    auc, error = _auc(rows, point) if rows.weights is None else _weighted_auc(rows, rows.weights)
-    if auc >= min(_REVERSED_AUC, 0.5 - _REVERSED_SIGMAS * error):
-        return None
-    return (
-        f"The scores look reversed: positive rows score lower than negative ones (AUC {auc:.2f}), "
-        "so no threshold is of use. Check pos_label, or pass the other column of predict_proba. "
-        "If a low score means positive, negate the scores."
-    )
+def _are_decisions(point: Point, rows: Rows) -> bool:
+    """Whether the scores are all flags, or all labels. Perfect decisions lose nothing by that."""
+    spellings: list[Sequence[float]] = [(0, 1)]
+    if isinstance(point, OperatingPoint):
+        if float(point.threshold) % 1 > 0:
+            return False
+        labels = [label for label in point.labels if isinstance(label, int | float)]
+        spellings += [(-1, 1), labels] if len(labels) == 2 else [(-1, 1)]
+
+    def have_one_spelling(scores: Array) -> bool:
+        return any(((scores == low) | (scores == high)).all() for low, high in spellings)
+
+    if not _holds_throughout(have_one_spelling, rows) or has_one_class(point):
+        return False
+    is_perfect = np.count_nonzero(point.confusion) == np.count_nonzero(point.confusion.diagonal())
+    return not (is_perfect or _holds_throughout(is_constant, rows))
 
 
-def _auc(rows: Rows, point: OperatingPoint) -> tuple[float, float]:
-    """The AUC of a sample, and its standard error if the scores know nothing."""
-    n_pos = int(point.tp + point.fn)
-    positives, negatives = (
-        np.sort(rows.scores[_sample(rows.labels, label, size)])
-        for label, size in ((True, n_pos), (False, len(rows.scores) - n_pos))
-    )
-    beaten = negatives.searchsorted(positives) + negatives.searchsorted(positives, "right")
-    auc = int(beaten.sum()) / (2 * len(positives) * len(negatives))
-    return auc, math.sqrt((1 / len(positives) + 1 / len(negatives)) / 12)
-
-
-def _weighted_auc(rows: Rows, weights: Array) -> tuple[float, float]:
-    def sample(members: Array) -> tuple[Array, Array]:
-        chosen = _sample(members, True, int(np.count_nonzero(members)))
-        chosen = chosen[np.argsort(rows.scores[chosen])]
-        own = weights[chosen].astype(np.float64)
-        own /= own.max()
-        return rows.scores[chosen], own / own.sum()
-
-    is_positive, counts = rows.labels > 0, weights > 0
-    with np.errstate(under="ignore"):
-        positives, pos_shares = sample(is_positive & counts)
-        negatives, neg_shares = sample(counts & ~is_positive)
-        below = np.append(0, neg_shares.cumsum())
-        beaten = below[negatives.searchsorted(positives)]
-        auc = pos_shares @ (beaten + below[negatives.searchsorted(positives, "right")]) / 2
-        return auc, math.sqrt((pos_shares @ pos_shares + neg_shares @ neg_shares) / 12)
-
-
-def _sample(labels: Array, is_positive: bool, size: int) -> Array:
-    """The positions of evenly spaced rows of one class, which has `size` rows."""
-    step = size // _SAMPLE + 1
-    chosen = ((labels[::step] > 0) == is_positive).nonzero()[0] * step
-    if step > 1 and len(chosen) < _SAMPLE // 4:  # The rows repeat in time with the step.
-        return np.flatnonzero((labels > 0) == is_positive)[::step]
-    return np.asarray(chosen)
+def _holds_throughout(test: Callable[[Array], bool], rows: Rows) -> bool:
+    """For the scores of the rows that count. A few rows mostly disprove it, which saves a pass."""
+    scores, _, weights = rows
+    if weights is None:
+        return test(sample_of(scores)) and test(scores)
+    return test(sample_of(scores)[sample_of(weights) > 0]) and test(scores[weights > 0])

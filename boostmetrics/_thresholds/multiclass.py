@@ -8,7 +8,7 @@ from .._core.multiclass_point import MulticlassPoint
 from .._core.objectives import Objective, read_class_choice
 from .._core.warnings import warn
 from .class_search import tune_classes
-from .doubts import mismatch, warn_if_one_class
+from .doubts import doubt_about_input, warn_if_one_class
 
 
 def best_class_thresholds(
@@ -24,7 +24,9 @@ def best_class_thresholds(
     """A threshold for each class, with the highest MCC or the best value of another objective.
 
     Each threshold is in proportion to its class's share of the rows, to a common power. The search
-    tries the powers from -1 to 2 in steps of 0.1. The power 0 gives the usual argmax.
+    tries the powers from -1 to 2 in steps of 0.1. If the scores show that the model was trained
+    on other class shares, as with class weights or tuning rows of equal classes, each threshold is
+    also multiplied by its class's share in the training over its share here.
 
     Parameters
     ----------
@@ -48,6 +50,12 @@ def best_class_thresholds(
     MulticlassPoint
         Its counts are exact. Without `smooth`, its value is never below the argmax's.
 
+    Warns
+    -----
+    ThresholdWarning
+        If `y_true` has one class, or the scores are constant, are only 0 and 1, or clearly have
+        their columns in another order than the labels.
+
     Examples
     --------
     >>> y_true = ["ok"] * 4 + ["scratch", "scratch", "crack"]
@@ -61,5 +69,5 @@ def best_class_thresholds(
     rows, names = read_class_rows(y_true, y_score, sample_weight, labels)
     point: MulticlassPoint = tune_classes(rows, choice, n_jobs).point._named(names)
     warn_if_one_class(point)
-    warn(mismatch(point))
+    warn(doubt_about_input(point, rows))
     return point

@@ -16,7 +16,7 @@ from .._types import Array
 from .amounts import priced, try_cheapest
 from .class_search import tune_classes
 from .confidence import tune_with_confidence
-from .doubts import reversal, warn_if_one_class
+from .doubts import doubt_about_input, warn_if_one_class
 from .on_curve import tune_on_curve
 from .tuned import Tuned, count_at, point_of, tuned_from
 from .unreachable import unreachable_error
@@ -31,22 +31,26 @@ def require_point(
     groups: Array | None = None,
 ) -> OperatingPoint:
     """Like `tune`, but exact for wide integers. It raises or warns if the point is of no use."""
-    rows, originals = rank_wide_integers(rows)
+    ranked, originals = rank_wide_integers(rows)
     if confidence is None:
-        tuned = tune(rows, choice, n_jobs)
+        tuned = tune(ranked, choice, n_jobs)
     else:
-        tuned = tune_with_confidence(rows, choice, confidence, groups)
-    point = checked(rows, labels, choice, tuned)
-    return point if originals is None else unranked(point, originals)
+        tuned = tune_with_confidence(ranked, choice, confidence, groups)
+    return checked(ranked, originals, labels, choice, tuned)
 
 
-def checked(rows: Rows, labels: Pair, choice: Choice, tuned: Tuned) -> OperatingPoint:
-    point: OperatingPoint = tuned.point
-    warn(reversal(rows, point))
+def checked(
+    rows: Rows, originals: Array | None, labels: Pair, choice: Choice, tuned: Tuned
+) -> OperatingPoint:
+    """The point as the user gets it. With `originals`, the rows' scores are their ranks."""
+    point, given = labelled(tuned.point, labels), rows
+    if originals is not None:
+        point, given = unranked(point, originals), rows._replace(scores=originals[rows.scores])
+    warn(doubt_about_input(point, given))
     if not tuned.met_limits:
         raise unreachable_error(rows, choice)
     warn_if_one_class(point)
-    return labelled(point, labels)
+    return point
 
 
 def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:

@@ -11,7 +11,7 @@ from sklearn import metrics
 from boostmetrics import best_threshold, eval_mcc, threshold_curve
 
 
-@pytest.mark.filterwarnings("ignore:y_true has only one class")
+@pytest.mark.filterwarnings("ignore::boostmetrics.ThresholdWarning")
 @given(
     st.sampled_from(list(shapes.SHAPES)),
     st.integers(1, 200),
