@@ -5,6 +5,7 @@ default needs no step, only the new version number.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 Fields: TypeAlias = dict[str, Any]
@@ -75,6 +76,22 @@ def _classifier_2(old: Fields) -> Fields:
     return {**old, "attributes": attributes}
 
 
+def _classifier_3(old: Fields) -> Fields:
+    """The point gets the user's labels. Its threshold was never carried over to another scale."""
+    attributes = dict(old["attributes"])
+    if "point_" in attributes:
+        point, classes = attributes.pop("point_"), attributes["classes_"].tolist()
+        if (positive := attributes["_positive"]) is None:
+            point, own = replace(point, labels=classes), point.thresholds
+        else:
+            labels = {"pos_label": classes[positive], "neg_label": classes[1 - positive]}
+            column = attributes["_positions"][0].index(positive)
+            point, own = replace(point, column=column, **labels), point.threshold
+        threshold = attributes.pop("threshold_")
+        attributes.update(_point=point, _threshold=threshold, _points_threshold=own, _bridges=[])
+    return {**old, "attributes": attributes}
+
+
 # For each format, the steps to its versions 2, 3 and so on.
 STEPS: dict[str, list[Callable[[Fields], Fields]]] = {
     "point": [_unchanged, _unchanged],
@@ -86,6 +103,6 @@ STEPS: dict[str, list[Callable[[Fields], Fields]]] = {
     "comparison": [],
     "metric": [_unchanged, _unchanged, _metric_4],
     "logger": [_logger_2, _unchanged, _logger_4],
-    "classifier": [_classifier_2],
+    "classifier": [_classifier_2, _classifier_3],
     "scorer": [],
 }
