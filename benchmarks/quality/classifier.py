@@ -1,28 +1,39 @@
-"""ThresholdClassifier on real sets: beside scikit-learn's tuner, and ensemble against refit."""
+"""ThresholdClassifier on real sets: python -m benchmarks.quality.classifier [--quick]
 
-import sys
+It runs beside scikit-learn's tuner, as an ensemble and as a refit, and on sets in time order.
+"""
+
+import argparse
 import time
 from collections import defaultdict
+from itertools import product
 
 import numpy as np
+import pandas as pd
 from lightgbm import LGBMClassifier
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import matthews_corrcoef
-from sklearn.model_selection import StratifiedKFold, TunedThresholdClassifierCV, train_test_split
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.model_selection import (
+    StratifiedKFold,
+    TimeSeriesSplit,
+    TunedThresholdClassifierCV,
+    train_test_split,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
-from benchmarks.data import datasets
+from benchmarks.data import datasets, series
 from benchmarks.report import print_machine, print_table
 from boostmetrics import at_threshold, best_threshold
 from boostmetrics.sklearn import ThresholdClassifier
 
-MAX_ROWS, TEST_SHARE, N_SPLITS = 8000, 0.3, 5
+MAX_ROWS, TEST_SHARE, N_SPLITS = 8000, 0.3, 3
+# A time series is cut off at these shares of its length, and then sampled.
+ENDS, MAX_SERIES_ROWS, BUDGET = (0.5, 0.7, 0.9), 5000, 0.1
 
 
 def scaled(estimator):
@@ -37,11 +48,7 @@ BASES = {
 # Their scores are coarse or pile up at 0 and 1, so a mean over models has another distribution.
 COARSE = {
     "Decision tree": scaled(DecisionTreeClassifier(random_state=0)),
-    "5 neighbours": scaled(KNeighborsClassifier()),
-    "20 extra trees": scaled(ExtraTreesClassifier(20, random_state=0)),
-    "Saturated LightGBM": LGBMClassifier(
-        n_estimators=60, learning_rate=0.5, min_child_samples=5, n_jobs=1, verbose=-1
-    ),
+    "Forest of 20 trees": scaled(RandomForestClassifier(20, random_state=0)),
 }
 ESTIMATORS = BASES | COARSE
 RIVAL, ENSEMBLE, REFIT = "TunedThresholdClassifierCV", "ThresholdClassifier", "ensemble=False"
@@ -160,7 +167,71 @@ def print_limits(figures: Figures) -> None:
     print_table("A limit that is met on the out-of-fold scores, on the test rows", header, rows)
 
 
-def main(quick: bool) -> None:
+def cut_off(name: str, end: float) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Rows to fit on, unseen rows from the last tenth of their time, and rows from the next."""
+    X, y = series.load(name)
+    n_past, rng = int(end * len(y)), np.random.default_rng(0)
+    fitted, unseen = np.split(rng.permutation(n_past), [min(MAX_SERIES_ROWS, n_past * 2 // 3)])
+    following = rng.permutation(np.arange(n_past, int(1.1 * n_past)))
+    parts = np.sort(fitted), unseen[unseen >= 0.9 * n_past], following
+    return [(X[rows[:MAX_SERIES_ROWS]], y[rows[:MAX_SERIES_ROWS]]) for rows in parts]
+
+
+def measure_series(name: str, end: float, base: str, ensemble: bool) -> list[dict]:
+    fitted, (X_latest, _), (X_next, y_next) = cut_off(name, end)
+    limit = {"max_flagged": BUDGET} if name in series.BINARY else {}
+    model = ThresholdClassifier(ESTIMATORS[base], cv=TimeSeriesSplit(), ensemble=ensemble, **limit)
+    try:
+        point = model.fit(*fitted).point_
+    except ValueError:  # A lone tree may have no cut within the budget.
+        return []
+    shares = point.confusion.sum(axis=0) / point.confusion.sum()
+    # Of several classes, the one that is decided least, but for 2% of the rows or more.
+    watched = 1 if limit else np.where(shares >= 0.02, shares, 2).argmin()
+
+    def by_point(X: np.ndarray) -> np.ndarray:
+        scores = model.predict_proba(X)
+        return point.predict(scores[:, 1] if limit else scores)
+
+    return [
+        {
+            "set": name,
+            "kind": "two classes" if limit else "three classes",
+            "base": base,
+            "ensemble": ensemble,
+            "carried": decide is not by_point,
+            "latest": np.mean(decide(X_latest) == watched) / shares[watched],
+            "next": np.mean(decide(X_next) == watched) / shares[watched],
+            "mcc": matthews_corrcoef(y_next, decide(X_next)),
+        }
+        for decide in (model.predict, by_point)
+    ]
+
+
+def print_series(runs: pd.DataFrame) -> None:
+    def summary(title: str, own: pd.DataFrame) -> list[str]:
+        carried, plain = own[own.carried], own[~own.carried]
+        held = [
+            f"{carried[rows].between(0.5, 2).mean():.0%} ({plain[rows].between(0.5, 2).mean():.0%})"
+            for rows in ("latest", "next")
+        ]
+        gain = carried.groupby("set").mcc.mean() - plain.groupby("set").mcc.mean()
+        ratios = median_and_range(carried.latest.to_numpy(), ".2f")
+        return [title, len(carried), held[0], ratios, held[1], with_error(gain.to_numpy(), "+.3f")]
+
+    rows = []
+    for ensemble, fits in runs.groupby("ensemble", sort=False):
+        kind, binary = "ensemble" if ensemble else "refit", fits[fits.kind == "two classes"]
+        groups = dict(list(binary.groupby("base", sort=False)))
+        groups["All, on the confirming sets"] = binary[~binary.set.isin(series.CHOOSING)]
+        groups["All, with three classes"] = fits[fits.kind != "two classes"]
+        rows += [summary(f"{name}, {kind}", own) for name, own in groups.items() if len(own)]
+    header = ["Estimator", "Fits", "Held, latest rows", "Ratio", "Held, next rows", "Gain in MCC"]
+    title = "Fits that flag 0.5 to 2 times their out-of-fold share (with the point's own threshold)"
+    print_table(title, header, rows)
+
+
+def run_shuffled(quick: bool) -> None:
     names = ["applicants", "attrition"] if quick else [*datasets.NAMES, *datasets.FRESH]
     for base in BASES.values():  # Importing and compiling are not part of the times.
         ThresholdClassifier(base).fit(*split("applicants", 0)[::2])
@@ -173,6 +244,24 @@ def main(quick: bool) -> None:
     print_limits(figures)
 
 
-if __name__ == "__main__":
+def run_series(quick: bool) -> None:
+    names = ["email", "rain"] if quick else [*series.BINARY, *series.GRADED]
+    bases, ends = (["Logistic regression"], ENDS[:1]) if quick else (ESTIMATORS, ENDS)
+    jobs = product(names, ends, bases, (True, False))
+    print_series(pd.DataFrame([run for job in jobs for run in measure_series(*job)]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="two sets, to see that it works")
+    parser.add_argument("--only", choices=["shuffled", "series"])
+    options = parser.parse_args()
     print_machine("scikit-learn", "lightgbm", "xgboost")
-    main("--quick" in sys.argv)
+    if options.only != "series":
+        run_shuffled(options.quick)
+    if options.only != "shuffled":
+        run_series(options.quick)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,46 +1,47 @@
 """The classifier."""
 
 import copy
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, ClassVar, cast
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import utils
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.class_inputs import check_class_scores
-from .._core.inputs import check_count, check_n_jobs, require_no_nan
+from .._core.inputs import check_count, check_n_jobs
 from .._core.multiclass_point import Point, decide
 from .._core.objectives import Choice, Objective, read_choice
-from .._core.point import in_mid_gap
-from .._core.tables import shown
+from .._core.point import OperatingPoint, in_mid_gap
 from .._core.warnings import warn
 from .._types import Array, Label
 from ._batch import Batch
 from ._columns import column_names, few_plain_rows, in_fitted_order, in_trained_order
-from ._folds import Folds, fit_model
-from ._held_out import HeldOut, fit_weights, make_splits, runs_forward_in_time, splitter_for
-from ._labels import Target, read_labels, read_target
+from ._final import FinalModels
+from ._folds import Folds
+from ._held_out import HeldOut, are_class_weights, fit_weights, make_splits, splitter_for
+from ._hosts import host_of
+from ._labels import Target, read_target, read_y
 from ._pipeline import fresh, with_last_step
+from ._point import check_point, for_baking, in_labels, read_threshold, threshold_of
 from ._routing import for_estimator, for_splitter, last_step, router_to, routing_of, settle_requests
 from ._scores import (
     Member,
-    class_probabilities,
+    combined,
     distance,
     member_of,
     n_to_trim,
     response_method,
     scores_of,
     scores_of_all,
-    trimmed_mean,
 )
+from ._time_series import Bridge, Threshold, carried
 from ._versioned import Versioned
 
 _EVALUATION_PARAMS = {"eval_set", "eval_X", "eval_y"}
@@ -59,7 +60,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     cv : int, float, splitter, iterable of splits, or "prefit"
         An int means stratified folds, and a float a share of the rows that is held out once. Both
         keep the `groups` of `fit` whole. With "prefit", `estimator` is already fitted, and `fit`
-        only tunes the threshold on the rows it gets.
+        only tunes the threshold on the rows it gets. Splits that run forward, as `TimeSeriesSplit`
+        makes them, are taken for a time series.
     ensemble : bool
         Predict from the folds' models: from the mean of each row's middle three or four scores,
         leaving out at least the highest and the lowest. If False, refit one model on all rows.
@@ -86,6 +88,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         The threshold, with its counts on `oof_scores_`.
     threshold_ : float, or an array with several classes
         A row is positive if its score is at or above this. You may set it, or `point_`.
+        On a time series it differs from the point's: it flags the same share of the latest rows
+        as the point does of `oof_scores_`.
     n_rounds_ : int or None
         The rounds that each model keeps. None for "prefit" and for an estimator that is no booster.
     estimators_ : list
@@ -108,16 +112,24 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     _FORMAT = "classifier"
     __metadata_request__fit: ClassVar = {"sample_weight": True, "groups": True}
 
+    classes_: Array
+    estimators_: list[BaseEstimator]
+    n_rounds_: int | None
+    oof_scores_: Array
+
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         *,
-        cv: Any = 5,
+        cv: float
+        | BaseCrossValidator
+        | Iterable[tuple[ArrayLike, ArrayLike]]
+        | Literal["prefit"] = 5,
         ensemble: bool = True,
         early_stopping_rounds: int | None = 50,
         pos_label: Label = None,
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
         progress: bool = False,
         objective: Objective = "mcc",
         smooth: bool = True,
@@ -160,6 +172,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             Anything that the estimator takes, with two labels or more.
         sample_weight : array-like, optional
             Weighs the rows in training the last step, and in choosing the rounds and the threshold.
+            Weights that only even out the classes are class weights, and count only in training.
         groups : array-like, optional
             For the splitter, and under metadata routing for an estimator that requests them.
         **params
@@ -172,7 +185,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             If no threshold meets the limits. The message says what is reachable.
         """
         choice = self._read_options(params)
-        labels, classes = read_labels(y)
+        labels, classes = read_y(y)
         X, labels, groups = utils.indexable(X, labels, groups)
         if self._is_prefit():
             classes = _fitted_classes(self.estimator, classes)
@@ -188,6 +201,9 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         if not self._is_prefit():
             folds = self._make_folds(estimator, target, Batch(X, labels, params))
             held_rows = [held for _, held in folds.splits]
+            trains_on_weights = any(name.endswith("sample_weight") for name in folds.batch.params)
+            if weights is not None and trains_on_weights and are_class_weights(weights, truth):
+                weights = None
         held_out = HeldOut(held_rows, truth, weights, choice)
         members, n_rounds = (
             folds.fit(held_out, self.early_stopping_rounds)
@@ -200,33 +216,32 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             scores_of(member, _safe_indexing(X, rows) if folds else X, target, method)
             for member, rows in zip(members, held_rows, strict=True)
         ]
-        point = _as_fitted(held_out.final_point(scores), target, members)
-        if folds and not self.ensemble:
-            members = [fit_model(estimator, target, folds.batch, n_rounds, members[0].model)[0]]
-            _require_method(members[0].model, method)
+        point, pooled = held_out.final_point(scores), held_out.pool(scores)
+        if isinstance(point, OperatingPoint) and len(members) > 1:
+            point = in_mid_gap(point)  # New rows get other scores than any one fold's model gave.
+        bridges: list[Bridge] = []
+        if folds:
+            final = FinalModels(folds, members, n_rounds, method, weights)
+            members, bridges = final.fit(
+                self.ensemble, threshold_of(point), held_out.scored(pooled)
+            )
 
-        self.n_rounds_, self.classes_ = n_rounds, classes
-        self.point_ = point
+        self.n_rounds_, self.classes_, self._bridges = n_rounds, classes, bridges
         self.estimators_ = [member.model for member in members]
-        self.oof_scores_ = held_out.spread(held_out.pool(scores))
+        self.oof_scores_ = held_out.spread(pooled)
         self._positive, self._positions = target.positive, [each.positions for each in members]
         self._method, self._n_trimmed = method, n_to_trim(len(members))
         self._in_logits = (
             method == "predict_proba" and not (abs(self.oof_scores_ - 0.5) > 0.5).any()
         )
         self._columns, self._n_columns = column_names(X), getattr(X, "shape", ())[1:2]
+        self._adopt(point)
         return self
 
     def _make_folds(self, estimator: Any, target: Target, batch: Batch) -> Folds:
         splitter = splitter_for(self.cv, "groups" in batch.params, self.random_state)
         split_params, taken = for_splitter(splitter, batch.params)
         splits = make_splits(splitter, batch.X, batch.y, split_params)
-        if self.ensemble and len(splits) > 1 and runs_forward_in_time(splits):
-            warn(
-                "Each split trains on rows that come before its held-out rows, as in a time "
-                "series, so most models of the ensemble miss the latest rows. Pass ensemble=False, "
-                "to refit one model on all rows."
-            )
         batch = batch._replace(params=for_estimator(estimator, batch.params, taken))
         return Folds(estimator, target, batch, splits, self.n_jobs, self.progress)
 
@@ -253,28 +268,41 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         return isinstance(self.cv, str) and self.cv == "prefit"
 
     @property
-    def point_(self) -> Any:
-        """The threshold, with its counts on `oof_scores_`. Setting it sets `threshold_` too."""
+    def _target(self) -> Target:
         check_is_fitted(self)
-        point = vars(self)["point_"]
-        if not np.array_equal(_threshold_of(point), self.threshold_):
+        return Target(self.classes_, self._positive)
+
+    @property
+    def point_(self) -> Point:
+        """The threshold, with its counts on `oof_scores_`. Setting it sets `threshold_` too."""
+        if not np.array_equal(self.threshold_, self._points_threshold):
             warn(
-                f"threshold_ was set to {self.threshold_}, but point_ still has the counts at "
-                f"{_threshold_of(point)}. To set both, assign to point_, as in "
+                f"threshold_ was set to {self.threshold_}, but point_ still has the counts for "
+                f"{self._points_threshold}. To set both, assign to point_, as in "
                 "clf.point_ = at_threshold(y, clf.oof_scores_, threshold)."
             )
-        return point
+        return self._point
 
     @point_.setter
-    def point_(self, point: Any) -> None:
-        classes = np.asarray(getattr(self, "classes_", ())).tolist()
-        labels = list(point.labels) if len(point.labels) > 2 else []
-        if classes and labels not in ([classes, [*range(len(classes))]] if classes[2:] else [[]]):
-            raise ValueError(
-                f"The point does not fit the classes {shown(classes)}. Tune it on oof_scores_ with "
-                "best_threshold, or for more classes best_class_thresholds(labels=clf.classes_)."
-            )
-        self.__dict__.update(point_=point, threshold_=_threshold_of(point))
+    def point_(self, point: Point) -> None:
+        check_point(point, self._target)
+        read_threshold(threshold_of(point), self._target)
+        self._adopt(point)
+
+    def _adopt(self, point: Point) -> None:
+        self._point = in_labels(point, self._target, self._positions[0])
+        self._threshold = carried(threshold_of(self._point), self._bridges)
+        self._points_threshold = self._threshold
+
+    @property
+    def threshold_(self) -> Threshold:
+        """Where `predict` cuts the scores. With several classes, one number for each."""
+        check_is_fitted(self)
+        return self._threshold
+
+    @threshold_.setter
+    def threshold_(self, threshold: ArrayLike) -> None:
+        self._threshold = read_threshold(threshold, self._target)
 
     def predict(self, X: Any) -> Array:
         """The positive label where the score is at or above `threshold_`, else the other one.
@@ -283,8 +311,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         """
         scores = self._scores(X)
         if self._positive is None:
-            return np.asarray(self.classes_[decide(scores, self.threshold_)])
-        flagged = scores >= self.threshold_
+            return np.asarray(self.classes_[decide(scores, np.asarray(self._threshold))])
+        flagged = scores >= self._threshold
         return np.asarray(self.classes_[np.where(flagged, self._positive, 1 - self._positive)])
 
     def _has_probabilities(self) -> bool:
@@ -315,24 +343,19 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         scores = self._scores(X)
         if self._positive is None:
             return np.asarray(scores / self.threshold_)
-        if self._in_logits is None and self.threshold_ < np.inf:  # The scale of version 1.
-            lowered = np.nextafter(self.threshold_, -np.inf)
-            return np.asarray(scores - lowered if self._positive else self.threshold_ - scores)
-        found = distance(scores, self.threshold_, bool(self._in_logits))
+        threshold = float(self._threshold)
+        if self._in_logits is None and threshold < np.inf:  # The scale of version 1.
+            lowered = np.nextafter(threshold, -np.inf)
+            return np.asarray(scores - lowered if self._positive else threshold - scores)
+        found = distance(scores, threshold, bool(self._in_logits))
         return found if self._positive else -found
 
     def _scores(self, X: Any) -> Array:
-        check_is_fitted(self)
+        target = self._target
         X = in_fitted_order(X, self._columns, self.estimator)
-        target = Target(self.classes_, self._positive)
         members = [*map(Member, self.estimators_, self._positions)]
         rows = None if self._is_prefit() else few_plain_rows(X, self._columns, self._n_columns)
-        scores = scores_of_all(members, X, target, self._method, rows)
-        if self._positive is None:
-            check_class_scores(scores.sum(axis=0))
-            return class_probabilities(scores, self._n_trimmed)
-        require_no_nan(scores.max(axis=0))
-        return trimmed_mean(scores, self._n_trimmed)
+        return combined(scores_of_all(members, X, target, self._method, rows), self._n_trimmed)
 
     @property
     def feature_importances_(self) -> Array:
@@ -352,7 +375,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             raise AttributeError("feature_names_in_ needs a fit on a frame with named columns.")
         return np.array(self._columns, dtype=object)
 
-    def get_metadata_routing(self) -> Any:
+    def get_metadata_routing(self) -> MetadataRouter:
         """What `fit` passes on to the estimator and to the splitter, beside what it uses itself."""
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         if self._is_prefit():
@@ -369,13 +392,14 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
                 f"This classifier predicts from {len(self.estimators_)} models, and only one can "
                 "be baked. Fit it with ensemble=False."
             )
-        point, model = vars(self)["point_"], self.estimators_[0]
-        if self._positive is None:
-            point = replace(point, thresholds=self.threshold_)
-        elif point.threshold != self.threshold_:
-            point = replace(point, threshold=self.threshold_, safe_threshold=self.threshold_)
-        point = _for_model(point, Target(self.classes_, self._positive), self._positions[0])
-        baked = bake(last_step(model), point)
+        model = self.estimators_[0]
+        booster = last_step(model)
+        host = host_of(booster)
+        n_trees = host.rounds_in(booster) if host else 1
+        in_logits, is_refit = self._in_logits is not False, not (self.ensemble or self._is_prefit())
+        baked = bake(
+            booster, for_baking(self._point, self._threshold, n_trees, in_logits, is_refit)
+        )
         return with_last_step(copy.deepcopy(model), baked) if hasattr(model, "steps") else baked
 
     def __sklearn_clone__(self) -> "ThresholdClassifier":
@@ -400,33 +424,6 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             "binary_only": not hasattr(self.estimator, "predict_proba"),
             "allow_nan": inner.get("allow_nan", False),
         }
-
-
-def _as_fitted(point: Any, target: Target, members: list[Member]) -> Point:
-    if target.positive is not None and len(members) > 1:
-        point = in_mid_gap(point)  # New rows get other scores than any one fold's model gave.
-    return _for_model(point, target, members[0].positions)
-
-
-def _for_model(point: Any, target: Target, positions: list[int]) -> Point:
-    """The point in the user's labels. `positions` has the label of each of a model's columns."""
-    classes = target.classes.tolist()
-    if target.positive is None:
-        return cast(Point, point._named(classes))
-    point = replace(point, column=positions.index(target.positive))
-    return cast(Point, point._named([classes[position] for position in positions]))
-
-
-def _threshold_of(point: Any) -> Any:
-    return point.thresholds if hasattr(point, "thresholds") else point.threshold
-
-
-def _require_method(refit: Any, method: str) -> None:
-    if not hasattr(refit, method):
-        raise ValueError(
-            f"The threshold was tuned on {method}, which the model that was refitted on all rows "
-            "lacks. Keep ensemble=True, or let the search choose among models of one kind."
-        )
 
 
 def _fitted_classes(model: Any, classes: Array) -> Array:

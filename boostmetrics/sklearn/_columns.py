@@ -52,12 +52,15 @@ def in_trained_order(X: Any, model: Any) -> Any:
     while hasattr(first := getattr(first, "best_estimator_", first), "steps"):
         first = next(step for _, step in first.steps if step not in (None, "passthrough"))
     names = column_names(X)
-    if hasattr(first, "feature_name_"):  # LightGBM, which stores a space as an underscore.
+    if (
+        getattr(first, "feature_name_", None) is not None
+    ):  # LightGBM, which stores a space as an underscore.
         trained, names = list(first.feature_name_), [name.replace(" ", "_") for name in names]
         if names != trained and set(names) & set(trained):
             raise _order_error(trained)
         return X
-    trained = list(getattr(first, "feature_names_in_", ()))
+    known = getattr(first, "feature_names_in_", None)
+    trained = [] if known is None else list(known)
     # A lone estimator checks the names itself, but one that holds others may leave it to them.
     holds_others = first is not model or hasattr(first, "estimator") or hasattr(first, "estimators")
     return _select(X, trained) if holds_others and names != trained else X

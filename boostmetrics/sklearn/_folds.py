@@ -1,9 +1,9 @@
 """Fitting one model for each fold, and choosing a booster's rounds on all folds at once."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -11,7 +11,7 @@ from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._core.optional import needing
-from .._training.fold import AfterRound, Fold, Host
+from .._training.fold import Fold, Host
 from .._training.stopping import Stopper
 from .._types import Array
 from ._batch import Batch
@@ -23,6 +23,8 @@ from ._pipeline import fit_early_steps, fresh, must_be_taken_apart, with_last_st
 from ._routing import last_step
 from ._scores import Member, member_of
 
+_BY_CLASS = {"class_weight", "class_weights", "class_names"}
+
 
 class _Prepared(NamedTuple):
     """A model of which all but the last step is fitted, and the rows as that step gets them."""
@@ -33,8 +35,28 @@ class _Prepared(NamedTuple):
     coded: Array | None  # If the labels were recoded, the label of each code.
 
 
-def _prepare(estimator: Any, target: Target, batch: Batch, held: Batch | None = None) -> _Prepared:
+def _copy_for(estimator: Any, target: Target, y: Array) -> Any:
+    """An unfitted copy whose class weights name only the classes in `y`, as the hosts demand."""
     model = fresh(estimator)
+    if target.positive is not None or np.isin(target.classes, y).all():
+        return model
+    params, absent = last_step(model).get_params(), np.setdiff1d(target.classes, y).tolist()
+    order = list(params.get("class_names", target.classes))
+    for name, given in params.items():
+        if name.rpartition("__")[2] not in _BY_CLASS or "classes_count" in params:
+            continue
+        if isinstance(given, dict):
+            kept: Any = {label: each for label, each in given.items() if label not in absent}
+        elif np.shape(given) == (len(order),):
+            kept = [each for label, each in zip(order, given, strict=True) if label not in absent]
+        else:
+            continue
+        last_step(model).set_params(**{name: kept})
+    return model
+
+
+def _prepare(estimator: Any, target: Target, batch: Batch, held: Batch | None = None) -> _Prepared:
+    model = _copy_for(estimator, target, batch.y)
     (X, y, params), X_held = fit_early_steps(model, batch, held and held.X)
     host, trained, coded = host_of(last_step(model)), np.unique(y), None
     # A host refuses a class that it was not trained on. The labels here decide nothing.
@@ -56,7 +78,7 @@ def fit_model(
 ) -> tuple[Member, int | None]:
     """A fitted copy, and its rounds. A booster stops at `n_rounds`, and trains as `like` did."""
     if not must_be_taken_apart(estimator, batch):
-        model = fresh(estimator)
+        model = _copy_for(estimator, target, batch.y)
         model.fit(batch.X, batch.y, **batch.params)
         return member_of(model, target), None
     model, fold, _, coded = _prepare(estimator, target, batch)
@@ -81,26 +103,6 @@ def _train_rounds(
     return host.train(booster, fold._replace(held=None), like, count), n_trained
 
 
-def _train_freeing_rows(host: Host, booster: Any, fold: Fold, after_round: AfterRound) -> Any:
-    """A parked `fit` still refers to its rows, so five folds would hold five copies of the table.
-
-    The rows are our own copies, and after the first round the host has its own. So empty them.
-    """
-    copies = [fold.X, fold.held and fold.held[0]]
-
-    def relay(scores: Array | None) -> bool:
-        while copies:
-            rows: Any = copies.pop()
-            if type(rows) is np.ndarray and rows.flags.owndata:
-                with suppress(ValueError):  # XGBoost 2 has a weak reference, which forbids it.
-                    rows.resize(0, refcheck=False)
-            elif hasattr(rows, "iloc"):
-                rows.__init__()  # A frame has no other quick way to drop its data in place.
-        return after_round(scores)
-
-    return host.train(booster, fold, None, relay)
-
-
 @dataclass
 class Folds:
     estimator: Any
@@ -120,6 +122,13 @@ class Folds:
         fitted = list(self._shown(self._map(fit, batches), "fold", len(self.splits)))
         return [member for member, _ in fitted], max(n or 0 for _, n in fitted) or None
 
+    def refit(self, n_rounds: int | None, like: Any, *left_out: Array) -> list[Member]:
+        """A model on all rows, and then one without each of `left_out`."""
+        rows = np.arange(len(self.batch.y))
+        batches = chain([self.batch], (self.batch.take(np.delete(rows, out)) for out in left_out))
+        fit = partial(fit_model, self.estimator, self.target, n_rounds=n_rounds, like=like)
+        return [fit(batch)[0] for batch in batches]
+
     def _fit_best_rounds(
         self, host: Host, held_out: HeldOut, patience: int
     ) -> tuple[list[Member], int]:
@@ -136,17 +145,14 @@ class Folds:
                     break
 
         members, n_rounds = [], stopper.best_index + 1
-        for each, training, (train, _) in zip(
-            prepared, lockstep.trainings, self.splits, strict=True
-        ):
+        for each, training in zip(prepared, lockstep.trainings, strict=True):
             booster = training.model
             # They differ after a round that adds no tree, and for a continued model.
             is_in_step = host.rounds_in(booster) == training.n_rounds
             if not (is_in_step and (training.n_rounds == n_rounds or host.cut(booster, n_rounds))):
-                fold = each.fold
-                if host.copies_rows(self.estimator):
-                    fold = fold._replace(X=self.batch.take(train).X)
-                booster, _ = _train_rounds(host, last_step(each.model), fold, n_rounds, booster)
+                booster, _ = _train_rounds(
+                    host, last_step(each.model), each.fold, n_rounds, booster
+                )
             members.append(member_of(with_last_step(each.model, booster), self.target, each.coded))
         return members, n_rounds
 
@@ -161,9 +167,7 @@ class Folds:
             # In threads, like the trainings: other processes would have to send the rows back.
             prepared += self._map(prepare, batches, prefer="threads")
             yield [
-                partial(_train_freeing_rows, host, each.model, each.fold)
-                if host.copies_rows(self.estimator)
-                else partial(host.train, last_step(each.model), each.fold, None)
+                partial(host.train, last_step(each.model), each.fold, None)
                 for each in prepared[start:]
             ]
 

@@ -15,6 +15,7 @@ from sklearn.model_selection import (
 )
 
 from .._core.inputs import read_weights
+from .._core.multiclass_point import Point
 from .._core.objectives import Choice, Cost
 from .._core.warnings import warn
 from .._serving.scores import read_evaluation
@@ -65,10 +66,6 @@ def make_splits(splitter: Any, X: Any, y: Array, params: dict[str, Any]) -> list
     return splits
 
 
-def runs_forward_in_time(splits: Sequence[Split]) -> bool:
-    return all(train.max() < held.min(initial=train.max() + 1) for train, held in splits)
-
-
 def fit_weights(sample_weight: Any, n_rows: int) -> Array | None:
     weights = read_weights(sample_weight, n_rows)
     if weights is None:
@@ -76,6 +73,14 @@ def fit_weights(sample_weight: Any, n_rows: int) -> Array | None:
     if not weights.any():
         raise ValueError("sample_weight is zero for all rows. Give some row a positive weight.")
     return weights.astype(np.float64, copy=False)
+
+
+def are_class_weights(weights: Array, truth: Array) -> bool:
+    """Whether they do nothing but give unequal classes the same total weight."""
+    sizes = np.bincount(truth)
+    totals = weights * sizes[truth]
+    is_even = np.allclose(totals, totals[0], rtol=1e-6, atol=0)
+    return bool(is_even and np.ptp(sizes[sizes > 0]))
 
 
 class HeldOut:
@@ -132,10 +137,15 @@ class HeldOut:
         scores[self._rows] = pooled
         return scores
 
+    def scored(self, pooled: Array) -> tuple[Array, Array]:
+        """The scores and weights of the rows that count."""
+        weights = np.ones(len(pooled)) if self._weights is None else self._weights
+        return pooled[weights > 0], weights[weights > 0]
+
     def tune(self, pooled: Array) -> Tuned:
         return tune_round(read_evaluation(self._truth, pooled, self._weights), self.choice, None)
 
-    def final_point(self, scores: Sequence[Array]) -> Any:
+    def final_point(self, scores: Sequence[Array]) -> Point:
         """From one array for each fold. It raises or warns if the point is of no use."""
         pooled = self.pool(scores)
         # Folds of one row, or of one group, can be constant in a good model too.
@@ -145,7 +155,12 @@ class HeldOut:
         warn(CONSTANT if is_useless else None)
         rows = read_evaluation(self._truth, pooled, self._weights)
         tuned = tune(rows, self.choice, None)
-        warn(None if is_useless else doubt_about(tuned.point, rows))
+        # A fold that never saw a class gives it no score, which would pass for a swapped column.
+        lacks_class = (
+            pooled.ndim == 2 and len(scores) > 1 and not all(s.any(axis=0).all() for s in scores)
+        )
+        warn(None if is_useless else doubt_about(tuned.point, None if lacks_class else rows))
         if not tuned.met_limits:
             raise unreachable_error(rows, self.choice)
-        return tuned.point
+        point: Point = tuned.point
+        return point

@@ -7,13 +7,10 @@ import numpy as np
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
-from .._core.inputs import is_missing, missing_error
+from .._core.labels import check_default_positive, positive_column, read_labels, refuse_pos_label
 from .._core.objectives import Choice, require_class_choice
-from .._core.warnings import warn
 from .._training.fold import as_columns
 from .._types import Array, Label
-
-_COMMON_SHARE = 0.6  # Below this the classes are about even, and neither is the likelier positive.
 
 
 class Target(NamedTuple):
@@ -51,62 +48,32 @@ class Target(NamedTuple):
 
 
 def read_target(classes: Array, y: Array, pos_label: Label, choice: Choice) -> Target:
-    if len(classes) == 2:
-        return Target(classes, _find_positive(classes, y, pos_label, choice))
-    require_class_choice(choice)
-    if pos_label is not None:
-        raise ValueError(
-            f"pos_label is for two classes, but there are {len(classes)}. Leave it out, or take "
-            f"one class against the rest, with y == {pos_label!r}."
-        )
-    return Target(classes, None)
+    labels = classes.tolist()
+    if len(labels) > 2:
+        require_class_choice(choice)
+        refuse_pos_label(pos_label, len(labels))
+        return Target(classes, None)
+    if pos_label is None and (choice.favours_a_class or choice.prevalence is not None):
+        check_default_positive(labels[0], labels[1], float(np.mean(y == classes[1])))
+    return Target(classes, positive_column(labels, pos_label))
 
 
-def read_labels(y: Any) -> tuple[Array, Array]:
-    """`y` as an array, and its labels in scikit-learn's order."""
+def read_y(y: Any) -> tuple[Array, Array]:
+    """`y` as the array that scikit-learn's estimators expect, and its sorted labels."""
     if y is None:
         raise ValueError("ThresholdClassifier requires y to be passed, but the target y is None.")
-    y = np.asarray(y)
-    if y.ndim == 2 and y.shape[1] > 1:
+    array = np.asarray(y)
+    if array.ndim == 2 and array.shape[1] > 1:
         raise ValueError(
-            f"y has {y.shape[1]} columns, and a threshold serves one. For several labels a row, "
-            "use MultiOutputClassifier(ThresholdClassifier(...))."
+            f"y has {array.shape[1]} columns, and a threshold serves one. For several labels a "
+            "row, use MultiOutputClassifier(ThresholdClassifier(...))."
         )
-    y = column_or_1d(y, warn=True)
-    if y.dtype.kind == "O":
-        for row, label in enumerate(y):
-            if is_missing(label):
-                raise missing_error("y", row, label)
-        if not isinstance(y[0], str):  # As pandas gives its nullable numbers and booleans.
-            y = np.array(y.tolist())
-    check_classification_targets(y)
-    classes = np.unique(y)
-    if len(classes) < 2:
-        raise ValueError(
-            f"y needs two labels or more, but has one class or none: {classes.tolist()}."
-        )
+    array = column_or_1d(array, warn=True)
+    labels, codes = read_labels(y, "y")
+    if len(labels) < 2:
+        raise ValueError(f"y needs two labels or more, but has one class or none: {labels}.")
+    # pandas gives its nullable numbers and booleans as objects, which scikit-learn refuses.
+    keeps_type = array.dtype.kind != "O" or isinstance(labels[0], str)
+    classes = np.array(labels, array.dtype if keeps_type else None)
+    check_classification_targets(y := classes[codes])
     return y, classes
-
-
-def _find_positive(classes: Array, y: Array, pos_label: Label, choice: Choice) -> int:
-    """The index in `classes` of the positive label: by default the last, as in scikit-learn."""
-    labels = classes.tolist()
-    if pos_label is not None:
-        if np.ndim(pos_label) != 0 or pos_label not in labels:  # type: ignore[arg-type]
-            raise ValueError(
-                f"pos_label={pos_label!r} is not among the labels, {labels}. If an outer estimator "
-                "recodes them, as VotingClassifier does, pass the label's place in sorted order."
-            )
-        return int(labels.index(pos_label))
-    side_matters = choice.favours_a_class or choice.prevalence is not None
-    share = np.mean(y == labels[1]) if side_matters else 0
-    # With "fraud" and "ok", the default would quietly tune the recall of "ok".
-    doubt = (
-        f"The result depends on which of {labels} is positive, and the default, {labels[1]!r}, "
-        f"is the more common one. Pass pos_label={labels[0]!r} or pos_label={labels[1]!r}."
-    )
-    if set(labels) not in ({0, 1}, {-1, 1}) and share > 0.5:
-        raise ValueError(doubt)
-    if share > _COMMON_SHARE:
-        warn(f"{doubt} An outer estimator, such as VotingClassifier, codes labels in sorted order.")
-    return 1

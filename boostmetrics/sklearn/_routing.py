@@ -52,6 +52,8 @@ def settle_requests(model: Any, keys: Iterable[str]) -> Any:
         path, _, name = key.rpartition("__")
         for own_path, part in _parts(model).items():
             request = routing.get_routing_for_object(part)
+            # A part that passes the argument on may use it too, as CalibratedClassifierCV does.
+            request = getattr(request, "_self_request", request)
             is_unset = hasattr(request, "fit") and request.fit.requests.get(name, False) is None
             if is_unset and path in ("", own_path):
                 part.set_fit_request(**{name: key if path else id(part) in in_last})

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
-from .._core.inputs import read_column
+from .._core.inputs import read_column, read_weights
+from .._core.labels import read_labels
 from .._core.objectives import Choice, Objective, read_choice
+from .._core.warnings import warn
 from .._serving.scores import read_evaluation
-from .._thresholds.doubts import warn_if_one_class
+from .._thresholds.doubts import doubt_about_scores, warn_if_one_class
 from .._thresholds.search import tune
-from .._training.slips import explain
 from .._types import Label
 from ._columns import in_trained_order
 from ._labels import read_target
@@ -20,7 +22,6 @@ from ._versioned import Versioned
 _MOST_UNKNOWN = 0.01  # As a share of the rows.
 
 
-@explain(lambda *rows, **_: "Add brackets, as in scoring=threshold_scorer()." if rows else None)
 def threshold_scorer(
     *,
     pos_label: Label = None,
@@ -79,14 +80,16 @@ class ThresholdScorer(Versioned):
         self.pos_label = pos_label
         self.options = options
 
-    def score(self, estimator: Any, X: Any, y: ArrayLike, sample_weight: Any = None) -> float:
+    def score(
+        self, estimator: BaseEstimator, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
         if not hasattr(estimator, "classes_"):
             raise TypeError(
                 f"{type(estimator).__name__} gives no scores to cut. Pass a fitted classifier."
             )
         choice: Choice = read_choice(**self.options)
         classes, labels = np.asarray(estimator.classes_), read_column(y, "y")
-        unknown = set(labels.tolist()) - set(classes.tolist())
+        unknown = set(read_labels(y, "y").classes) - set(classes.tolist())
         # A fold's training rows may lack a tiny class. Many unknown rows are a misspelling.
         n_unknown = np.isin(labels, [*unknown]).sum() if unknown else 0
         if 0 < n_unknown <= max(1, _MOST_UNKNOWN * len(labels)) < len(labels) and len(classes) > 2:
@@ -99,9 +102,12 @@ class ThresholdScorer(Versioned):
         classes = np.sort(classes)
         target = read_target(classes, labels, self.pos_label, choice)
         scores = scores_of(member_of(estimator, target), in_trained_order(X, estimator), target)
-        rows = read_evaluation(target.truth(labels), scores, sample_weight)
+        rows = read_evaluation(
+            target.truth(labels), scores, read_weights(sample_weight, len(labels))
+        )
         point = tune(rows, choice, n_jobs=1).point  # A search has its own workers.
         warn_if_one_class(point)
+        warn(doubt_about_scores(point, rows))
         return float(point.value)
 
     __call__ = score

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from .._core.class_inputs import check_class_scores
+from .._core.inputs import require_no_nan
 from .._types import Array
 from ._hosts import host_of
 from ._labels import Target
@@ -72,7 +74,16 @@ def n_to_trim(n_models: int) -> int:
     return max((n_models - 3) // 2, int(n_models > 2))
 
 
-def trimmed_mean(scores: Array, n_trimmed: int) -> Array:
+def combined(scores: Array, n_trimmed: int) -> Array:
+    """The ensemble's scores, from those of each model."""
+    if scores.ndim == 3:
+        check_class_scores(scores.sum(axis=0))
+        return _class_probabilities(scores, n_trimmed)
+    require_no_nan(scores.max(axis=0))
+    return _trimmed_mean(scores, n_trimmed)
+
+
+def _trimmed_mean(scores: Array, n_trimmed: int) -> Array:
     """Over the first axis."""
     if n_trimmed:
         scores = np.sort(scores, axis=0)[n_trimmed : len(scores) - n_trimmed]
@@ -80,9 +91,9 @@ def trimmed_mean(scores: Array, n_trimmed: int) -> Array:
     return np.asarray(scores.mean(axis=0).clip(scores.min(axis=0), scores.max(axis=0)))
 
 
-def class_probabilities(scores: Array, n_trimmed: int) -> Array:
+def _class_probabilities(scores: Array, n_trimmed: int) -> Array:
     """Each class's trimmed mean, scaled to a sum of 1."""
-    mean = trimmed_mean(scores, n_trimmed)
+    mean = _trimmed_mean(scores, n_trimmed)
     # If the models all disagree, trimming leaves nothing.
     mean = np.where(mean.any(axis=1, keepdims=True), mean, scores.mean(axis=0))
     mean = np.where(mean.any(axis=1, keepdims=True), mean, 1)

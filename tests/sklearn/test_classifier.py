@@ -7,6 +7,7 @@ import sys
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import sklearn
 from classifier_cases import (
@@ -38,6 +39,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from boostmetrics import Cost, FBeta, best_threshold
@@ -235,6 +237,44 @@ def test_weights_that_the_estimator_cannot_take_still_count_for_the_cut():
     assert_same_cut(clf.point_, best_threshold(Y, clf.oof_scores_, sample_weight=WEIGHTS))
 
 
+@pytest.mark.parametrize("y", [Y, np.digitize(X[:, 0], [0.5, 1.5])], ids=["two", "three"])
+def test_balanced_weights_are_class_weights(y):
+    weights = 3 * compute_sample_weight("balanced", y).astype(np.float32)
+    by_class = (
+        classifier(LogisticRegression(class_weight=dict(zip(y, weights, strict=True))))
+        .fit(X, y)
+        .point_
+    )
+    assert np.array_equal(classifier().fit(X, y, weights).point_.confusion, by_class.confusion)
+
+    def counted(clf, weights):
+        return clf.fit(X, y, weights).point_.confusion.sum() / weights.sum(dtype=float)
+
+    assert counted(classifier(), weights * np.where(y == 1, 1.01, 1)) == pytest.approx(1)
+    # Where they train nothing, they can only be meant for the threshold.
+    assert counted(classifier(clone(LINEAR).fit(X, y), cv="prefit"), weights) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        list,
+        pl.Series,
+        pa.array,
+        lambda labels: pl.Series(labels).cast(pl.Categorical),
+        lambda labels: pd.Series(labels, dtype="category"),
+        lambda labels: pa.chunked_array([pa.array(labels).dictionary_encode()]),
+    ],
+)
+def test_a_null_among_the_labels_is_missing(wrap):
+    words = np.array(["a", "b", "c"])[np.digitize(X[:, 0], [0, 1])].tolist()
+    clf = classifier().fit(X, wrap(words))
+    assert clf.predict(X).tolist() == classifier().fit(X, words).predict(X).tolist()
+    for call in clf.fit, lambda *rows: threshold_scorer()(clf, *rows):
+        with pytest.raises(ValueError, match="missing value"):
+            call(X, wrap([*words[:-1], None]))
+
+
 def test_each_of_several_labels_gets_its_own_threshold():
     labels = np.column_stack([Y, X[:, 3] > 1])
     one = classifier(lightgbm(), cv=3, early_stopping_rounds=3)
@@ -261,7 +301,7 @@ def test_the_state_has_a_version():
     loaded = pickle.loads(pickle.dumps(clf))
     assert (loaded.point_.objective, loaded.predict(X).tolist()) == ("F2", clf.predict(X).tolist())
     with pytest.raises(ValueError, match="Upgrade boostmetrics"):
-        loaded.__setstate__(clf.__getstate__() | {"version": 3})
+        loaded.__setstate__(clf.__getstate__() | {"version": 4})
     with pytest.raises(ValueError, match="damaged"):
         loaded.__setstate__(clf.__getstate__() | {"attributes": 3})
     scorer = threshold_scorer()

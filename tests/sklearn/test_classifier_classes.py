@@ -29,6 +29,7 @@ def assert_consistent(clf):
     assert np.mean(decided == LABELS[VALID.y]) > 0.5
 
 
+@pytest.mark.filterwarnings("ignore:The scores look like decisions")
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda each: type(each).__name__)
 @pytest.mark.parametrize("ensemble", [True, False])
 def test_the_thresholds_are_tuned_on_the_pooled_scores(estimator, ensemble):
@@ -64,6 +65,27 @@ def test_a_class_of_one_row_is_missing_from_a_fold(booster, n_classes):
     assert not clf.oof_scores_[SPLITS[0][1], 0].any()
     assert clf.point_.confusion[0].sum() == 1
     assert_consistent(clf)
+
+
+WEIGHT_OF = dict(zip(LABELS.tolist(), [9.0, 1.0, 5.0, 2.0], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("booster", "params"),
+    [
+        (lightgbm, {"class_weight": WEIGHT_OF}),
+        (catboost, {"class_weights": WEIGHT_OF}),
+        (catboost, {"class_weights": [9, 1, 5, 2]}),
+        (catboost, {"class_weights": [2, 5, 1, 9], "class_names": LABELS[::-1].tolist()}),
+    ],
+)
+def test_class_weights_with_a_fold_that_lacks_a_class(booster, params):
+    y = LABELS[np.append(0, TRAIN.y[1:].clip(min=1))]
+    clf = ThresholdClassifier(booster(3, **params), cv=SPLITS).fit(X, y)
+    train, held = SPLITS[0]
+    weights = [WEIGHT_OF[label] for label in y[train]]
+    plain = booster(clf.n_rounds_).fit(X[train], y[train], sample_weight=weights)
+    assert clf.oof_scores_[held, 1:] == pytest.approx(plain.predict_proba(X[held]), abs=1e-5)
 
 
 def test_a_prefit_model_and_the_scorer():
@@ -118,6 +140,9 @@ def test_a_point_for_other_columns_cannot_be_set():
     turned = best_class_thresholds(TRAIN.y, clf.oof_scores_[:, ::-1], labels=[3, 2, 1, 0])
     with pytest.raises(ValueError, match="does not fit the classes"):
         clf.point_ = turned
+    for thresholds in 0.5, [1, 1, 1], [1, 1, 1, 0], [1, 1, 1, np.nan]:
+        with pytest.raises(ValueError, match="4 positive, finite numbers"):
+            clf.threshold_ = thresholds
 
 
 def test_a_fitted_model_and_the_rows_may_each_lack_a_class():

@@ -1,7 +1,6 @@
 """What scikit-learn promises of a meta-estimator, and what the ensemble keeps."""
 
 import threading
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -23,17 +22,18 @@ from classifier_cases import (
 )
 from routes import spy_on
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression, SGDClassifier
-from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneOut, TimeSeriesSplit
+from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneOut
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from boostmetrics import at_threshold, best_threshold
+from boostmetrics import OperatingPoint, at_threshold, best_threshold
 from boostmetrics.sklearn import ThresholdClassifier, _hosts, threshold_scorer
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning:test_classifier_conventions")
@@ -66,6 +66,23 @@ def test_weights_go_where_requested_and_otherwise_to_the_last_step(routing, last
     rows = fitted[0].transform(X)
     plain = clone(last).fit(rows[TRAIN], Y[TRAIN], sample_weight=WEIGHTS[TRAIN])
     assert fitted[-1].predict_proba(rows) == pytest.approx(plain.predict_proba(rows))
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, make_pipeline])
+def test_routed_weights_reach_an_estimator_that_uses_them_and_passes_them_on(routing, wrap):
+    model = wrap(CalibratedClassifierCV(LogisticRegression(), cv=2))
+    with sklearn.config_context(enable_metadata_routing=False):
+        unrouted = first_fold(model, WEIGHTS)
+    assert first_fold(model, WEIGHTS).predict_proba(X) == pytest.approx(unrouted.predict_proba(X))
+
+
+def test_an_estimator_whose_feature_names_are_none():
+    class Automatic(GaussianNB):
+        feature_names_in_ = property(lambda self: None, lambda self, _: None, lambda self: None)
+
+    model, plain = Automatic().fit(X, Y), GaussianNB().fit(X, Y)
+    assert first_fold(Automatic()).theta_ == pytest.approx(first_fold(GaussianNB()).theta_)
+    assert threshold_scorer()(model, X, Y) == threshold_scorer()(plain, X, Y)
 
 
 def test_weights_that_are_declined_count_only_for_the_cut(routing):
@@ -137,21 +154,6 @@ def test_a_thread_that_cannot_start_is_an_error(monkeypatch):
     with pytest.raises(RuntimeError, match="can't start"):
         ThresholdClassifier(lightgbm(3)).fit(X, Y)
     assert threading.active_count() == n_threads
-
-
-@pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame])
-def test_the_folds_do_not_all_hold_a_copy_of_the_table(wrap):
-    if wrap is np.asarray and xgb.__version__ < "3":
-        pytest.skip("XGBoost 2 keeps a weak reference to an array, which then cannot be emptied.")
-    rows = np.random.default_rng(0).normal(size=(10_000, 40))
-    table, y, clf = wrap(rows.copy()), rows[:, 0] > 1, ThresholdClassifier(xgboost(2, max_bin=8))
-    clf.fit(table, y)
-    tracemalloc.start()
-    clf.fit(table, y)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 3 * rows.nbytes
-    assert np.array_equal(table, rows)
 
 
 @pytest.mark.parametrize(
@@ -228,6 +230,38 @@ def test_a_threshold_that_the_user_sets_is_used_and_noticed():
     assert clf.point_ == at_threshold(Y, clf.oof_scores_, clf.threshold_)
 
 
+@pytest.mark.parametrize(("booster", "column"), [(lightgbm, 0), (xgboost, 1)])
+def test_a_point_that_the_user_sets_gets_the_labels_and_the_models_column(booster, column):
+    clf = ThresholdClassifier(booster(3), cv=2, pos_label="fraud").fit(X, WORDS)
+    for y, pos_label in (WORDS, "fraud"), (WORDS == "fraud", None), (Y, None):
+        assert (clf.point_.labels, clf.point_.column) == (("ok", "fraud"), column)
+        clf.point_ = best_threshold(y, clf.oof_scores_, pos_label=pos_label)
+    state = clf.__getstate__()
+    old = {name: value for name, value in state["attributes"].items() if "point" not in name}
+    old |= {"point_": best_threshold(Y, clf.oof_scores_), "threshold_": old.pop("_threshold")}
+    loaded = ThresholdClassifier(None)
+    loaded.__setstate__(state | {"version": 2, "attributes": old})
+    assert (loaded.point_.labels, loaded.point_.column) == (("ok", "fraud"), column)
+    assert np.array_equal(loaded.predict(X), clf.predict(X))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "phrase"),
+    [
+        ("point_", at_threshold(WORDS, X[:, 0], 0.5, pos_label="ok"), "flags 'ok'"),
+        ("point_", at_threshold(Y + 3, X[:, 0], 0.5, pos_label=4), "flags 4"),
+        ("point_", OperatingPoint(np.nan, 1, 1, 1, 1), "NaN"),
+        ("point_", 0.5, "set threshold_"),
+        *[("threshold_", value, "one number") for value in (np.nan, None, "0.5", [0.1, 0.9])],
+    ],
+)
+def test_what_cannot_decide_is_not_set(name, value, phrase):
+    clf = ThresholdClassifier(GaussianNB(), pos_label="fraud").fit(X, WORDS)
+    with pytest.raises((TypeError, ValueError), match=phrase):
+        setattr(clf, name, value)
+    assert clf.threshold_ == clf.point_.threshold < 1
+
+
 @pytest.mark.parametrize("cv", [3, 5, 10])
 def test_an_ensemble_of_trees_flags_as_the_majority_of_them_do(cv):
     clf = ThresholdClassifier(DecisionTreeClassifier(random_state=0), cv=cv).fit(X, Y)
@@ -237,18 +271,19 @@ def test_an_ensemble_of_trees_flags_as_the_majority_of_them_do(cv):
     assert np.array_equal(clf.predict(rows), clf.predict_proba(rows)[:, 1] >= clf.threshold_)
 
 
-def test_an_ensemble_over_a_time_series_warns():
-    with pytest.warns(UserWarning, match="ensemble=False"):
-        ThresholdClassifier(GaussianNB(), cv=TimeSeriesSplit(2)).fit(X, Y)
-    ThresholdClassifier(GaussianNB(), cv=TimeSeriesSplit(2), ensemble=False).fit(X, Y)
-    ThresholdClassifier(GaussianNB(), cv=[(np.arange(300), np.arange(300, 600))]).fit(X, Y)
-
-
 def test_a_classifier_that_learnt_nothing_warns():
     with pytest.warns(UserWarning, match="constant") as caught:
         ThresholdClassifier(DummyClassifier(), cv=7).fit(X, Y)
     assert len(caught) == 1
     ThresholdClassifier(GaussianNB(), cv=LeaveOneOut()).fit(X[:60] + Y[:60, None], Y[:60])
+
+
+def test_the_scorer_warns_of_a_useless_model_but_not_of_a_tree():
+    with pytest.warns(UserWarning, match="constant"):
+        threshold_scorer()(DummyClassifier().fit(X, Y), X, Y)
+    with pytest.warns(UserWarning, match="reversed"):
+        threshold_scorer()(GaussianNB().fit(X, Y), X, 1 - Y)
+    assert 0 < threshold_scorer()(DecisionTreeClassifier().fit(X[TRAIN], Y[TRAIN]), X, Y) < 1
 
 
 def test_labels_that_an_outer_estimator_recoded_warn_only_where_the_side_matters():
