@@ -32,7 +32,8 @@ MEASURES = {
     "balanced_accuracy": balanced_accuracy_score,
 }
 ARGMAX, PEER, SMOOTH = "argmax", "`optimal-classification-cutoffs`", "`smooth=True`"
-N_SPLITS, PATIENCE = 5, 20
+EQUAL, WEIGHTED = "tuned and tested on equal classes", "trained with balanced class weights"
+N_SPLITS, PATIENCE, LEAST_EQUAL_ROWS = 5, 20, 30
 
 
 def split(name: str, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -57,18 +58,29 @@ def train(train: tuple, valid: tuple, balanced: bool = False, objective: str = "
     return lgb.train(params, weighed[0], 300, valid_sets=weighed[1:], **options)
 
 
+def equal_classes(y: np.ndarray) -> np.ndarray:
+    """As many rows of each class as the rarest has. A tiny class just gives all of its own."""
+    size = max(np.bincount(y).min(), LEAST_EQUAL_ROWS)
+    return np.concatenate([np.flatnonzero(y == label)[:size] for label in np.unique(y)])
+
+
 def measure(name: str, seed: int) -> list[dict]:
     training, (X_valid, y_valid), (X_test, y_test) = parts = split(name, seed)
     model = train(training, parts[1])
     seen, unseen = model.predict(X_valid), model.predict(X_test)
-    weighted = train(training, parts[1], balanced=True).predict(X_test).argmax(axis=1)
+    weighted = train(training, parts[1], balanced=True)
+    seen_weighted, unseen_weighted = weighted.predict(X_valid), weighted.predict(X_test)
+    equal, even_weights = equal_classes(y_valid), compute_sample_weight("balanced", y_test)
     records = []
     for objective, score in MEASURES.items():
         tune = partial(best_class_thresholds, y_valid, seen, objective=objective)
         tuners = {"`smooth=False`": tune, SMOOTH: partial(tune, smooth=True)}
         if objective == "f1":  # The only one of the three that it tunes for several classes.
             tuners[PEER] = partial(optimize_thresholds, y_valid, seen, metric="f1")
-        decisions = {ARGMAX: unseen.argmax(axis=1), "balanced class weights": weighted}
+        decisions = {
+            ARGMAX: unseen.argmax(axis=1),
+            "balanced class weights": unseen_weighted.argmax(axis=1),
+        }
         seconds = {}
         for method, tuner in tuners.items():
             start = time.process_time()
@@ -76,11 +88,14 @@ def measure(name: str, seed: int) -> list[dict]:
             seconds[method], decisions[method] = time.process_time() - start, point.predict(unseen)
         logged = train(training, parts[1], objective=objective)
         decisions["the smooth metric and the logger"] = ours.predict(logged, X_test)
-        records += [
-            {"objective": objective, "set": name, "split": seed, "method": method}
-            | {"test": score(y_test, decided), "seconds": seconds.get(method)}
-            for method, decided in decisions.items()
-        ]
+        smoothly = partial(best_class_thresholds, objective=objective, smooth=True)
+        decisions[WEIGHTED] = smoothly(y_valid, seen_weighted).predict(unseen_weighted)
+        decisions[EQUAL] = smoothly(y_valid[equal], seen[equal]).predict(unseen)
+        for method, decided in decisions.items():
+            judge = partial(score, y_test, sample_weight=even_weights if method == EQUAL else None)
+            record = {"objective": objective, "set": name, "split": seed, "method": method}
+            gain = judge(decided) - judge(decisions[ARGMAX])
+            records.append(record | {"gain": gain, "seconds": seconds.get(method)})
     return records
 
 
@@ -89,33 +104,19 @@ def with_error(values: pd.Series) -> str:
 
 
 def print_gains(results: pd.DataFrame) -> None:
-    test = results.pivot_table("test", ["set", "split"], ["method", "objective"], dropna=False)
-    methods = [method for method in results.method.unique() if method != ARGMAX]
-    gains = {method: (test[method] - test[ARGMAX])[list(MEASURES)] for method in methods}
+    gains = results.pivot_table("gain", "set", ["method", "objective"], dropna=False)
+    methods = {name: gains[name] for name in results.method.unique() if name != ARGMAX}
+    methods[f"{SMOOTH}, confirming half"] = gains[SMOOTH].filter(sets.CONFIRMING, axis=0)
     rows = [
-        [method, *gain.groupby("set").mean().apply(with_error)] for method, gain in gains.items()
+        [name, *(with_error(gain[each]) for each in MEASURES), f"{gain.min(axis=None):+.3f}"]
+        for name, gain in methods.items()
     ]
-    by_set = gains[SMOOTH].groupby("set")
-    for half, names in ("choosing", sets.CHOOSING), ("confirming", sets.CONFIRMING):
-        rows.append(
-            [f"{SMOOTH}, {half} half", *by_set.mean().filter(names, axis=0).apply(with_error)]
-        )
-    print_table("Gain over the argmax on test rows", ["Method", *MEASURES], rows)
-    lead = (test[SMOOTH] - test[PEER])["f1"].groupby("set").mean()
+    print_table("Gain over the argmax on test rows", ["Method", *MEASURES, "Worst set"], rows)
+    lead = (gains[SMOOTH] - gains[PEER])["f1"]
     seconds = results.query("objective == 'f1'").pivot_table("seconds", ["set", "split"], "method")
     speed = seconds[PEER] / seconds[SMOOTH]
     print(f"\nF1 over the peer: {with_error(lead)}. Its time over ours: median", end=" ")
     print(f"{times(speed.median())}, least {times(speed.min())}.")
-    rows = [
-        [
-            name + "†" * (name in sets.CHOOSING),
-            sets.load(name)[1].max() + 1,
-            *gain.apply(with_error),
-            sets.SOURCES[name][1],
-        ]
-        for name, gain in by_set
-    ]
-    print_table(f"The gain of {SMOOTH} by set", ["Set", "Classes", *MEASURES, "Credit"], rows)
 
 
 def simulated(n_rows: int, n_classes: int) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 Each check looks at the point first, and at the rows only if the point leaves room for the fault.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -101,7 +102,7 @@ def _are_decisions(point: Point, rows: Rows) -> bool:
     """Whether the scores are all flags, or all labels. Perfect decisions lose nothing by that."""
     spellings: list[Sequence[float]] = [(0, 1)]
     if isinstance(point, OperatingPoint):
-        if float(point.threshold) % 1 > 0:
+        if point.threshold not in (-1, 0, 1, math.inf, *point.labels):
             return False
         labels = [label for label in point.labels if isinstance(label, int | float)]
         spellings += [(-1, 1), labels] if len(labels) == 2 else [(-1, 1)]

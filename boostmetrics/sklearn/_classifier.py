@@ -41,7 +41,7 @@ from ._scores import (
     scores_of,
     scores_of_all,
 )
-from ._time_series import Bridge, Threshold, carried
+from ._time_series import Bridge, Threshold, carried, warn_if_out_of_reach
 from ._versioned import Versioned
 
 _EVALUATION_PARAMS = {"eval_set", "eval_X", "eval_y"}
@@ -293,6 +293,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         self._point = in_labels(point, self._target, self._positions[0])
         self._threshold = carried(threshold_of(self._point), self._bridges)
         self._points_threshold = self._threshold
+        warn_if_out_of_reach(threshold_of(point), self._bridges)
 
     @property
     def threshold_(self) -> Threshold:

@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from .._core.multiclass_point import decide
+from .._core.warnings import warn
 from .._types import Array
 from ._held_out import Split
 
@@ -19,9 +20,9 @@ Scored: TypeAlias = tuple[Array, Array]  # Scores, and weights that are all abov
 # A threshold's share of the first rows, and the scale on which it must give the same share.
 Bridge: TypeAlias = tuple[Scored, Scored]
 
-# The latest rows are a tenth of all, or up to a third if they would hold too few flagged ones.
-_LEAST_LATEST, _MOST_LATEST, _ENOUGH_FLAGGED = 1 / 10, 1 / 3, 30
-_CLOSE = 0.08  # Shares this near, in the terms of `_distance`, differ by about a tenth.
+# The latest rows are a tenth of all, or up to a fifth if they would hold too few flagged ones.
+_LEAST_LATEST, _MOST_LATEST, _ENOUGH_FLAGGED = 1 / 10, 1 / 5, 20
+_CLOSE = 0.04  # Shares this near, in the terms of `_distance`, differ by about 5%.
 _MOST_SWEEPS, _LONGEST_STEP, _LEAST_SCORE = 20, 3.0, 1e-30
 
 
@@ -59,6 +60,21 @@ def carried(threshold: Threshold, bridges: Sequence[Bridge]) -> Threshold:
         else:
             threshold = _cut(threshold, shares[1], *after)
     return threshold
+
+
+def warn_if_out_of_reach(threshold: Threshold, bridges: Sequence[Bridge]) -> None:
+    """Tied rows are flagged together, so no cut may come near the share."""
+    if not bridges or isinstance(threshold, np.ndarray):
+        return
+    out_of_fold, unseen = bridges[0]
+    wanted = decided_shares(threshold, *out_of_fold)[1]
+    reached = decided_shares(carried(threshold, bridges[:1]), *unseen)[1]
+    if wanted * len(unseen[0]) >= _ENOUGH_FLAGGED / 2 and not wanted / 2 <= reached <= 2 * wanted:
+        warn(
+            f"The point flags {wanted:.1%} of the out-of-fold rows, but the final model gives so "
+            f"many of the latest rows equal scores that the nearest cut flags {reached:.1%}. Use "
+            "a model with finer scores, such as one with more trees."
+        )
 
 
 def decided_shares(threshold: Threshold, scores: Array, weights: Array) -> Array:

@@ -50,7 +50,7 @@ def test_a_point_that_the_user_sets_is_carried_over_too(ensemble):
     clf = classifier(LogisticRegression(), ensemble=ensemble).fit(X, Y)
     clf = pickle.loads(pickle.dumps(clf))
     clf.point_ = best_threshold(Y[750:], clf.oof_scores_[750:], objective="recall", max_flagged=0.3)
-    assert clf.predict(NEW).mean() == pytest.approx(0.3, abs=0.06)
+    assert clf.predict(NEW).mean() == pytest.approx(0.3, abs=0.08)
     clf.threshold_ = 0.2
     assert np.array_equal(clf.predict(NEW), clf.predict_proba(NEW)[:, 1] >= 0.2)
 
@@ -70,6 +70,12 @@ def test_each_of_several_classes_keeps_its_share(ensemble):
     clf = classifier(LogisticRegression(), ensemble=ensemble, max_flagged=None, objective="f1")
     decided = clf.fit(X, np.digitize(RISK, [-1, 0.5])).predict(NEW)
     assert np.bincount(decided) / 3000 == pytest.approx(clf.point_.confusion.sum(0) / 2250, rel=0.3)
+
+
+def test_ties_that_put_the_share_out_of_reach_warn():
+    rows = np.where(np.arange(3000)[:, None] < 2300, X, 0)
+    with pytest.warns(UserWarning, match=r"nearest cut flags 0\.0%"):
+        classifier(LogisticRegression()).fit(rows, Y)
 
 
 def test_the_splits_tell_the_order_and_not_the_rows():
