@@ -8,7 +8,8 @@ from ._core.point import OperatingPoint
 from ._core.warnings import ThresholdWarning
 from ._engine.search import warm_up
 from ._evaluation.assessment import Assessment, assess_threshold
-from ._evaluation.review import Comparison, Evaluation, compare, evaluate
+from ._evaluation.results import Comparison, Evaluation
+from ._evaluation.review import compare, evaluate
 from ._snippet import eval_mcc
 from ._thresholds.binary import at_threshold, best_threshold
 from ._thresholds.curve import ThresholdCurve, threshold_curve

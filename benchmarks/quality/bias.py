@@ -18,14 +18,15 @@ DISTANCE, POSITIVE_SHARE = 2.5, 0.0058
 GROUP_SIZE, GROUP_VARIANCE = 10, 0.95
 
 
-def true_mcc(threshold: float) -> float:
+def true_figures(threshold: float) -> dict[str, float]:
     fnr, tnr = NormalDist(DISTANCE).cdf(threshold), NormalDist().cdf(threshold)
     pos, neg = POSITIVE_SHARE, 1 - POSITIVE_SHARE
-    return float(mcc(tp=pos * (1 - fnr), tn=neg * tnr, fp=neg * (1 - tnr), fn=pos * fnr))
+    tp, fp, fn, tn = pos * (1 - fnr), neg * (1 - tnr), pos * fnr, neg * tnr
+    return {"mcc": mcc(tp, tn, fp, fn), "precision": tp / (tp + fp), "recall": 1 - fnr}
 
 
-def one_run(n_positive: int, group_size: int, pass_groups: bool, seed: int) -> list[float]:
-    """The tuned MCC's error, the corrected one's, whether the interval covers, and its width."""
+def one_run(n_positive: int, group_size: int, pass_groups: bool, seed: int) -> list[list[float]]:
+    """For each figure: the truth, the tuned figure, the expected one, and the interval's ends."""
     rng = np.random.default_rng([n_positive, seed])
     groups = np.arange(round(n_positive / POSITIVE_SHARE)).repeat(group_size)
     y_true = groups < n_positive
@@ -41,8 +42,20 @@ def one_run(n_positive: int, group_size: int, pass_groups: bool, seed: int) -> l
             random_state=seed,
             n_jobs=1,
         )
-    truth, (low, high) = true_mcc(result.point.threshold), result.mcc_interval
-    return [result.point.mcc - truth, result.expected_mcc - truth, low <= truth <= high, high - low]
+    return [
+        [truth, getattr(result.point, name), result.expected[name], *result.intervals[name]]
+        for name, truth in true_figures(result.point.threshold).items()
+    ]
+
+
+def summary(runs: np.ndarray) -> list[str]:
+    """The ideal width is that of the central 95% of the expected MCC's errors."""
+    truth, tuned, expected, low, high = runs.T
+    errors = tuned[0] - truth[0], expected[0] - truth[0]
+    biases = [f"{e.mean():+.3f} ± {e.std(ddof=1) / len(e) ** 0.5:.3f}" for e in errors]
+    width = (high - low)[0].mean() / np.ptp(np.quantile(errors[1], [0.025, 0.975]))
+    covered = [f"{share:.1%}" for share in ((low <= truth) & (truth <= high)).mean(axis=1)]
+    return [*biases, covered[0], f"{width:.2f}", *covered[1:]]
 
 
 def main() -> None:
@@ -60,11 +73,9 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         for name, case in cases.items():
             runs = np.array(list(pool.map(partial(one_run, *case), range(n_runs))))
-            tuned, corrected, covered, width = runs.mean(axis=0)
-            errors = runs.std(axis=0, ddof=1) / n_runs**0.5
-            biases = f"{tuned:+.3f} ± {errors[0]:.3f}", f"{corrected:+.3f} ± {errors[1]:.3f}"
-            rows.append([name, *biases, f"{covered:.1%}", f"{width:.2f}"])
-    header = ["Data", "Bias of the tuned MCC", "Bias of `expected_mcc`", "Coverage", "Width"]
+            rows.append([name, *summary(runs)])
+    header = ["Data", "Bias of the tuned MCC", "Bias of `expected_mcc`", "Coverage"]
+    header += ["Width over the ideal", "Precision's coverage", "Recall's coverage"]
     print_table(f"{n_runs} runs each, ± one standard error; 95% intervals", header, rows)
 
 

@@ -1,7 +1,8 @@
 """Whether intervals and grouped limits hold, on known populations: intervals.py [--quick]
 
 Coverage is the share of samples whose 95% interval holds the population's figure. Width is the mean
-width over the ideal one: that of the central 95% of the samples' own figures.
+width over the ideal one: that of the central 95% of the samples' own figures. The tables show the
+figure with the lowest coverage, and the greatest width.
 """
 
 import sys
@@ -14,16 +15,18 @@ from scipy.stats import norm
 from sklearn.metrics import matthews_corrcoef
 
 from benchmarks.report import interleaved, milliseconds, print_machine, print_table, spread, times
-from boostmetrics import Cost, best_threshold, compare, evaluate
+from boostmetrics import Cost, ThresholdWarning, best_threshold, compare, evaluate
 
 
-def two_classes(rng, n_rows: int, weighted: bool = False, priced: bool = False) -> tuple:
-    """5% positives, and two models whose errors are correlated."""
-    y = rng.random(n_rows) < 0.05
+def two_classes(
+    rng, n_rows: int, share: float = 0.05, weighted: bool = False, sigma: float = 0
+) -> tuple:
+    """Two models whose errors are correlated. `sigma` is that of the amounts' logarithms."""
+    y = rng.random(n_rows) < share
     score = rng.normal(size=n_rows) + 2.5 * y
     options = {"sample_weight": rng.lognormal(0, 0.7, n_rows)} if weighted else {}
-    if priced:
-        options["objective"] = Cost(5, rng.lognormal(4, 0.7, n_rows))
+    if sigma:
+        options["objective"] = Cost(5, rng.lognormal(4, sigma, n_rows))
     return y, score > 1.9, score + rng.normal(0, 0.5, n_rows) > 2.2, options
 
 
@@ -54,47 +57,116 @@ def grouped(rng, n_rows: int, per_day: int) -> tuple:
     return y, score > 1.9, other > 2.2, {"groups": day}
 
 
+def like_models(rng, n_rows: int) -> tuple:
+    """Two models that differ on about one row in 250."""
+    y = rng.random(n_rows) < 0.1
+    score = rng.normal(size=n_rows) + 2.5 * y
+    return y, score > 1.9, score + rng.normal(0, 0.03, n_rows) > 1.95, {}
+
+
+def audit(rng, n_rows: int, cut: float = 1.9) -> tuple:
+    """Every alert of either model is checked, and 2% of the other rows."""
+    y = rng.random(n_rows) < 0.02
+    score = rng.normal(size=n_rows) + 2.5 * y
+    new, old = score > cut, score + rng.normal(0, 0.5, n_rows) > cut + 0.3
+    chance = np.where(new | old, 1, 0.02 if n_rows < LARGEST_SAMPLE else 1)
+    kept = rng.random(n_rows) < chance
+    return y[kept], new[kept], old[kept], {"sample_weight": 1 / chance[kept]}
+
+
+def sampled_negatives(rng, n_rows: int) -> tuple:
+    """Every positive is kept, and 2% of the negatives."""
+    y, new, old, _ = two_classes(rng, n_rows)
+    chance = np.where(y, 1, 0.02 if n_rows < LARGEST_SAMPLE else 1)
+    kept = rng.random(n_rows) < chance
+    return y[kept], new[kept], old[kept], {"sample_weight": 1 / chance[kept]}
+
+
+def dominant_group(rng, n_rows: int) -> tuple:
+    """40 groups, of which one holds half the rows. The population has no such group."""
+    if n_rows >= LARGEST_SAMPLE:
+        return grouped(rng, n_rows, 50)
+    group = np.maximum(rng.integers(-38, 40, n_rows), 0)
+    y = rng.random(n_rows) < 0.05
+    score = rng.normal(size=n_rows) + 2.5 * y + rng.normal(0, 0.4, 40)[group]
+    other = score + rng.normal(0, 0.5, n_rows) + rng.normal(0, 0.2, 40)[group]
+    return y, score > 1.9, other > 2.2, {"groups": group}
+
+
+LARGEST_SAMPLE = 100_000  # More rows stand for the population itself.
 CASES = {
     **{f"{n} positives": (two_classes, 20 * n) for n in (20, 50, 200, 2000)},
+    **{f"{n} rows, 2% positives": (partial(two_classes, share=0.02), n) for n in (30, 60, 200)},
+    "30 rows, 30% positives": (partial(two_classes, share=0.3), 30),
+    **{f"Like models, {n} rows": (like_models, n) for n in (150, 1000)},
     **{f"{n} positives, weights": (partial(two_classes, weighted=True), 20 * n) for n in (20, 200)},
-    **{f"{n} positives, amounts": (partial(two_classes, priced=True), 20 * n) for n in (20, 200)},
+    **{f"Audit of {n:,} rows": (audit, n) for n in (3000, 20_000)},
+    "Sampled negatives, 100 positives": (sampled_negatives, 2000),
+    **{
+        f"{n} positives, amounts with sigma {sigma}": (partial(two_classes, sigma=sigma), 20 * n)
+        for sigma, sizes in ((0.7, (20, 200)), (2, (20, 50, 200, 1000)))
+        for n in sizes
+    },
     **{
         f"{k} classes, {n:,} rows": (partial(many_classes, n_classes=k), n)
         for k in (3, 10, 20)
-        for n in (300, 1000, 5000)
+        for n in (30, 90, 300, 1000, 5000)
     },
     "20 classes, 1,000 rows, few errors": (partial(many_classes, n_classes=20, lead=3.5), 1000),
     **{f"40 groups of {n} rows": (partial(grouped, per_day=n), 40 * n) for n in (50, 500)},
+    "40 groups, one with half the rows": (dominant_group, 10_000),
 }
 
 
 def figures(y, new, old, options) -> list[tuple[dict, dict]]:
-    one, both = evaluate(y, new, **options), compare(y, new, old, **options)
-    return [(one.values, one.intervals), (both.differences, both.intervals)]
+    both = compare(y, new, old, **options)
+    return [(both.new.values, both.new.intervals), (both.differences, both.intervals)]
 
 
-def coverage(name: str, n_samples: int, population: int) -> list[str]:
+def coverage(name: str, n_samples: int, population: int, seed: int = 0) -> list[str]:
     draw, n_rows = CASES[name]
-    rng = np.random.default_rng(0)
-    *decided, options = draw(rng, population * (4 if "groups" in name else 1))
+    rng = np.random.default_rng(seed)
+    *decided, options = draw(rng, population * (4 if "groups" in name or "amounts" in name else 1))
     truths = figures(*decided, options | {"groups": None})
-    runs = [figures(*draw(rng, n_rows)) for _ in range(n_samples)]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        runs = [figures(*draw(rng, n_rows)) for _ in range(n_samples)]
     cells = []
     for side, (truth, _) in enumerate(truths):
         truth = pd.Series(truth)
         truth[truth.index == "cost"] *= n_rows / len(decided[0])
         values = pd.DataFrame([run[side][0] for run in runs])
         low, high = (
-            pd.DataFrame([run[side][1] for run in runs]).map(lambda i, e=e: i[e]) for e in (0, 1)
+            pd.DataFrame([{n: ends[e] for n, ends in run[side][1].items()} for run in runs])
+            for e in (0, 1)
         )
         covered = ((low <= truth) & (truth <= high)).sum() / values.notna().sum()
         width = (high - low).mean() / (values.quantile(0.975) - values.quantile(0.025))
-        cells += [
-            f"{covered['value']:.1%}",
-            f"{covered.min():.1%} ({covered.idxmin()})",
-            f"{width.max():.2f}",
-        ]
+        lowest = covered.rename({"value": "savings" if "amounts" in name else "mcc"})
+        cells += [f"{lowest.min():.1%} ({lowest.idxmin()})", f"{width.max():.2f}"]
+    return [name, *cells, f"{len(caught) / n_samples:.0%}"]
+
+
+def unusual_segments(name: str, n_segments: int, seed: int = 0) -> list[str]:
+    """For each size, the share of random segments whose interval excludes the whole's figure."""
+    cells = []
+    for size in 30, 90, 200:
+        y, new, _, options = SEGMENTED[name](np.random.default_rng(seed), size * n_segments)
+        result = evaluate(y, new, by=np.arange(len(y)) // size, **options)
+        frame = result.to_frame().dropna().query("figure != 'cost'")  # The whole's is their sum.
+        whole = frame["figure"].map(result.values)
+        shares = ((whole < frame["low"]) | (frame["high"] < whole)).groupby(frame["figure"]).mean()
+        cells.append(f"{shares.max():.1%} ({shares.idxmax()})")
     return [name, *cells]
+
+
+SEGMENTED = {
+    "2% positives": partial(two_classes, share=0.02),
+    "30% positives": partial(two_classes, share=0.3),
+    "5% positives, weights": partial(two_classes, weighted=True),
+    **{f"5% positives, amounts with sigma {s}": partial(two_classes, sigma=s) for s in (0.7, 2)},
+    **{f"{k} classes": partial(many_classes, n_classes=k) for k in (3, 10, 20)},
+}
 
 
 def true_rates(threshold: float, drift: float) -> dict[str, float]:
@@ -149,12 +221,14 @@ def print_speed(n_rows: int) -> None:
 
 
 def main(quick: bool) -> None:
-    warnings.filterwarnings("ignore", "There are only")
+    warnings.simplefilter("ignore", ThresholdWarning)
     print_machine("boostmetrics", "numpy", "scikit-learn")
-    n_samples, population = (3, 20_000) if quick else (500, 2_000_000)
-    header = ["Sample", "Objective's coverage", "Lowest coverage", "Widest"]
-    header += ["Difference: coverage", "Lowest coverage", "Widest"]
-    print_table("Intervals", header, [coverage(name, n_samples, population) for name in CASES])
+    n_samples, population = (3, LARGEST_SAMPLE) if quick else (500, 2_000_000)
+    header = ["Sample", "Lowest coverage", "Widest", "Difference: lowest", "Widest", "Warned"]
+    names = [*CASES][:: 4 if quick else 1]
+    print_table("Intervals", header, [coverage(name, n_samples, population) for name in names])
+    rows = [unusual_segments(name, 2 * n_samples) for name in SEGMENTED]
+    print_table("Unusual segments", ["Rows", "30 a segment", "90", "200"], rows)
     limits = {"min_precision": 0.6, "min_recall": 0.8, "max_fpr": 0.02, "max_flagged": 0.05}
     rows = [
         grouped_limit(name, limit, n_days, drift, n_samples)

@@ -1,7 +1,6 @@
 """How much less rows tell when they come in groups, such as customers or days."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +14,14 @@ def read_groups(groups: ArrayLike, n_rows: int) -> Array:
     return factorize_whole(groups, "groups", n_rows)[1]
 
 
+def groups_needed(confidence: float) -> int:
+    """Enough to tell their spread: 25 at 95%, and 125 at 99%."""
+    return max(math.ceil(1.25 / (1 - confidence) - 1e-9), 10)
+
+
 def too_few(n_groups: int, confidence: float) -> str | None:
-    """A warning, unless there are enough groups to tell their spread: 25 at 95%, and 125 at 99%."""
-    needed = max(math.ceil(1.25 / (1 - confidence) - 1e-9), 10)
-    if n_groups >= needed:
+    """A warning, unless there are enough groups."""
+    if n_groups >= (needed := groups_needed(confidence)):
         return None
     return (
         f"There are only {n_groups} groups to go by, and a confidence of {confidence:g} needs "
@@ -32,6 +35,8 @@ def jackknife_variance(left_out: Array, tail: float) -> float:
     Few groups, or a few that matter most, tell the variance only roughly. So it is raised as
     Student's t exceeds the normal quantile that has the share `tail` above it.
     """
+    from scipy.special import ndtri, stdtrit
+
     left_out = left_out[np.isfinite(left_out)]
     n_groups = len(left_out)
     if n_groups < 2:
@@ -42,7 +47,5 @@ def jackknife_variance(left_out: Array, tail: float) -> float:
     # Satterthwaite's degrees of freedom.
     unevenness = np.var(squares / squares.sum()) * n_groups
     freedom = max(min(2 / max(unevenness, 1e-12), n_groups - 1), 1)
-    z2 = NormalDist().inv_cdf(tail) ** 2
-    # Fisher's expansion of t over z.
-    ratio = 1 + (z2 + 1) / (4 * freedom) + (5 * z2**2 + 16 * z2 + 3) / (96 * freedom**2)
+    ratio = stdtrit(freedom, tail) / ndtri(tail)
     return float(squares.sum() * (n_groups - 1) / n_groups * ratio**2)

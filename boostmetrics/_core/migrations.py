@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+import numpy as np
+
 Fields: TypeAlias = dict[str, Any]
 
 
@@ -63,6 +65,25 @@ def _assessment_2(old: Fields) -> Fields:
     }
 
 
+# Version 1 of evaluations and comparisons kept no labels, and nothing of single classes.
+_UNKNOWN_IN_RESULTS: Fields = {"labels": (), "n_rows": None, "_n_positives": None, "_caveat": None}
+
+
+def _evaluation_2(old: Fields) -> Fields:
+    table = old["confusion"]
+    true, decided = np.nonzero(table)
+    cells = true, decided, table[true, decided]
+    known: Fields = {"labels": (None,) * len(table), "_cells": cells}
+    if table.dtype.kind == "i":  # Without weights, the table counts rows.
+        known["n_rows"] = int(table.sum())
+        known["_n_positives"] = int(table[1].sum()) if len(table) == 2 else None
+    return {**old, **_UNKNOWN_IN_RESULTS, **known, "classes": {}}
+
+
+def _comparison_2(old: Fields) -> Fields:
+    return {**old, **_UNKNOWN_IN_RESULTS, "classes": {}, "new": None, "baseline": None}
+
+
 def _classifier_2(old: Fields) -> Fields:
     """A fitted classifier of version 1 keeps its plain mean, and the scale of its decisions."""
     attributes = dict(old["attributes"])
@@ -99,8 +120,8 @@ STEPS: dict[str, list[Callable[[Fields], Fields]]] = {
     "rounds": [_rounds_2, _unchanged, _rounds_4],
     "curve": [_unchanged],
     "assessment": [_assessment_2],
-    "evaluation": [],
-    "comparison": [],
+    "evaluation": [_evaluation_2],
+    "comparison": [_comparison_2],
     "metric": [_unchanged, _unchanged, _metric_4],
     "logger": [_logger_2, _unchanged, _logger_4],
     "classifier": [_classifier_2, _classifier_3],

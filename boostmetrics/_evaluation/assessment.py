@@ -2,9 +2,8 @@
 
 import math
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,18 +15,21 @@ from .._core.objectives import Objective, read_choice
 from .._core.optional import needing
 from .._core.point import OperatingPoint
 from .._core.storage import reading, stamp
+from .._core.tables import html_table
 from .._core.warnings import warn
 from .._engine.threads import count_threads, map_in_threads
 from .._thresholds.doubts import has_one_class
 from .._thresholds.search import require_point, unranked
-from .._types import Label
+from .._types import Array, Label
 from .binned_bootstrap import BinnedBootstrap
 from .bootstrap import Bootstrap, Outcome
+from .expectation import MEASURES, central, expect
+from .intervals import Interval
+from .seeds import Seed, generator_of
 
-_MEASURES = ("value", "mcc", "precision", "recall", "fpr", "flagged")
-_ESTIMATES = ("expected", "intervals")
+AnyBootstrap: TypeAlias = Bootstrap | BinnedBootstrap
 _UNKNOWN = (math.nan, math.nan)
-_FEW = 30  # The fewest positives at which benchmarks/bias.py shows that the estimate holds.
+_FEW = 30  # The fewest positives at which benchmarks/quality/bias.py shows that the estimate holds.
 _MIN_ROWS_FOR_THREADS = 50_000  # Below this a resample is mostly Python, which threads slow down.
 _MIN_ROWS_FOR_BINS = 200_000
 
@@ -44,8 +46,10 @@ class Assessment:
         Tuned on all rows.
     expected_mcc : float
         The mean MCC of the resamples' thresholds on the rows that they left out.
-    mcc_interval, threshold_interval : tuple of float
-        The central share `confidence` of those MCCs, and of those thresholds.
+    mcc_interval : tuple of float
+        Holds the MCC of `point` on new rows, with the probability `confidence`.
+    threshold_interval : tuple of float
+        The central share `confidence` of the resamples' thresholds.
     confidence : float
     expected, intervals : dict
         The same mean and interval for each of ``value`` (the objective's), ``mcc``,
@@ -54,22 +58,11 @@ class Assessment:
 
     point: OperatingPoint
     expected_mcc: float
-    mcc_interval: tuple[float, float]
-    threshold_interval: tuple[float, float]
+    mcc_interval: Interval
+    threshold_interval: Interval
     confidence: float
-
-    # These two are not fields, so that `astuple` and subclasses see only the five above.
-    # `assess_threshold` sets them. An assessment that was made without it knows only the MCC.
-    @cached_property
-    def expected(self) -> dict[str, float]:
-        return dict.fromkeys(_MEASURES, math.nan) | dict.fromkeys(self._known(), self.expected_mcc)
-
-    @cached_property
-    def intervals(self) -> dict[str, tuple[float, float]]:
-        return dict.fromkeys(_MEASURES, _UNKNOWN) | dict.fromkeys(self._known(), self.mcc_interval)
-
-    def _known(self) -> list[str]:
-        return ["mcc", "value"] if self.point.objective == "MCC" else ["mcc"]
+    expected: dict[str, float] = field(hash=False, repr=False)
+    intervals: dict[str, Interval] = field(hash=False, repr=False)
 
     @property
     def optimism(self) -> float:
@@ -77,6 +70,14 @@ class Assessment:
         return self.point.value - self.expected["value"]
 
     def __str__(self) -> str:
+        lines = self._lines()
+        width = max(map(len, lines)) + 2
+        return "\n".join(f"{label:{width}}{text}" for label, text in lines.items())
+
+    def _repr_html_(self) -> str:
+        return html_table([["", "estimate"], *self._lines().items()])
+
+    def _lines(self) -> dict[str, str]:
         def interval(low: float, high: float, style: str) -> str:
             return f"({100 * self.confidence:g}% interval {low:{style}} to {high:{style}})"
 
@@ -94,16 +95,14 @@ class Assessment:
         for name, style in ("precision", ".3f"), ("recall", ".3f"), ("flagged", ".2%"):
             if not math.isnan(self.expected[name]):
                 lines[name] = estimate(name, style)
-        width = max(map(len, lines)) + 2
-        return "\n".join(f"{label:{width}}{text}" for label, text in lines.items())
+        return lines
 
     def __getstate__(self) -> dict[str, Any]:
-        return stamp("assessment", vars(self) | {name: getattr(self, name) for name in _ESTIMATES})
+        return stamp("assessment", vars(self))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("assessment", state) as stored:
-            names = *self.__dataclass_fields__, *_ESTIMATES
-            vars(self).update({name: stored[name] for name in names})
+            vars(self).update({name: stored[name] for name in self.__dataclass_fields__})
 
 
 def assess_threshold(
@@ -115,7 +114,7 @@ def assess_threshold(
     groups: ArrayLike | None = None,
     n_resamples: int = 200,
     confidence: float = 0.95,
-    random_state: int | np.random.Generator | np.random.RandomState | None = None,
+    random_state: Seed = None,
     n_jobs: int | None = None,
     progress: bool = False,
     objective: Objective = "mcc",
@@ -143,7 +142,6 @@ def assess_threshold(
         Each row's patient, card or day. Whole groups are resampled.
     n_resamples : int
     confidence : float
-        The share of the resamples that each interval holds.
     random_state : int, Generator or RandomState, optional
         A seed gives the same result whatever `n_jobs` and the order of the rows are.
     n_jobs : int, optional
@@ -182,28 +180,38 @@ def assess_threshold(
     names = None if groups is None else read_groups(groups, len(rows.scores))
     point = require_point(rows, labels, choice, n_jobs)
     if has_one_class(point):
-        return _summarise(point, [], confidence)
+        return _unknown(point, confidence)
 
     rows, originals = rank_wide_integers(rows)
     are_alike = names is None and rows.weights is None and not choice.has_amounts
-    bootstrap: Bootstrap | BinnedBootstrap
+    bootstrap: AnyBootstrap
     if are_alike and len(rows.scores) >= _MIN_ROWS_FOR_BINS and np.isfinite(rows.scores.max()):
         bootstrap = BinnedBootstrap(rows, choice)
     else:
         bootstrap = Bootstrap(rows, names, choice)
     # Each resample has its own seed, so it is the same whichever thread runs it.
-    if isinstance(random_state, np.random.RandomState):
-        random_state = int(random_state.randint(2**31))
-    seeds = np.random.default_rng(random_state).integers(2**63, size=n_resamples)
+    seeds = generator_of(random_state).integers(2**63, size=n_resamples)
     most_threads = n_resamples if len(rows.scores) >= _MIN_ROWS_FOR_THREADS else 1
     outcomes = _run_all(bootstrap, seeds, count_threads(n_jobs, most_threads), progress)
     if originals is not None:
         outcomes = [o._replace(tested=unranked(o.tested, originals)) for o in outcomes]
     _warn_if_shaky(bootstrap, outcomes, n_resamples, "rows" if groups is None else "groups")
-    return _summarise(point, outcomes, confidence)
+    if not outcomes:
+        return _unknown(point, confidence)
+
+    tested = [outcome.tested for outcome in outcomes]
+    is_positive = rows.labels > 0 if rows.weights is None else rows.labels[rows.weights > 0] > 0
+    class_rows = np.bincount(is_positive, minlength=2).tolist()
+    expected, intervals = expect(point, tested, class_rows, choice, confidence)
+    thresholds = central([each.threshold for each in tested], confidence)
+    return Assessment(
+        point, expected["mcc"], intervals["mcc"], thresholds, float(confidence), expected, intervals
+    )
 
 
-def _run_all(bootstrap: Any, seeds: Any, n_threads: int, progress: bool) -> list[Outcome]:
+def _run_all(
+    bootstrap: AnyBootstrap, seeds: Array, n_threads: int, progress: bool
+) -> list[Outcome]:
     if progress:
         with needing("tqdm", "progress=True", "all"):
             from tqdm import tqdm
@@ -212,7 +220,9 @@ def _run_all(bootstrap: Any, seeds: Any, n_threads: int, progress: bool) -> list
         return [outcome for outcome in shown if outcome is not None]
 
 
-def _warn_if_shaky(bootstrap: Any, outcomes: list[Outcome], n_resamples: int, units: str) -> None:
+def _warn_if_shaky(
+    bootstrap: AnyBootstrap, outcomes: list[Outcome], n_resamples: int, units: str
+) -> None:
     doubts = []
     for label, name in (1, "positives"), (0, "negatives"):
         if (count := bootstrap.n_units_with(label)) < _FEW:
@@ -232,18 +242,6 @@ def _warn_if_shaky(bootstrap: Any, outcomes: list[Outcome], n_resamples: int, un
         )
 
 
-def _summarise(point: OperatingPoint, outcomes: list[Outcome], confidence: float) -> Assessment:
-    if not outcomes:
-        return Assessment(point, math.nan, _UNKNOWN, _UNKNOWN, confidence)
-    # Observed values, not interpolated ones, since a threshold may be infinite.
-    tail = math.floor(round((1 - confidence) / 2 * (len(outcomes) - 1), 9))
-    seen = {
-        name: sorted(getattr(outcome.tested, name) for outcome in outcomes)
-        for name in ("threshold", *_MEASURES)
-    }
-    expected = {name: math.fsum(seen[name]) / len(outcomes) for name in _MEASURES}
-    intervals = {name: (values[tail], values[-1 - tail]) for name, values in seen.items()}
-    thresholds = intervals.pop("threshold")
-    found = Assessment(point, expected["mcc"], intervals["mcc"], thresholds, float(confidence))
-    vars(found).update(expected=expected, intervals=intervals)
-    return found
+def _unknown(point: OperatingPoint, confidence: float) -> Assessment:
+    expected, intervals = dict.fromkeys(MEASURES, math.nan), dict.fromkeys(MEASURES, _UNKNOWN)
+    return Assessment(point, math.nan, _UNKNOWN, _UNKNOWN, confidence, expected, intervals)

@@ -1,105 +1,84 @@
 """Matching a model's decisions to the true labels."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.categories import factorize_whole
-from .._core.inputs import to_array
-from .._core.labels import MAX_CLASSES, Labels, read_label_list
+from .._core.inputs import check_lengths, to_array
+from .._core.labels import (
+    Labels,
+    check_classes,
+    negative_and_positive,
+    read_label_list,
+    read_labels,
+    refuse_pos_label,
+)
 from .._core.tables import shown
 from .._core.warnings import warn
-from .._types import Array
+from .._types import Array, Label
 
 _NOT_SCORES = (
     "Pass decisions, such as point.predict(y_score) or a classifier's predict(X), and not scores."
 )
 
 
-class Truth(NamedTuple):
-    labels: list[Any]  # With two classes, the negative one and then the positive one.
-    codes: Array
-
-
-def read_truth(y_true: ArrayLike, pos_label: Any, labels: ArrayLike | None) -> Truth:
-    keys, codes = factorize_whole(y_true, "y_true")
-    if not len(codes):
+def read_truth(y_true: ArrayLike, pos_label: Label, labels: ArrayLike | None) -> Labels:
+    """Two classes come as the negative one and then the positive one."""
+    found = read_labels(y_true, keep_order=True)
+    if not len(found.codes):
         raise ValueError("y_true has no rows. Pass at least one.")
-    names = keys if labels is None else read_label_list(labels)
-    if any(isinstance(key, float) and 0 < key < 1 for key in keys) and labels is None:
-        raise ValueError(
-            f"y_true has soft labels, {shown(keys)}. Check that the labels come first, before the "
-            "decisions."
-        )
-    if len(names) > MAX_CLASSES:
-        raise ValueError(
-            f"y_true has {len(names):,} labels. At most {MAX_CLASSES:,} are supported."
-        )
-    if len(names) <= 2:
-        names = _negative_and_positive(names, pos_label)
-    elif pos_label is not None:
-        raise ValueError(
-            f"pos_label is for two classes, but there are {len(names)}. For one class against the "
-            f"rest, pass y_true == {pos_label!r} and y_pred == {pos_label!r}."
-        )
-    return Truth(names, Labels(keys, codes).among(names, "y_true", "List every class in labels=."))
+    classes = found.classes if labels is None else read_label_list(labels)
+    check_classes(classes, "y_true" if labels is None else "labels")
+    if len(classes) <= 2:
+        classes = list(negative_and_positive(classes, pos_label))
+    else:
+        refuse_pos_label(pos_label, len(classes))
+    return Labels(classes, found.among(classes, "y_true", "List every class in labels=."))
 
 
-def _negative_and_positive(names: list[Any], pos_label: Any) -> list[Any]:
-    """None stands for a negative label that does not occur."""
-    if pos_label is None and not (set(names) <= {0, 1} or set(names) <= {-1, 1}):
-        raise ValueError(
-            f"y_true has the labels {shown(names)}. Say which one is positive, with pos_label=."
-        )
-    positive = 1 if pos_label is None else pos_label
-    others = [name for name in names if name != positive]
-    is_misspelt = any(isinstance(name, str) != isinstance(positive, str) for name in others)
-    if len(others) > 1 or (is_misspelt and positive not in names):
-        raise ValueError(
-            f"pos_label={pos_label!r} is not among the labels in y_true, {shown(names)}. Pass one "
-            "of them."
-        )
-    return [others[0] if others else None, positive]
-
-
-def read_decisions(decisions: ArrayLike, name: str, truth: Truth) -> Array:
-    """Each decision's place among the labels."""
-    if (
-        len(shape := getattr(decisions, "shape", None) or to_array(decisions, name).shape) == 2
-        and shape[1] > 1
-    ):
+def read_decisions(decisions: ArrayLike, name: str, truth: Labels) -> Array:
+    """Each decision's place among the classes."""
+    shape = getattr(decisions, "shape", None) or to_array(decisions, name).shape
+    if len(shape) == 2 and shape[1] > 1:
         raise ValueError(f"{name} has {shape[1]} columns. {_NOT_SCORES}")
-    keys, codes = factorize_whole(decisions, name, len(truth.codes))
-    labels, mend = truth.labels, "Spell the decisions as the labels, or list the class in labels=."
-    if any(isinstance(key, float) and key % 1 and key not in labels for key in keys):
-        raise ValueError(f"{name} has the values {shown(keys)}. {_NOT_SCORES}")
-    if len(labels) == 2 and set(keys) <= {0, 1}:
-        warn(_doubt_about_flags(keys, codes, name, truth))
-        labels = [0, 1]
-    elif labels == [None, 1] and set(keys) <= {-1, 1}:
-        labels = [-1, 1]
-    return Labels(keys, codes).among(labels, name, mend)
+    found, classes = read_labels(decisions, name), truth.classes
+    check_lengths(len(truth.codes), **{name: found.codes})
+    if any(isinstance(key, float) and key % 1 and key not in classes for key in found.classes):
+        raise ValueError(f"{name} has the values {shown(found.classes)}. {_NOT_SCORES}")
+    if len(classes) == 2 and set(found.classes) <= {0, 1}:
+        _refuse_if_also_labels(found.classes, name, *classes)
+        _warn_if_reversed(found, name, truth)
+        classes = [0, 1]
+    elif classes == [None, 1] and set(found.classes) <= {-1, 1}:
+        classes = [-1, 1]
+    return found.among(
+        classes, name, "Spell the decisions as the labels, or list the class in labels=."
+    )
 
 
-def _doubt_about_flags(keys: list[Any], codes: Array, name: str, truth: Truth) -> str | None:
-    """A warning if zeros and ones, which are read as flags, may be labels or class numbers."""
-    labels, positive = truth.labels, truth.labels[1]
-    if positive == 1:
-        return None
-    read = f"{name} is read as 1 for flagged and 0 for not flagged, as point.predict gives them"
-    if set(keys) <= set(labels) and any(labels.index(key) != key for key in keys):
-        if not isinstance(keys[0], bool):
-            mend = f"If it holds labels, pass {name} == {positive!r}."
-            return f"{read}, though the positive label is {positive!r}. {mend}"
-        if isinstance(labels[0], bool):
-            mend = "If it holds labels, negate it and y_true, and leave out pos_label."
-            return f"{read}, though the positive label is False. {mend}"
-    if len(keys) == 2 and 0 < truth.codes.sum() < len(codes):
-        correlation = np.corrcoef(codes, truth.codes)[0, 1]
-        if correlation < -max(0.1, 4 / np.sqrt(len(codes))):
-            return (
-                f"{read}, and is then clearly reversed: it flags {positive!r} less often than the "
-                f"other class. If 1 stands for {labels[0]!r}, pass {name} == 0."
-            )
-    return None
+def _refuse_if_also_labels(flags: list[Any], name: str, negative: Label, positive: Label) -> None:
+    """Raise if the flags could be labels that stand for other decisions."""
+    if isinstance(flags[0], bool) and not isinstance(positive, bool):
+        return
+    labels = [1 if negative is None and positive == 0 else negative, positive]
+    if set(flags) <= set(labels) and any(labels.index(flag) != flag for flag in flags):
+        first = "Pass ~y_true, and leave out pos_label. " if isinstance(positive, bool) else ""
+        raise ValueError(
+            f"{name} has {shown(flags)}, which could be labels or flags, and the positive label is "
+            f"{positive!r}. {first}For labels, pass {name} == {positive!r}. For flags, as "
+            f"point.predict gives them, pass {name}.astype(bool)."
+        )
+
+
+def _warn_if_reversed(flags: Labels, name: str, truth: Labels) -> None:
+    """A model's class numbers look like flags, but its class 1 may be the negative one."""
+    (negative, positive), n_rows = truth.classes, len(truth.codes)
+    if positive == 1 or len(flags.classes) < 2 or truth.codes.sum() in (0, n_rows):
+        return
+    if np.corrcoef(flags.codes, truth.codes)[0, 1] < -max(0.1, 4 / np.sqrt(n_rows)):
+        warn(
+            f"{name} is read as 1 for flagged and 0 for not flagged, as point.predict gives them, "
+            f"and is then clearly reversed: it flags {positive!r} less often than the other class. "
+            f"If 1 stands for {negative!r}, pass {name} == 0."
+        )

@@ -1,80 +1,116 @@
 """The figures of confusion tables, many at a time. An undefined figure is NaN."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._core.figures import Totals
+from .._core.figures import RATES, Totals
 from .._core.objectives import Choice, Cost
 from .._engine.objective import Goal, value_and_error
 from .._types import Array
+from .tally import Tally
 
-Figures = dict[str, Any]
+Figures = dict[str, Array]
+
+
+def margins_of(cells: Tally) -> Any:
+    """The matrix that turns the cells' sums into what the figures need of each model's table.
+
+    With two classes, that is tn, fp, fn and tp. With more, it is the `Totals`.
+    """
+    true, *decisions = cells.classes
+    if cells.n_classes == 2:
+        return np.vstack([np.eye(4)[:, 2 * true + decided] for decided in decisions])
+    from scipy.sparse import csc_matrix
+
+    classes = np.array([each for decided in decisions for each in (true, true, decided)], np.int32)
+    counts = np.ones(classes.shape, np.int8)
+    counts[::3] = decisions == true
+    rows = classes.T + cells.n_classes * np.arange(len(classes), dtype=np.int32)
+    starts = np.arange(0, rows.size + 1, len(classes))
+    shape = cells.n_classes * len(classes), len(true)
+    return csc_matrix((counts.T.ravel(), rows.ravel(), starts), shape)
 
 
 @dataclass(frozen=True)
 class Measure:
     choice: Choice
-    # Under `prevalence`, the factor on the negatives. A segment takes that of the whole input.
-    # None works it out for each table.
-    ratio: float | None = None
+    cost_unit: float = 1.0  # Weights and amounts are scaled down, so that their powers are finite.
+    # A segment takes these from the whole. None works them out for each table.
+    ratio: float | None = None  # The factor on the negatives, under `prevalence`.
+    baseline_flags: bool | None = None  # Whether savings are against flagging all rows, or none.
 
-    def of(self, counts: Totals, amounts: Totals | None) -> Figures:
-        """`amounts` is the same table with each row's own cost in place of 1, or None."""
-        with np.errstate(all="ignore"):
-            if counts.true.shape[-1] == 2:
-                return self._of_two(counts, amounts)
-            right, true, _ = counts
-            mcc = np.where(np.count_nonzero(true, axis=-1) > 1, counts.mcc(), np.nan)
-            undefined = 0 / true.sum(axis=-1)
-            figures = {
-                "mcc": mcc,
-                "f1": counts.f_score() + undefined,
-                "balanced_accuracy": counts.balanced_accuracy() + undefined,
-                "accuracy": right.sum(axis=-1) / true.sum(axis=-1),
-            }
-            own = figures.get(str(self.choice.objective))
-            return {
-                "value": counts.value(self.choice.formula) + undefined if own is None else own
-            } | figures
+    def for_segments_of(self, whole: Tally) -> "Measure":
+        if whole.n_classes > 2:
+            return self
+        ratio = float(self.negatives_ratio(*whole.by_class("weight")))
+        negatives, positives = whole.by_class("amount" if self.choice.has_amounts else "weight")
+        goal = self.choice.formula
+        is_cheaper = goal.fp_cost * negatives * ratio < goal.fn_cost * positives
+        return replace(self, ratio=ratio, baseline_flags=bool(is_cheaper))
 
-    def negatives_ratio(self, counts: Totals) -> Any:
-        share, (neg, pos) = self.choice.prevalence, np.moveaxis(counts.true, -1, 0)
+    def negatives_ratio(self, negatives: Any, positives: Any) -> Any:
+        share = self.choice.prevalence
         if self.ratio is not None or share is None:
             return self.ratio or 1.0
-        return np.where((pos > 0) & (neg > 0), pos / (neg + (neg == 0)) * (1 - share) / share, 1)
+        odds = positives / (negatives + (negatives == 0))
+        return np.where((positives > 0) & (negatives > 0), odds * (1 - share) / share, 1)
 
-    def _of_two(self, counts: Totals, amounts: Totals | None) -> Figures:
-        ratio, objective = self.negatives_ratio(counts), self.choice.objective
-        cells = _cells(counts, ratio)
-        priced = cells if amounts is None else _cells(amounts, ratio)
-        (tp, fp, fn, tn), total = cells, sum(cells)
-        shares = [cell / total for cell in cells]  # MCC's products could overflow otherwise.
-        needs_positives, needs_both = 0 / (tp + fn), 0 / ((tp + fn) * (fp + tn))  # 0 or NaN.
+    def of(self, cells: Tally, margins: list[Array]) -> Figures:
+        """One model's figures, or the first one's minus the second one's.
+
+        `margins` holds those of the weights, and those of the amounts if there are any. Each has
+        a column for each table.
+        """
+        with np.errstate(all="ignore"):
+            if cells.n_classes == 2:
+                counts, priced = (margins[i].reshape(cells.n_models, 4, -1) for i in (0, -1))
+                first, *others = map(self._of_two, counts, priced)
+            else:
+                totals = margins[0].reshape(cells.n_models, 3, cells.n_classes, -1)
+                first, *others = (self._of_several(Totals(*t)) for t in totals.swapaxes(2, 3))
+            return {name: first[name] - others[0][name] for name in first} if others else first
+
+    def _of_several(self, totals: Totals) -> Figures:
+        whole = totals.true.sum(axis=-1)
+        needs_rows = 0 / whole  # 0 or NaN.
         figures = {
-            "mcc": value_and_error(Goal(), *shares)[0].clip(-1, 1) + needs_both,
-            "precision": tp / (tp + fp),
-            "recall": tp / (tp + fn),
-            "fpr": fp / (fp + tn),
-            "specificity": tn / (fp + tn),
-            "f1": tp / (tp + (fp + fn) / 2) + needs_positives,
-            "accuracy": (tp + tn) / total,
-            "flagged": (tp + fp) / total,
+            "mcc": np.where(np.count_nonzero(totals.true, axis=-1) > 1, totals.mcc(), np.nan),
+            "f1": totals.f_score() + needs_rows,
+            "balanced_accuracy": totals.balanced_accuracy() + needs_rows,
+            "accuracy": totals.right.sum(axis=-1) / whole,
         }
-        value = figures.get(str(objective))
+        value = figures.get(str(self.choice.objective))
         if value is None:
-            value = value_and_error(self.choice.formula, *priced)[0]
-            value = value + (needs_positives if self.choice.name.startswith("F") else needs_both)
-        if isinstance(objective, Cost):
-            prices = (1, 1) if self.choice.has_amounts else (objective.fp, objective.fn)
-            figures["cost"] = prices[0] * priced[1] + prices[1] * priced[2]
+            value = totals.value(self.choice.formula) + needs_rows
         return {"value": value} | figures
 
-
-def _cells(totals: Totals, ratio: Any) -> list[Array]:
-    """tp, fp, fn and tn."""
-    (tn, tp), (fp, fn) = (
-        np.moveaxis(each, -1, 0) for each in (totals.right, totals.true - totals.right)
-    )
-    return [tp, np.maximum(fp, 0) * ratio, np.maximum(fn, 0), tn * ratio]
+    def _of_two(self, counts: Array, priced: Array) -> Figures:
+        objective, (tn, fp, fn, tp) = self.choice.objective, counts
+        ratio = self.negatives_ratio(tn + fp, fn + tp)
+        tn, fp = tn * ratio, fp * ratio
+        total = tn + fp + fn + tp
+        shares = [cell / total for cell in (tp, fp, fn, tn)]  # Their products cannot overflow.
+        needs_positives, needs_negatives = 0 / (tp + fn), 0 / (fp + tn)  # 0 or NaN.
+        needs_both = needs_positives + needs_negatives
+        figures = {"mcc": value_and_error(Goal(), *shares)[0].clip(-1, 1) + needs_both}
+        for name, parts_of in RATES.items():
+            part, rest = parts_of(tp, fp, fn, tn)
+            figures[name] = part / (part + rest)
+        figures["f1"] += needs_positives
+        if isinstance(objective, Cost):
+            prices = (1, 1) if self.choice.has_amounts else (objective.fp, objective.fn)
+            tn, fp = priced[:2] * ratio * prices[0]
+            fn, tp = priced[2:] * prices[1]
+            flags = tn + fp < fn + tp if self.baseline_flags is None else self.baseline_flags
+            baseline = np.where(flags, tn + fp + needs_negatives, fn + tp + needs_positives)
+            # If the baseline is free, nothing can be saved, and its opposite is the unit of loss.
+            unit = np.where(baseline == 0, tn + fp + fn + tp, baseline)
+            savings = (baseline - (fp + fn)) / (unit + (unit == 0))
+            return {"value": savings} | figures | {"cost": (fp + fn) * self.cost_unit}
+        value = figures.get(str(objective))
+        if value is None:
+            value = value_and_error(self.choice.formula, *shares)[0]
+            value = value + (needs_positives if self.choice.name.startswith("F") else needs_both)
+        return {"value": value} | figures

@@ -1,5 +1,7 @@
 """What one threshold decides: the confusion table, and the scores on each side of it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
@@ -11,6 +13,8 @@ from .._core.multiclass_point import MulticlassPoint
 from .._core.point import OperatingPoint, flag
 from .._core.tables import format_count, printable
 from .._engine.rows import Rows
+from .._evaluation.printout import spelled
+from .._evaluation.results import Evaluation
 from .._thresholds.binary import at_threshold
 from .._types import Array, Label
 from ._canvas import (
@@ -29,8 +33,8 @@ _COLUMNS, _DOTS_PER_COLUMN = 150, 25
 _MOST_NUMBERED, _MOST_NAMED = 24, 40  # Classes.
 
 
-def confusion(point: OperatingPoint | MulticlassPoint, ax: Axes | None = None) -> Axes:
-    """Draw the confusion table, and return the axes.
+def confusion(point: OperatingPoint | MulticlassPoint | Evaluation, ax: Axes | None = None) -> Axes:
+    """Draw the confusion table of a point or of an `Evaluation`, and return the axes.
 
     A cell is shaded by its share of the true class, so that a rare class stays visible.
 
@@ -39,13 +43,28 @@ def confusion(point: OperatingPoint | MulticlassPoint, ax: Axes | None = None) -
     >>> confusion(OperatingPoint(0.25, tp=8, fp=4, fn=2, tn=86)).get_title()
     'At threshold 0.25: MCC 0.698'
     """
-    if isinstance(point, MulticlassPoint):
-        return _class_confusion(point, ax)
-    require_type(point, OperatingPoint, "an OperatingPoint or a MulticlassPoint")
+    kinds = OperatingPoint | MulticlassPoint | Evaluation
+    require_type(point, kinds, "an OperatingPoint, a MulticlassPoint or an Evaluation")
+    if isinstance(point, Evaluation):
+        title = f"{spelled(point, 'value')} {point.values['value']:.3f}".replace("nan", "undefined")
+    elif isinstance(point, OperatingPoint):
+        title = f"At threshold {spell_threshold(point.threshold)}: {spell_value(point)}"
+    else:
+        title = spell_value(point)
+    if len(point.labels) == 2 and not isinstance(point, MulticlassPoint):
+        ax = _binary_confusion(point.confusion, point.labels[1], ax)
+    else:
+        ax = _class_confusion(point.confusion, point.labels, ax)
+        title += "\nShade: share of the true class"
+    ax.set(xlabel="Decision", ylabel="True class", title=title)
+    return ax
+
+
+def _binary_confusion(table: Array, pos_label: Label, ax: Axes | None) -> Axes:
     ax = axes_or_new(ax)
     # Laid out as a point prints it.
     names = [["caught (TP)", "missed (FN)"], ["false alarm (FP)", "passed (TN)"]]
-    counts = [[point.tp, point.fn], [point.fp, point.tn]]
+    counts = table[::-1, ::-1].tolist()
     shares = [[count / (sum(row) or 1) for count in row] for row in counts]
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for row, label in enumerate(["positives", "negatives"]):
@@ -55,14 +74,14 @@ def confusion(point: OperatingPoint | MulticlassPoint, ax: Axes | None = None) -
             colour = "white" if share > 0.6 else "black"
             ax.text(column, row, text, ha="center", va="center", color=colour, linespacing=1.5)
     ax.set_xticks([0, 1], ["flagged", "not flagged"])
-    ax.set_yticks([0, 1], ["positive", "negative"], rotation=90, va="center")
-    title = f"At threshold {spell_threshold(point.threshold)}: {spell_value(point)}"
-    ax.set(xlabel="Decision", ylabel="True class", title=title)
+    positive = "positive" if pos_label in (1, None) else printable(pos_label)
+    negative = "negative" if pos_label in (1, None) else f"not {positive}"
+    set_names(ax.yaxis, [0, 1], [positive, negative], rotation=90, va="center")
     return ax
 
 
-def _class_confusion(point: MulticlassPoint, ax: Axes | None) -> Axes:
-    table, n_classes = point.confusion, len(point.labels)
+def _class_confusion(table: Array, labels: Sequence[Label], ax: Axes | None) -> Axes:
+    n_classes = len(labels)
     side = min(3.2 + 0.3 * n_classes, 10.5)
     ax = axes_or_new(ax, (side + 0.9, side))
     shares = table / np.maximum(table.sum(axis=1, keepdims=True), np.finfo(float).tiny)
@@ -75,13 +94,11 @@ def _class_confusion(point: MulticlassPoint, ax: Axes | None) -> Axes:
             style = {"color": "white" if share > 0.6 else "black", "size": 10 if is_roomy else 7}
             ax.text(column, row, text, style, ha="center", va="center")
     places = range(0, n_classes, (n_classes - 1) // _MOST_NAMED + 1)
-    names = [printable(point.labels[place]) for place in places]
+    names = [f"#{at + 1}" if labels[at] is None else printable(labels[at]) for at in places]
     is_slanted = n_classes * max(map(len, names)) > 40
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_slanted else {}
     set_names(ax.xaxis, places, names, **slant)
     set_names(ax.yaxis, places, names)
-    title = f"{spell_value(point)}\nShade: share of the true class"
-    ax.set(xlabel="Decision", ylabel="True class", title=title)
     return ax
 
 

@@ -1,5 +1,6 @@
 import dataclasses
 import math
+import pickle
 import signal
 import threading
 import tracemalloc
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 import shapes
 from routes import spy_on
+from scipy.stats import norm
 
 from boostmetrics import assess_threshold, best_threshold
 from boostmetrics._evaluation import assessment as _assessment
@@ -47,7 +49,8 @@ def test_agrees_with_a_bootstrap_that_copies_the_groups(weights, limits):
     assert result.point == best_threshold(Y, SCORE, **options)
     assert result.expected_mcc == pytest.approx(np.mean(mccs))
     assert result.optimism == pytest.approx(result.point.mcc - np.mean(mccs))
-    assert result.mcc_interval == pytest.approx((sorted(mccs)[2], sorted(mccs)[-3]))
+    reach = (sorted(mccs)[-3] - sorted(mccs)[2]) / 2 / 1.36
+    assert result.mcc_interval == pytest.approx(np.mean(mccs) + np.array([-reach, reach]))
     assert result.threshold_interval == (sorted(thresholds)[2], sorted(thresholds)[-3])
 
 
@@ -138,7 +141,8 @@ def test_limits_that_barely_hold():
     limits = {"min_precision": best.precision, "min_recall": best.recall}
     with pytest.warns(UserWarning, match="resamples met no limit and scored 0"):
         result = assess_threshold(Y, SCORE, random_state=0, **limits)
-    assert (result.mcc_interval[0], result.threshold_interval[1]) == (0, math.inf)
+    assert result.threshold_interval[1] == math.inf
+    assert result.expected_mcc < 0.7 * best.mcc
     with pytest.raises(ValueError, match="No threshold meets"):
         assess_threshold(Y, SCORE, min_precision=1, min_recall=1)
 
@@ -163,6 +167,7 @@ def test_printing_and_progress(capsys):
     result = assess_threshold(Y, SCORE, n_resamples=20, confidence=0.9, progress=True)
     assert "20/20" in capsys.readouterr().err
     assert f"expected MCC  {result.expected_mcc:.3f} on new rows (90% interval" in str(result)
+    assert f"<th>expected MCC</th><td>{result.expected_mcc:.3f}" in result._repr_html_()
 
 
 def test_memory_does_not_grow_with_the_resamples():
@@ -209,14 +214,36 @@ def test_an_error_in_a_thread_reaches_the_caller(monkeypatch):
 def test_a_seed_gives_what_it_gave_in_the_first_release():
     found = assess_threshold(*shapes.make("rare", 3000)[:2], random_state=0, n_resamples=50)
     assert found.expected_mcc == pytest.approx(0.4832633276306644, abs=1e-15)
-    assert found.mcc_interval == pytest.approx((0.233427015919107, 0.6880615667495126), abs=1e-15)
     assert found.threshold_interval == pytest.approx((2.4258965619355943, 3.4264294977175775))
 
 
-def test_the_dataclass_keeps_its_five_fields():
+def test_it_is_a_plain_record():
     found = assess_threshold(Y, SCORE, random_state=0, n_resamples=20)
-    assert len(dataclasses.astuple(found)) == 5
-    assert dataclasses.replace(found, expected_mcc=0).optimism == found.point.mcc
+    assert dataclasses.replace(found).intervals == found.intervals
+    assert pickle.loads(pickle.dumps(found)) == found
+    assert hash(dataclasses.replace(found)) == hash(found)
+    assert dataclasses.replace(found, expected={"value": 0}).optimism == found.point.mcc
+
+
+def test_the_interval_holds_and_is_not_much_too_wide():
+    errors, covered, widths = [], [], []
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        y = rng.random(600) < 0.2
+        found = assess_threshold(y, rng.normal(size=600) + 2 * y, n_resamples=80, random_state=0)
+        recall, fpr = norm.sf(found.point.threshold, [2, 0])
+        truth = oracle.mcc(0.2 * recall, 0.8 * fpr, 0.2 * (1 - recall), 0.8 * (1 - fpr))
+        errors.append(found.expected_mcc - truth)
+        covered.append(found.mcc_interval[0] <= truth <= found.mcc_interval[1])
+        widths.append(np.ptp(found.mcc_interval))
+    assert np.mean(covered) >= 0.87
+    assert np.mean(widths) < 1.25 * 3.92 * np.std(errors)
+
+
+def test_rows_without_a_mistake_prove_no_perfection():
+    found = assess_threshold(Y, Y * 1.0, random_state=0, n_resamples=20)
+    assert found.expected["precision"] == found.expected_mcc == 1
+    assert all(0 <= low < high <= 1 for low, high in found.intervals.values())
 
 
 @pytest.mark.parametrize(

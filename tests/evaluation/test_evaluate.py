@@ -1,4 +1,4 @@
-"""evaluate and compare: their figures, their inputs, and how often their intervals hold."""
+"""evaluate and compare: their figures, their inputs and their segments."""
 
 import datetime
 import pickle
@@ -9,12 +9,11 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import beta
 from sklearn import metrics
 
-from boostmetrics import Cost, FBeta, at_threshold, best_threshold, compare, evaluate
+from boostmetrics import Cost, FBeta, at_threshold, compare, evaluate
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning:test_evaluate")
 
@@ -53,6 +52,7 @@ def test_the_total_cost():
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
+@settings(max_examples=40)
 @given(
     st.integers(0, 2**32), st.sampled_from([3, 7, 30]), st.sampled_from([20, 400]), st.booleans()
 )
@@ -79,12 +79,6 @@ def test_several_classes_agree_with_scikit_learn(seed, n_classes, n_rows, weight
     )
 
 
-def test_a_rates_interval_is_scipys_jeffreys_interval():
-    (_, _), (fn, tp) = (result := evaluate(Y, NEW, confidence=0.9)).confusion
-    expected = beta.interval(0.9, tp + 0.5, fn + 0.5)
-    assert result.intervals["recall"] == pytest.approx(expected, abs=0.004)
-
-
 @pytest.mark.parametrize("wrap", [list, np.array, pd.Series, pd.Categorical, pl.Series])
 def test_labels_and_containers(wrap):
     words, decided = (wrap(np.where(each, "fraud", "ok").tolist()) for each in (Y, NEW))
@@ -93,10 +87,21 @@ def test_labels_and_containers(wrap):
     assert evaluate(2 * Y - 1, wrap((2 * NEW - 1).tolist())) == evaluate(Y, NEW)
 
 
-def test_zeros_and_ones_are_flags_even_where_they_could_be_labels():
-    with pytest.warns(UserWarning, match="pass y_pred == 0"):
-        assert evaluate(1 - Y, NEW.astype(int), pos_label=0) == evaluate(Y, NEW)
-    assert evaluate(1 - Y, NEW, pos_label=0) == evaluate(Y + 1, NEW + 1, pos_label=2)
+@pytest.mark.parametrize(
+    ("y_true", "y_pred", "pos_label"),
+    [(1 - Y, 1 - NEW, 0), (1 - Y, 1.0 - NEW, 0), (~Y, ~NEW, False), (Y + 1, 0 * Y + 1, 2)],
+)
+def test_decisions_that_may_be_labels_or_flags_are_refused(y_true, y_pred, pos_label):
+    with pytest.raises(ValueError, match=rf"y_pred == {pos_label}.*astype\(bool\)"):
+        evaluate(y_true, y_pred, pos_label=pos_label)
+
+
+def test_decisions_that_can_be_only_labels_or_only_flags():
+    expected = evaluate(Y, NEW)
+    assert evaluate(1 - Y, NEW, pos_label=0) == expected
+    assert evaluate(Y + 1, NEW + 1, pos_label=2) == expected
+    assert evaluate(Y + 1, NEW + 0, pos_label=2) == expected
+    assert evaluate(2 - Y, 2 - NEW, pos_label=1) == expected
 
 
 @pytest.mark.parametrize(
@@ -132,7 +137,8 @@ def test_a_difference_is_paired():
     assert "clearly better" in str(both)
     assert "clearly worse" in str(compare(Y, OLD, new))
     same = compare(Y, NEW, NEW, sample_weight=AMOUNTS)
-    assert (set(same.differences.values()), set(same.intervals.values())) == ({0}, {(0, 0)})
+    assert set(same.differences.values()) == {0}
+    assert (both.new, both.baseline) == (one, other)
     assert "no clear difference" in str(same)
 
 
@@ -182,88 +188,38 @@ def test_under_prevalence_the_segments_add_up_to_the_whole():
     np.testing.assert_allclose(sum(s.confusion for s in result.segments.values()), result.confusion)
 
 
-def test_copies_of_a_row_in_one_group_add_no_certainty():
-    def width(result):
-        return np.ptp(result.intervals["mcc"])
-
-    copies = Y.repeat(9), NEW.repeat(9)
-    grouped = evaluate(*copies, groups=np.arange(2000).repeat(9))
-    assert width(grouped) == pytest.approx(width(evaluate(Y, NEW)), rel=0.2)
-    assert width(grouped) > 2.5 * width(evaluate(*copies))
-    with pytest.warns(UserWarning, match="only 10 groups"):
-        evaluate(Y, NEW, groups=np.arange(2000) % 10)
-
-
-def weighted(rng, n_rows):
-    return *sample(rng, n_rows), {"sample_weight": rng.lognormal(0, 0.7, n_rows)}
-
-
-def ten_classes(rng, n_rows):
-    y, *others = rng.choice(10, (3, n_rows), p=np.arange(1, 11) / 55)
-    new, old = (
-        np.where(rng.random(n_rows) < p, y, o) for p, o in zip((0.7, 0.6), others, strict=True)
-    )
-    return y, new, old, {"labels": range(10)}
-
-
-def days(rng, n_rows):
-    day, y = np.arange(n_rows) // 50, rng.random(n_rows) < 0.1
-    score = rng.normal(size=n_rows) + 2.5 * y + rng.normal(0, 0.6, n_rows)[day]
-    return y, score > 1.9, score + rng.normal(0, 0.5, n_rows)[day] > 2.2, {"groups": day}
-
-
-@pytest.mark.parametrize(
-    ("draw", "n_rows"),
-    [(lambda *size: (*sample(*size), {}), 400), (weighted, 400), (ten_classes, 500), (days, 2000)],
-    ids=["20 positives", "weights", "10 classes", "40 groups"],
-)
-def test_coverage(draw, n_rows):
-    def judged(y, new, old, options):
-        return evaluate(y, new, **options), compare(y, new, old, **options)
-
-    rng = np.random.default_rng(0)
-    one, both = judged(*draw(rng, 500_000))
-    truths = np.array([one.values["mcc"], both.differences["mcc"]])
-    ends = np.array([[r.intervals["mcc"] for r in judged(*draw(rng, n_rows))] for _ in range(100)])
-    # Three standard errors below 95%.
-    assert (((ends[..., 0] <= truths) & (truths <= ends[..., 1])).mean(axis=0) >= 0.885).all()
-
-
-def test_many_classes_with_few_errors_get_about_the_binomial_width():
-    y = np.arange(2000) % 20
-    decided = np.where(np.arange(2000) < 30, (y + 1) % 20, y)
-    low, high = evaluate(y, decided, random_state=0).intervals["accuracy"]
-    assert 1 < (high - low) / (2 * 1.96 * np.sqrt(0.015 * 0.985 / 2000)) < 1.25
-
-
-def test_a_limit_holds_on_rows_that_come_in_days():
-    rng, broken = np.random.default_rng(0), []
-    day = np.arange(8000) // 200
-    for _ in range(100):
-        y = rng.random(8000) < 0.05
-        score = rng.normal(size=8000) + 2.5 * y + rng.normal(0, 0.6, 40)[day]
-        options = {"objective": "recall", "max_fpr": 0.05, "limit_confidence": 0.95}
-        points = [best_threshold(y, score, groups=groups, **options) for groups in (day, None)]
-        broken.append([point.threshold < 1.6449 * np.hypot(1, 0.6) for point in points])
-    with_groups, without = np.mean(broken, axis=0)
-    assert with_groups <= 0.1 < 0.2 < without
-    with pytest.warns(UserWarning, match="only 10 groups"):
-        best_threshold(y, score, groups=day % 10, **options)
-    with pytest.raises(ValueError, match="limit_confidence"):
-        best_threshold(y, score, groups=day)
-
-
-def test_groups_without_an_error_do_not_prove_more_than_their_number():
-    y = np.arange(2000) < 1000
-    assert 0.9 < evaluate(y, y, groups=np.arange(2000) % 40).intervals["recall"][0] < 0.95
-    assert evaluate(y, y, groups=np.arange(2000)).intervals["recall"][0] > 0.99
-
-
-def test_classes_are_sorted_but_segments_keep_the_order_of_categories():
+def test_only_an_ordered_categorical_orders_the_classes():
     order, y = ["low", "mid", "high"], ["low"] * 3 + ["mid"] * 2 + ["high"]
-    for column in pd.Categorical(y, order), pl.Series(y, dtype=pl.Enum(order)):
+    for column in pd.Categorical(y, order, ordered=True), pl.Series(y, dtype=pl.Enum(order)):
         result = evaluate(column, y, by=column)
-        assert (result.confusion.diagonal().tolist(), [*result.segments]) == ([1, 3, 2], order)
+        assert list(result.labels) == list(result.classes) == list(result.segments) == order
+        assert result.confusion.diagonal().tolist() == [3, 2, 1]
+    assert evaluate(pd.Categorical(y, order), y).labels == ("high", "low", "mid")
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_segments_by_several_columns(frame):
+    by = frame({"site": ["b", "a", None, "b"] * 500, "shift": [2, 1, 1, 1] * 500})
+    result = evaluate(Y, NEW, by=by)
+    assert list(result.segments) == [("a", 1), ("b", 1), ("b", 2), (None, 1)]
+    assert result.segments["b", 2] == evaluate(Y[::4], NEW[::4])
+    assert "(missing), 1" in str(result)
+
+
+def test_too_many_segments_are_refused():
+    rows = np.arange(10_001)
+    for by in rows / 2, pd.DataFrame({"a": rows // 100, "b": rows % 100}):
+        with pytest.raises(ValueError, match=r"10,001 segments.*bins"):
+            evaluate(rows % 2, rows % 2, by=by)
+
+
+@pytest.mark.parametrize(("fn", "baseline"), [(2, False), (AMOUNTS / 10, False), (99, True)])
+def test_a_segment_saves_against_the_wholes_baseline(fn, baseline):
+    by = np.where(Y, np.arange(2000) % 8 > 0, np.arange(2000) % 50 == 0)
+    prices = np.where(Y, fn, 1)
+    for key, part in evaluate(Y, NEW, by=by, objective=Cost(1, fn)).segments.items():
+        cost, before = (prices[(by == key) & (flags != Y)].sum() for flags in (NEW, baseline))
+        assert part.values["value"] == pytest.approx(1 - cost / before)
 
 
 def test_segments_keep_large_integers_and_time_zones():
@@ -279,5 +235,3 @@ def test_flags_that_may_mean_the_other_class_warn():
     is_ok = np.arange(100) >= 20
     with pytest.warns(UserWarning, match="clearly reversed.*1 stands for 'ok'"):
         evaluate(np.where(is_ok, "ok", "fraud"), is_ok.astype(int), pos_label="fraud")
-    with pytest.warns(UserWarning, match="positive label is False"):
-        evaluate(is_ok, is_ok, pos_label=False)

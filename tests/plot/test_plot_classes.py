@@ -9,7 +9,7 @@ import pytest
 from class_cases import booster
 from hosts import LGB, logger
 
-from boostmetrics import MulticlassPoint, compare, evaluate, plot
+from boostmetrics import Cost, MulticlassPoint, compare, evaluate, plot
 
 
 @pytest.fixture(autouse=True)
@@ -68,3 +68,27 @@ def test_a_comparisons_segments_stay_text():
     assert_legible(ax, ax.get_yticklabels())
     with pytest.raises(ValueError, match="by"):
         plot.segments(evaluate(y, y))
+
+
+def test_an_evaluations_confusion_names_its_classes():
+    result = evaluate(["b", "a", "$c", "a"], ["b", "a", "a", "a"])
+    ax = plot.confusion(result)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["$c", "a", "b"]
+    ax = plot.confusion(result.classes["a"])
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["a", "not a"]
+    assert [text.get_text().splitlines()[1] for text in ax.texts] == ["2", "0", "1", "1"]
+
+
+def test_the_costs_are_not_drawn_beside_their_sum():
+    y = np.arange(600) % 10 == 0
+    result = evaluate(y, np.roll(y, 1), by=np.arange(600) // 100, objective=Cost(1, 10))
+    assert plot.segments(result, name="cost").get_xlim()[1] < result.values["cost"] / 2
+
+
+def test_of_very_many_segments_the_extremes_are_drawn_and_named():
+    segment, y = np.arange(1100) // 10, np.arange(1100) % 2
+    is_wrong = np.arange(1100) % 10 < np.select([segment < 50, segment < 60], [0, 3], 6)
+    ax = plot.segments(evaluate(y, y ^ is_wrong, by=segment), name="accuracy")
+    names = [int(label.get_text()) for label in ax.get_yticklabels()]
+    assert names == [*range(50), *range(60, 110)]
+    assert "of 110 segments" in ax.get_xlabel()

@@ -1,0 +1,58 @@
+"""What the resamples of `assess_threshold` say about the tuned threshold on new rows."""
+
+import math
+
+import numpy as np
+
+from .._core.objectives import Choice, Cost
+from .._core.point import OperatingPoint
+from .figures import Measure
+from .intervals import PLAIN_RATES, Estimates, Interval, estimate, kind_of, range_of
+from .tally import Tally
+
+MEASURES = ("value", "mcc", "precision", "recall", "fpr", "flagged")
+# A resample leaves out a share p = 1 / e of the rows. A figure on those varies sqrt((1 - p) / p)
+# times as much as the figure on all rows, which is 1.31. Its threshold's noise adds about 4%.
+_EXCESS = 1.36
+
+
+def central(values: list[float], confidence: float) -> Interval:
+    """Observed values, not interpolated ones, since a threshold may be infinite."""
+    ordered = sorted(values)
+    tail = math.floor(round((1 - confidence) / 2 * (len(values) - 1), 9))
+    return ordered[tail], ordered[-1 - tail]
+
+
+def expect(
+    point: OperatingPoint,
+    tested: list[OperatingPoint],
+    class_rows: list[int],
+    choice: Choice,
+    confidence: float,
+) -> Estimates:
+    """`tested` holds each resample's threshold, on the rows that the resample left out."""
+    measure = Measure(Choice(Cost(1, 1) if choice.has_amounts else choice.objective))
+    cells = _as_even_rows(point, class_rows)
+    of_counts = estimate(cells, cells, measure, confidence, seed=0).intervals
+    expected, intervals = {}, {}
+    for name in MEASURES:
+        values, kind = [getattr(each, name) for each in tested], kind_of(name, measure)
+        mean = expected[name] = math.fsum(values) / len(values)
+        # The truth lies on the far side of the resamples' skew as often as on the near one.
+        first, last = central(values, confidence)
+        reach, (least, most) = (last - first) / 2 / _EXCESS, range_of(kind)
+        low, high = max(mean - reach, least), min(mean + reach, most)
+        if kind in PLAIN_RATES or not reach:
+            # Resamples cannot show a kind of mistake that the rows happen to lack.
+            low, high = min(low, of_counts[name][0]), max(high, of_counts[name][1])
+        intervals[name] = float(low), float(high)
+    return Estimates(expected, intervals)
+
+
+def _as_even_rows(point: OperatingPoint, class_rows: list[int]) -> Tally:
+    """The point's table, as if the rows of each class were independent and weighed the same."""
+    table = point.confusion / point.confusion.max()
+    each_weighs = table.sum(axis=1, keepdims=True) / np.array(class_rows)[:, None]
+    rows, squares = (table / each_weighs).ravel(), (table * each_weighs).ravel()
+    sums = {"rows": rows, "weighed_rows": rows, "weight": table.ravel(), "weight_squared": squares}
+    return Tally(2, np.array([[0, 0, 1, 1], [0, 1, 0, 1]]), sums)
