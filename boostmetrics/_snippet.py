@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from ._thresholds.binary import best_threshold
 from ._thresholds.curve import threshold_curve
-from ._training.slips import calling_package
+from ._training.stack import call_from
 from ._types import Array
 
 
@@ -32,12 +32,14 @@ def eval_mcc(
     >>> eval_mcc([0, 0, 1, 1], [0.1, 0.2, 0.3, 0.4])
     1.0
     """
-    if calling_package() == "xgboost":  # Its estimators take this for a metric too.
-        from .xgboost._metric import steer_stoppers
-
-        steer_stoppers(eval_mcc.__name__)
     if not show:
-        return best_threshold(y_true, y_prob).mcc
+        value = best_threshold(y_true, y_prob).mcc
+        if call_from("xgboost").frames:  # Its estimators take this for a metric too.
+            from .xgboost._frames import metric_call
+            from .xgboost._metric import steer_stoppers
+
+            steer_stoppers(metric_call(), value)
+        return value
     from . import plot  # noqa: I001  Only here, so that the core imports no matplotlib.
     from matplotlib import pyplot
 

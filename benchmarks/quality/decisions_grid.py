@@ -25,7 +25,7 @@ from boostmetrics import at_threshold
 from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._thresholds.tuned import Tuned
-from boostmetrics._training.metric import tune_round
+from boostmetrics._training.eval_sets import tune_round
 from boostmetrics._training.stopping import Stopper
 
 CHOOSING = ["census", "churn", "insurance", "mortgages", "satellite", "wine"]
@@ -146,7 +146,7 @@ def trace(name: str, seed: int, setting: Setting) -> dict[tuple[int, str], list[
             for recipe, step in found.items():
                 steps[size, recipe].append(step)
                 stoppers[size, recipe].add(step.tuned)
-        return any(each.rounds_since_best < max(PATIENCES) for each in stoppers.values())
+        return any(each.rounds_without_progress < max(PATIENCES) for each in stoppers.values())
 
     weight = 1 / train.y.mean() - 1 if setting.weighted else 1
     HOSTS[setting.host](setting, train, weight, held, goes_on)
@@ -157,7 +157,7 @@ def kept(steps: list[Step], smooth: bool, patience: int) -> Step:
     stopper = Stopper(smooth)
     for step in steps:
         stopper.add(step.tuned)
-        if stopper.rounds_since_best >= patience:
+        if stopper.rounds_without_progress >= patience:
             break
     return steps[stopper.best_index]
 

@@ -13,7 +13,7 @@ from boostmetrics import Cost, assess_threshold, at_threshold, threshold_curve
 from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._thresholds.tuned import Tuned
-from boostmetrics._training.metric import tune_round
+from boostmetrics._training.eval_sets import tune_round
 from boostmetrics._training.stopping import Stopper
 
 OBJECTIVES = {"MCC": "mcc", "F1": "f1", "savings": Cost(fp=1, fn=10)}
@@ -72,7 +72,7 @@ def replay(training: Training) -> list[Outcome]:
             if not on_objective:
                 this_round = this_round._replace(merit=host_merit(recipe.stop_on, index))
             stopper.add(this_round)
-            if stopper.rounds_since_best >= patience:
+            if stopper.rounds_without_progress >= patience:
                 break
         return stopper.best_index
 

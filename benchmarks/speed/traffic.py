@@ -13,8 +13,8 @@ from benchmarks.report import print_table
 from benchmarks.speed import workloads
 from boostmetrics import best_threshold
 from boostmetrics._core.objectives import read_choice
-from boostmetrics._serving.scores import read_evaluation
 from boostmetrics._training.cluster import tune_on
+from boostmetrics._training.eval_sets import read_evaluation
 from boostmetrics.xgboost._collective import current_cluster
 
 N_WORKERS = 2

@@ -98,9 +98,10 @@ def is_missing(value: Any) -> bool:
 
 
 def missing_error(name: str, row: int, value: object) -> ValueError:
+    spelled = "NaN" if isinstance(value, float | np.floating) else value
     return ValueError(
-        f"{name} has a missing value ({'NaN' if isinstance(value, float | np.floating) else value}) in row "
-        f"{row}. Drop such rows from every argument, or fill them."
+        f"{name} has a missing value ({spelled}) in row {row}. "
+        "Drop such rows from every argument, or fill them."
     )
 
 

@@ -159,14 +159,14 @@ def read_rows(
     scores = as_numbers(scores, "y_score")
 
     if pos_label is None and labels.dtype.kind in "fiub":
-        pair: Pair = _negative_number(labels), True if labels.dtype.kind == "b" else 1
+        pair: Pair = negative_number(labels), True if labels.dtype.kind == "b" else 1
     else:
         pair = negative_and_positive(_classes_in(labels), pos_label)
         labels = np.asarray(labels == pair[1])
     return Rows(scores, _as_bytes(labels) if labels.dtype.kind == "b" else labels, weights), pair
 
 
-def _negative_number(labels: Array) -> Label:
+def negative_number(labels: Array) -> Label:
     """0, -1 or False. The first rows mostly tell, which saves a pass over all."""
     lowest = min(labels[:16].tolist(), default=1)
     if lowest == 1:

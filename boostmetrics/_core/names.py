@@ -14,6 +14,9 @@ _OLD_MODULES = {
         "_point",
         "_threshold",
     ),
+    "boostmetrics.xgboost": ("_bake", "_model"),
+    "boostmetrics.lightgbm": ("_bake", "_model"),
+    "boostmetrics.catboost": ("_bake", "_model"),
 }
 
 

@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from .._core.multiclass_point import MulticlassPoint
+from .._core.point import OperatingPoint
 from .._core.warnings import warn
 from .._types import Array
-from .rule import ClassRule, Rule
+from .rule import Rule
 
 _FLOAT32_STEP = float(np.finfo(np.float32).eps)
 _N_CHECKED_ROWS = 500
@@ -21,23 +23,23 @@ _N_CHECKED_ROWS = 500
 
 def shifts_for(rule: Rule, n_trees: int, *, slope: float | None, dtype: type) -> Array:
     """The number to add to each of the model's margins: one, or with several classes one each."""
-    if rule.offset:
+    if rule.record.offset:
         raise refusal(
             "its threshold was tuned on scores that included an offset for each row (base_margin, "
             "init_score or baseline), which a model file does not hold"
         )
-    if isinstance(rule, ClassRule):  # That divides each probability by its threshold.
+    if isinstance(rule.point, MulticlassPoint):  # That divides each probability by its threshold.
         logs = np.log(rule.point.thresholds)
         return np.asarray(logs.mean() - logs)
-    return np.array([-_margin_at_cut(rule, n_trees, slope, dtype)])
+    cut = _margin_at_cut(rule.point, n_trees, slope, dtype)
+    return np.array([cut if rule.point.column == 0 else -cut])  # Class 0's margin is the negative.
 
 
-def _margin_at_cut(rule: Rule, n_trees: int, slope: float | None, dtype: type) -> float:
+def _margin_at_cut(point: OperatingPoint, n_trees: int, slope: float | None, dtype: type) -> float:
     """The threshold is ``sigmoid(slope * margin)``, or the margin itself if `slope` is None.
 
     `dtype` is the type in which the host adds up its trees.
     """
-    point = rule.point
     lowest_flagged = _margin(point.threshold, slope)
     cut = _margin(point.safe_threshold, slope)
     if not math.isfinite(cut):
@@ -53,7 +55,7 @@ def _margin_at_cut(rule: Rule, n_trees: int, slope: float | None, dtype: type) -
     drift = _FLOAT32_STEP * size * math.sqrt(n_trees) / 2
     step = float(np.finfo(dtype).eps)
     if slope is not None:  # One rounded probability near 1 stands for a whole range of margins.
-        drift += step * math.exp(slope * cut) / slope / 2
+        drift += step * math.exp(slope * (abs(cut) if point.column == 0 else cut)) / slope / 2
     room = lowest_flagged - cut
     if room == 0:
         if point.fn or point.tn:

@@ -1,4 +1,4 @@
-"""A round's Brier score, which steadies the smooth choice of the round.
+"""A round's Brier score, which tells whether a model still learns, and steadies the smooth choice.
 
 Logloss would do that too, but it punishes a confident model whose decisions are still improving.
 """

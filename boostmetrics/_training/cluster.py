@@ -34,7 +34,11 @@ class Cluster(NamedTuple):
 
 
 def tune_on(
-    cluster: Cluster, read: Callable[[], Rows], choice: Choice, n_jobs: int | None
+    cluster: Cluster,
+    read: Callable[[], Rows],
+    choice: Choice,
+    n_jobs: int | None,
+    of_margins: bool = False,
 ) -> Tuned:
     fault, rows = None, Rows(np.empty(0), np.empty(0), None)
     try:
@@ -61,5 +65,5 @@ def tune_on(
             "y_true has more than two labels: some workers hold 0 and others -1. "
             "Use the same negative label everywhere."
         ) from None
-    loss = relative_loss(rows, cluster.combine) if choice.smooth else None
+    loss = relative_loss(rows, cluster.combine, of_margins)
     return tuned._replace(doubt=doubt_about(tuned.point), loss=loss)

@@ -7,7 +7,16 @@ from typing import Any
 from .._core.multiclass_point import Point, point_from_fields
 from .._thresholds.tuned import Tuned
 
-_STORED = "watched", "metric", "rounds_before", "points", "steps", "met_limits", "best_index"
+_STORED = (
+    "watched",
+    "metric",
+    "rounds_before",
+    "points",
+    "steps",
+    "met_limits",
+    "best_index",
+    "offset",
+)
 
 
 @dataclass
@@ -21,6 +30,9 @@ class History:
     steps: list[int] = field(default_factory=list)
     met_limits: list[bool] = field(default_factory=list)
     best_index: int = 0
+    offset: bool = (
+        False  # For CatBoost, whose record is made later: the watched set had a baseline.
+    )
     doubts: dict[int, str | None] = field(default_factory=dict)  # By index. They are not stored.
 
     def __len__(self) -> int:
@@ -32,6 +44,11 @@ class History:
         self.doubts[len(self)] = watched.doubt
         self.met_limits.append(watched.met_limits)
         self.steps.append(step)
+
+    def retune(self, index: int, tuned: Tuned) -> None:
+        """Put the point that the finished model really has in place of a logged one."""
+        self.points[self.watched][index] = tuned.point
+        self.met_limits[index], self.doubts[index] = tuned.met_limits, tuned.doubt
 
     @property
     def last(self) -> Point:
@@ -54,9 +71,8 @@ class History:
     def best_n_rounds(self) -> int:
         return self.rounds_before + self.steps[self.best_index]
 
-    @property
-    def rounds_since_best(self) -> int:
-        return self.steps[-1] - self.steps[self.best_index]
+    def rounds_since(self, index: int) -> int:
+        return self.steps[-1] - self.steps[index]
 
 
 def history_fields(history: History) -> dict[str, Any]:
@@ -90,8 +106,8 @@ def _check(history: History) -> None:
         raise ValueError("its points or its rounds are missing")
     if not all(type(name) is str for name in (history.watched, history.metric, *history.points)):
         raise ValueError("its names are not all text")
-    if not all(type(met) is bool for met in history.met_limits):
-        raise ValueError("its met_limits are not all true or false")
+    if not all(type(met) is bool for met in (*history.met_limits, history.offset)):
+        raise ValueError("its flags are not all true or false")
     counts = history.rounds_before, history.best_index, *history.steps
     if not all(type(count) is int and 0 <= count < 2**31 for count in counts):
         raise ValueError("its numbers of rounds are not all whole and 0 or more")

@@ -3,19 +3,18 @@
 import logging
 import math
 import threading
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from .._core.inputs import check_count, is_real
+from .._core.multiclass_point import Point
 from .._core.optional import frame_of
 from .._core.point import OperatingPoint
-from .._core.storage import reading
+from .._core.storage import reading, stamp
 from .._core.tables import printable
 from .._core.warnings import warn
 from .._serving.rule import UNMET_LIMITS
 from .history import History, history_fields, history_from_fields
-from .slips import other_host_error
-from .subclass import Subclassable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -28,11 +27,12 @@ class _Running(threading.local):
         self.by_model: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
-class Logger(Subclassable):
-    _OUR_ATTRIBUTES: ClassVar[set[str]] = {
-        *("early_stopping_rounds", "min_delta", "dataset", "period", "order", "_first_scores"),
+class Logger:
+    _OWN_ATTRIBUTES: tuple[str, ...] = (
+        *("early_stopping_rounds", "min_delta", "dataset", "period", "order"),
         *("_wanted_metric", "_destination", "_latest", "_running"),
-    }
+    )
+
     # What a user of this host passes, for the error messages.
     _HOW_TO_PASS_SETS: str
     _HOW_TO_PASS_METRIC: str
@@ -70,12 +70,12 @@ class Logger(Subclassable):
         self._running = _Running()
 
     @property
-    def history(self) -> dict[str, list[Any]]:
+    def history(self) -> dict[str, list[Point]]:
         """For each evaluation set, its point in each round of the latest training."""
         return self._latest.points
 
     @property
-    def best(self) -> Any:
+    def best(self) -> Point:
         """The watched set's point in its best round."""
         return self._require_rounds().best
 
@@ -95,16 +95,6 @@ class Logger(Subclassable):
         unused = ["dataset", "round", *OperatingPoint(0, 0, 0, 0, 0)._table_row()]
         return frame_of(rows, columns=None if rows else unused)
 
-    # Each host's adapter replaces its own one of these three.
-    def before_training(self, model: Any) -> Any:
-        raise other_host_error("ThresholdLogger", "XGBoost")
-
-    def __call__(self, env: Any) -> None:
-        raise other_host_error("ThresholdLogger", "LightGBM")
-
-    def after_iteration(self, *arguments: Any, **keywords: Any) -> bool:
-        raise other_host_error("ThresholdLogger", "CatBoost")
-
     def _require_rounds(self) -> History:
         if not self._latest:
             raise NoRoundsError(
@@ -121,6 +111,13 @@ class Logger(Subclassable):
                 for name, points in history.points.items()
             ]
             self._show(f"round {history.n_rounds}  {'  '.join(parts)}")
+
+    def _show_waiting(self, history: History) -> None:
+        if self.period:
+            self._show(
+                f"round {history.n_rounds}  no better {printable(history.metric)} since round "
+                f"{history.best_n_rounds}, but the probabilities still improve, so training goes on"
+            )
 
     def _finish(self, history: History, kept: int) -> None:
         """`kept` is the index in the history of the round that the model will predict with."""
@@ -158,7 +155,9 @@ class Logger(Subclassable):
         options = self._options()
         if self._destination is not None:  # By name, as `logging` itself pickles one.
             options["logger"] = self._destination.name
-        return self._stamp("logger", {"options": options, **history_fields(self._latest)})
+        added = {name: v for name, v in vars(self).items() if name not in self._OWN_ATTRIBUTES}
+        fields = {"options": options, "attributes": added, **history_fields(self._latest)}
+        return stamp("logger", fields)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading("logger", state) as fields:
@@ -167,7 +166,7 @@ class Logger(Subclassable):
                 options["logger"] = logging.getLogger(options["logger"])
             Logger.__init__(self, **options)
             self._latest = history_from_fields(fields)
-            vars(self).update(fields.get("attributes", {}))
+            vars(self).update(fields["attributes"])
 
 
 class NoRoundsError(ValueError, AttributeError):

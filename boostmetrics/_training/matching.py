@@ -60,7 +60,7 @@ def choose_metric(
             raise ValueError(f"metric={wanted!r} is not in the log. Pass one of {names}.")
         return wanted
     # Beside a metric that kept its name, a renamed one is taken to be there only for the log.
-    names = list(dict.fromkeys(name for name, r in ours if name == r.choice.name)) or names
+    names = list(dict.fromkeys(name for name, r in ours if name == r.name)) or names
     if len(names) > 1:
         raise ValueError(
             f"The training has several threshold metrics, {names}. Say which one to follow, as in "
@@ -83,7 +83,7 @@ def find(metric: str, entries: Sequence[Entry], readings: Sequence[Reading]) -> 
     # Metrics can tie, as all do on perfect scores. Then count from the end, where custom ones are.
     later = sum(_agree(entry.value, value) for entry in entries[places[0] + 1 :])
     found = equal[max(len(equal) - 1 - later, 0)]
-    return next((r for r in (found, *reversed(equal)) if r.choice.name == metric), found)
+    return next((r for r in (found, *reversed(equal)) if r.name == metric), found)
 
 
 def repeated_name_error(metric: str) -> ValueError:
@@ -102,7 +102,7 @@ def _ours(entries: Sequence[Entry], readings: Sequence[Reading]) -> list[tuple[s
                 at
                 for at, reading in enumerate(left)
                 if _agree(reading.tuned.point.value, value)
-                and (name == reading.choice.name or not needs_own_name)
+                and (name == reading.name or not needs_own_name)
             ]
             if fitting and place not in pairs:
                 pairs[place] = name, left.pop(fitting[-1])

@@ -4,17 +4,23 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from .._serving.scores import Evaluation
-from .._thresholds.tuned import Tuned
+from .._core.multiclass_point import Point
+from .._core.point import OperatingPoint
+from .._serving.record import Record, Round
+from .._serving.rule import Rule
 from . import mailbox, matching
+from .cluster import Cluster
+from .eval_sets import EvalSet, Setup, pooled
 from .history import History
+from .last_check import retuned
 from .logger import Logger
 from .mailbox import Reading
 from .matching import Entry, Log, Readings
-from .metric import tune_pooled, warn_of_training_set
+from .metric import warn_of_training_set
 from .stopping import Stopper
 
 _TRAINING_NAME = re.compile(r"d?train(ing)?([_ ]?(set|data))?", re.IGNORECASE)
+_TEST_NAME = re.compile(r"(?<![a-z])d?test(ing|set|data)?(?![a-z])", re.IGNORECASE)
 
 
 class Run:
@@ -27,8 +33,10 @@ class Run:
         self.logger = logger
         self.history = logger._latest = History()
         self.seen = -1  # Readings up to this serial number belong to earlier rounds.
-        self.on_margins = False  # Set by the adapter, so that `attach` knows a point's scale.
+        self.on_margins = False  # Set by the adapter, which can ask the model.
+        self.setup: Setup | None = None  # That of the watched set.
         self._stopper: Stopper | None = None
+        self._explained = -1  # The index of the best round when the log last said why it waits.
 
     def match(
         self, log: Log, readings: Readings, training: Collection[str] = ()
@@ -67,8 +75,8 @@ class Run:
         wanted = self.logger._wanted_metric
         if len(means) == 1 and wanted in (None, *(entry.metric for entry in entries[-1:])):
             # The pooled point is worked out anew, so a wrapper may log a lone metric as it likes.
-            entries = [Entry(wanted or means[0].choice.name, means[0].tuned.point.value)]
-        own_names = [reading.choice.name for reading in means]
+            entries = [Entry(wanted or means[0].name, means[0].tuned.point.value)]
+        own_names = [reading.name for reading in means]
         for metric in own_names:
             # LightGBM averages all values of one name, and so hides that there were two.
             is_merged = own_names.count(metric) > 1 and not matching.find(metric, entries, means)
@@ -79,24 +87,50 @@ class Run:
     def add_round(self, readings: Mapping[str, Reading], step: int | None = None) -> None:
         """Record a round, and see whether it is the best. `step` counts this training's rounds."""
         history, watched = self.history, readings[self.history.watched]
-        points = {name: reading.tuned.point for name, reading in readings.items()}
-        if self.on_margins:
-            points = {name: replace(point, on_margins=True) for name, point in points.items()}
+        points = {name: self._on_own_scale(each.tuned.point) for name, each in readings.items()}
         history.add(step or len(history) + 1, points, watched.tuned)
-        history.best_index = self._choose(watched.tuned, watched.choice.smooth)
+        self.setup = watched.setup
+        self._stopper = self._stopper or Stopper(watched.setup.choice.smooth, self.logger.min_delta)
+        self._stopper.add(watched.tuned)
+        history.best_index = self._stopper.best_index
         self.logger._show_round(history)
+        is_waiting = self._has_waited_since(history.best_index) and not self.is_out_of_patience
+        if is_waiting and self._explained != history.best_index:
+            self._explained = history.best_index
+            self.logger._show_waiting(history)
 
-    def add_pooled_round(self, folds: Sequence[Evaluation], like: Reading) -> None:
-        """Record a round of `cv`, with one threshold for all folds' held-out rows."""
-        self.add_round(
-            {self.history.watched: like._replace(tuned=tune_pooled(folds, like, self.on_margins))}
+    def _on_own_scale(self, point: Point) -> Point:
+        """A metric that could not ask the host may have taken margins for probabilities.
+
+        Class 1's scores are the same either way, so such a point only needs to be told.
+        """
+        is_mistaken = self.on_margins and not point.on_margins
+        return (
+            replace(point, on_margins=True)
+            if is_mistaken and isinstance(point, OperatingPoint) and point.column
+            else point
         )
 
-    def _choose(self, tuned: Tuned, smooth: bool) -> int:
-        if self._stopper is None:
-            self._stopper = Stopper(smooth, self.logger.min_delta)
-        self._stopper.add(tuned)
-        return self._stopper.best_index
+    def add_pooled_round(self, folds: Sequence[EvalSet], like: Reading) -> None:
+        """Record a round of `cv`, with one threshold for all folds' held-out rows."""
+        tuned = like.setup._replace(on_margins=self.on_margins).tune(pooled(folds))
+        self.add_round({self.history.watched: like._replace(tuned=tuned)})
+
+    def note_round(self, record: Record, n_rounds: int, fingerprint: list[float]) -> None:
+        """Add the latest round to the model's record, which thus has the history's indices."""
+        history = self.history
+        record.rounds.append(Round(n_rounds, history.last, fingerprint, history.met_limits[-1]))
+
+    def check_counts(
+        self, rule: Rule, kept: int, predicted: EvalSet, cluster: Cluster | None = None
+    ) -> None:
+        """If the finished model's predictions do not give the logged counts, tune on them."""
+        assert self.setup is not None
+        if tuned := retuned(rule, predicted, self.setup, cluster):
+            self.history.retune(kept, tuned)
+            rounds = rule.record.rounds
+            index = kept if len(rounds) > 1 else 0  # CatBoost's record has only the kept round.
+            rounds[index] = rounds[index]._replace(point=tuned.point, met_limits=tuned.met_limits)
 
     @property
     def keeps_best(self) -> bool:
@@ -105,12 +139,15 @@ class Run:
 
     @property
     def is_at_best(self) -> bool:
-        return self.history.rounds_since_best == 0
+        return self.history.best_index == len(self.history) - 1
 
     @property
     def is_out_of_patience(self) -> bool:
+        return self._stopper is not None and self._has_waited_since(self._stopper.progress_index)
+
+    def _has_waited_since(self, index: int) -> bool:
         patience = self.logger.early_stopping_rounds
-        return patience is not None and self.history.rounds_since_best >= patience
+        return patience is not None and self.history.rounds_since(index) >= patience
 
     def finish(self, kept: int) -> None:
         self.logger._finish(self.history, kept)
@@ -135,16 +172,16 @@ class MissingMetricError(ValueError):
 
 
 def _choose_watched(names: Sequence[str], wanted: str | None, training: Collection[str]) -> str:
-    """The set that was asked for, or else the last that does not look like the training set."""
+    """The set that was asked for, or else the last validation set. A test set comes last."""
     if wanted is not None:
         if wanted not in names:
             raise ValueError(
                 f"dataset={wanted!r} is not an evaluation set. Pass one of {list(names)}."
             )
         return wanted
-    for name in reversed(names):
-        if name not in training and not _TRAINING_NAME.fullmatch(name):
-            return name
+    held_out = [n for n in names if n not in training and not _TRAINING_NAME.fullmatch(n)]
+    if held_out:
+        return ([name for name in held_out if not _TEST_NAME.search(name)] or held_out)[-1]
     raise ValueError(
         f"ThresholdLogger found no validation set, only the training set ({names[-1]!r}), where a "
         f"threshold would overfit. Add an evaluation set, or insist with dataset={names[-1]!r}."

@@ -6,10 +6,9 @@ from .._core.optional import needing as _needing
 with _needing("catboost", "boostmetrics.catboost", "catboost"):
     import catboost as _catboost  # noqa: F401
 
-from ._bake import bake
 from ._logger import ThresholdLogger
 from ._metric import MCCMetric, ThresholdMetric, mcc_eval
-from ._model import attach, operating_point, predict
+from ._serve import attach, bake, operating_point, predict
 
 __all__ = [
     "MCCMetric",

@@ -1,18 +1,17 @@
 """What can be learnt about a CatBoost model, and changed in it, through its public interface."""
 
 import json
-import tempfile
-from pathlib import Path
+import math
 from typing import Any
 
 import catboost as cb
 import numpy as np
 
 from .._types import Array
-from ._run import LOGISTIC_LOSSES, ONE_AGAINST_ALL
 
 RECORD_KEY = "boostmetrics"
-FINGERPRINT_PRECISION = 1e-9  # CatBoost's JSON files round the leaves.
+LOGISTIC_LOSSES = ("Logloss", "CrossEntropy", "Focal")
+ONE_AGAINST_ALL = "MultiClassOneVsAll"
 
 
 def require_fitted(model: Any) -> None:
@@ -41,6 +40,11 @@ def n_outputs(model: Any) -> int:
     return int(np.size(model.get_scale_and_bias()[1]))
 
 
+def trained_columns(model: Any) -> list[int]:
+    """Which of `classes_` had training rows. The trees have an output only for those."""
+    return [*map(int, json.loads(model.get_metadata()["class_params"])["class_to_label"])]
+
+
 def was_merged(model: Any) -> bool:
     """With its `init_model`. On the same rows, CatBoost may resume that training instead."""
     return any(key.startswith("initModel:") for key in model.get_metadata())
@@ -51,12 +55,15 @@ def rounds_added(model: Any, metric: str) -> int:
     params = model.get_all_params()
     if params["use_best_model"] and model.get_best_iteration() >= params["best_model_min_trees"]:
         return int(model.get_best_iteration() + 1)
-    allowed = {
-        n_rounds: sets[-1][metric]
-        for n_rounds, sets in enumerate(_log_of(model)["test_metrics_history"], 1)
-        if params["use_best_model"] and sets and n_rounds >= params["best_model_min_trees"]
-    }
+    least = params["best_model_min_trees"] if params["use_best_model"] else math.inf
+    allowed = {n: value for n, value in logged_values(model, metric).items() if n >= least}
     return max(allowed, key=allowed.__getitem__, default=rounds_run(model))
+
+
+def logged_values(model: Any, metric: str) -> dict[int, float]:
+    """The last validation set's value of `metric`, by the rounds of the model's latest training."""
+    rounds = enumerate(_log_of(model).get("test_metrics_history", ()), 1)
+    return {n_rounds: sets[-1][metric] for n_rounds, sets in rounds if sets and metric in sets[-1]}
 
 
 def rounds_run(model: Any) -> int:
@@ -74,7 +81,7 @@ def rescales_trees(model: Any) -> bool:
     return bool(model.get_all_params().get("model_shrink_rate", 0) > 0)
 
 
-def fingerprint(model: Any) -> list[float]:
+def outline(model: Any) -> list[float]:
     leaves, (scale, bias) = model.get_leaf_values(), model.get_scale_and_bias()
     return [float(leaves.sum()), float(abs(leaves).sum()), float(scale), float(np.sum(bias))]
 
@@ -88,29 +95,6 @@ def first_leaves(model: Any, n_rounds: int) -> Array:
     """A row for each leaf of the first rounds, and a column for each output."""
     leaves = model.get_leaf_values()[: n_leaves(model, n_rounds)]
     return np.asarray(leaves.reshape(-1, n_outputs(model)))
-
-
-def mean_training_score(model: Any, n_rounds: int) -> float:
-    """Of the first output after `n_rounds`. Each leaf knows the weight of its training rows."""
-    with tempfile.TemporaryDirectory() as folder:  # `get_leaf_weights` fails on several outputs.
-        path = Path(folder) / "model.json"
-        model.save_model(str(path), format="json")
-        document = json.loads(path.read_bytes())
-    trees = document.get("oblivious_trees") or document["trees"]
-    leaves = [np.transpose(_leaves(tree)) for tree in trees[:n_rounds]]
-    total = sum(np.average(values, weights=weights) for values, weights in leaves)
-    scale, bias = model.get_scale_and_bias()
-    return float(scale * total + np.ravel(bias)[0])
-
-
-def _leaves(tree: dict[str, Any]) -> list[tuple[float, float]]:
-    """Each leaf's first output, and its weight."""
-    if weights := tree.get("leaf_weights"):
-        values = tree["leaf_values"]
-        return list(zip(values[:: len(values) // len(weights)], weights, strict=True))
-    if "left" in tree:
-        return _leaves(tree["left"]) + _leaves(tree["right"])
-    return [(np.ravel(tree["value"])[0], tree["weight"])]
 
 
 def set_leaves(model: Any, leaves: Array, scale: float, bias: Any) -> None:
@@ -139,15 +123,3 @@ def cut(model: Any, n_rounds: int) -> None:
         leaves = model.get_leaf_values().copy()
         leaves[n_leaves(model, n_rounds) :] = 0  # The later trees stay, and add nothing.
         set_leaves(model, leaves, *model.get_scale_and_bias())
-
-
-def reversed_classes(model: Any) -> str | None:
-    """What is wrong, if the class that the model scores is the one that users take for negative."""
-    classes = np.asarray(model.classes_).tolist()
-    if classes not in ([1, 0], [1, -1]):
-        return None
-    return (
-        f"CatBoost has the classes in the order {classes}, from class_names or the keys of "
-        f"class_weights, so the class that it scores, and that counts as positive, is "
-        f"{classes[1]}. List them as {classes[::-1]}."
-    )

@@ -1,4 +1,4 @@
-"""Training one fold of the classifier with a CatBoostClassifier: a `Host`."""
+"""Training one fold of the classifier with a CatBoostClassifier."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -9,11 +9,10 @@ from catboost import CatBoostClassifier, Pool
 from catboost.core import log_fixup
 
 from .._core.scores import sigmoid
-from .._training.fold import AfterRound, Fold, Settings, as_columns
+from .._serving.host import AfterRound, Fold, Settings, as_columns
 from .._training.logger import Logger
 from .._types import Array
-from ._booster import rescales_trees, shrink
-from ._run import ONE_AGAINST_ALL
+from ._booster import ONE_AGAINST_ALL, rescales_trees, shrink
 
 TAKES_ANY_LABELS = True
 # Each of these would stop the training, cut the model, or keep a round's scores from the relay.
@@ -78,10 +77,6 @@ def side_by_side() -> Iterator[Settings]:
 def unfitted_copy(model: Any) -> Any:
     # CatBoost's get_params returns copies, which `clone` takes for a faulty constructor.
     return type(model)(**model.get_params())
-
-
-def copies_rows(model: Any) -> bool:
-    return False  # A Pool may share their memory.
 
 
 def has_rounds(model: Any) -> bool:

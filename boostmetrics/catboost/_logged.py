@@ -6,54 +6,65 @@ from typing import Any
 
 import numpy as np
 
+from .._core.multiclass_point import Point
 from .._core.warnings import warn
-from .._serving.record import Record, add_round, new_record
+from .._serving.record import Record, Round
 from .._serving.rule import RETUNE
+from .._serving.serve import other_round_error, rule_at
+from .._training.eval_sets import EvalSet
 from .._training.history import History
+from . import _host
 from ._booster import (
     cut,
-    fingerprint,
-    first_leaves,
-    mean_training_score,
+    logged_values,
+    outline,
+    require_fitted,
     rescales_trees,
-    reversed_classes,
     rounds_added,
-    rounds_run,
     was_merged,
 )
 from ._logger import ThresholdLogger
-from ._metric import CLASS_WEIGHTS_FIX, FirstScores
 from ._run import TRAINING_SET
 
 _NO_CTR_LIMIT = 2**64 - 1
 
 
-def cut_to_logged_round(model: Any, log: ThresholdLogger) -> Record:
-    """Cut the model to the round that it is to predict with, and return that round's record."""
-    history = log._require_rounds()
+def attach_logged_round(model: Any, log: ThresholdLogger) -> None:
+    """Cut the model to the round that it is to predict with, and store that round's point."""
+    require_fitted(model)
+    history, run = log._require_rounds(), log._run
     _refuse_other_training(model, history)
     history.rounds_before = history.rounds_before or _rounds_before(model, history)
-    _refuse_other_scores(model, history)
-    if rescales_trees(model):
-        _refuse_faulty_cut(model, history)
-    if history.rounds_before and not was_merged(model) and TRAINING_SET in log._first_scores:
-        _refuse_faulty_resumption(model, history, log._first_scores[TRAINING_SET])
-    kept = _choose_round(model, history, wants_best=log.early_stopping_rounds is not None)
-    _warn_of_class_weights(model)
-    warn(reversed_classes(model))
-    cut(model, history.rounds[kept])
+    rows = run.watched_set if run and run.history is history else None
+    is_reachable = rows is not None and rows.pool is not None
+    # Later rounds may have rescaled the earlier trees, and then a cut model needs a new threshold.
+    can_cut = is_reachable or not rescales_trees(model)
+    kept = _choose_round(model, history, log.early_stopping_rounds is not None, can_cut)
+    if not is_reachable:
+        warn(_doubt_about_scores(model, history))
 
+    cut(model, history.rounds[kept])
     point = history.points[history.watched][kept]
-    first_scores = log._first_scores.get(history.watched)
-    record = new_record(
-        history.watched,
-        margin=point.on_margins,
-        offset=not history.rounds_before and _had_baseline(model, first_scores),
-        sigmoid=None if point.on_margins else 1.0,
-    )
-    add_round(record, model.tree_count_, point, fingerprint(model), history.met_limits[kept])
+    record = Record(history.watched, margin=point.on_margins, offset=history.offset)
+    record.sigmoid = None if point.on_margins else 1.0
+    record.rounds.append(Round(model.tree_count_, point, outline(model), history.met_limits[kept]))
+    if run and rows and is_reachable:
+        rule = rule_at(_host, model, record, record.rounds[0])
+        scores = _host.scores(model, rows.pool, rule)
+        run.check_counts(rule, kept, EvalSet(rows.labels, scores, rows.weights))
+    _host.store(model, record)
     log._finish(history, kept)
-    return record
+
+
+def refuse_other_round(model: Any, point: Point) -> None:
+    """Before `attach`, the model has no record. But its own log has the value of each round."""
+    is_logged = getattr(point, "on_margins", False) or getattr(point, "column", None) is not None
+    if not is_logged or _host.load(model) is not None or was_merged(model):
+        return
+    values = logged_values(model, point.objective) if "training" in model.get_metadata() else {}
+    own = [n for n, value in values.items() if math.isclose(value, point.value, abs_tol=1e-9)]
+    if own and model.tree_count_ not in own:
+        raise other_round_error(own[0], model.tree_count_)
 
 
 def _refuse_other_training(model: Any, history: History) -> None:
@@ -71,21 +82,17 @@ def _refuse_other_training(model: Any, history: History) -> None:
         )
 
 
-def _refuse_other_scores(model: Any, history: History) -> None:
-    """With categories, CatBoost can give a metric other scores than the model will predict."""
-    if not model.get_cat_feature_indices():
-        return
-    if history.rounds_before:
-        cause = "CatBoost merges the category statistics of init_model with the new ones"
-    elif model.get_all_params().get("ctr_leaf_count_limit", _NO_CTR_LIMIT) < _NO_CTR_LIMIT:
-        cause = "ctr_leaf_count_limit dropped some of its category statistics"
-    elif history.watched == TRAINING_SET:
-        cause = "CatBoost encodes the training rows' categories in another way while it trains"
+def _doubt_about_scores(model: Any, history: History) -> str | None:
+    """Where CatBoost is known to give a metric other scores than the model will predict."""
+    is_limited = model.get_all_params().get("ctr_leaf_count_limit", _NO_CTR_LIMIT) < _NO_CTR_LIMIT
+    has_other_statistics = history.rounds_before or is_limited or history.watched == TRAINING_SET
+    if model.get_cat_feature_indices() and has_other_statistics:
+        cause = "its category statistics are not those that it trained with"
+    elif rescales_trees(model):
+        cause = "model_shrink_rate has rescaled its trees"
     else:
-        return
-    raise ValueError(
-        f"The logged thresholds may not fit this model's predictions, because {cause}. {RETUNE}"
-    )
+        return None
+    return f"The logged threshold may not fit this model's predictions, because {cause}. {RETUNE}"
 
 
 def _rounds_before(model: Any, history: History) -> int:
@@ -99,32 +106,10 @@ def _rounds_before(model: Any, history: History) -> int:
     return max(n_rounds, 0)
 
 
-def _refuse_faulty_cut(model: Any, history: History) -> None:
-    """`shrink` does not undo the later rounds' rescaling. `use_best_model` does, but for a bias."""
-    has_bias = np.any(model.get_scale_and_bias()[1])
-    if model.tree_count_ < (rounds_run(model) if has_bias else rounds_added(model, history.metric)):
-        raise ValueError(
-            "The logged thresholds do not fit this model's predictions, because it was cut back "
-            "after model_shrink_rate had rescaled it. Do not call shrink, and with "
-            f"boost_from_average, train with use_best_model=False. {RETUNE}"
-        )
-
-
-def _refuse_faulty_resumption(model: Any, history: History, first_scores: FirstScores) -> None:
-    """When it resumes a training that rescaled its trees, CatBoost rescales them once more."""
-    mean = mean_training_score(model, history.rounds_before + 1)
-    if not math.isclose(mean, first_scores.mean, rel_tol=1e-9, abs_tol=1e-9):
-        raise ValueError(
-            "The logged thresholds do not fit this model's predictions, because CatBoost resumed "
-            "the training of an init_model that had a baseline or a model_shrink_rate. For the "
-            f"latter, pass init_model=earlier.copy(). {RETUNE}"
-        )
-
-
-def _choose_round(model: Any, history: History, wants_best: bool) -> int:
+def _choose_round(model: Any, history: History, wants_best: bool, can_cut: bool) -> int:
     """The index in the history of the round to keep."""
     n_trees, rounds = model.tree_count_, history.rounds
-    can_cut, latest = not rescales_trees(model), bisect_right(rounds, n_trees) - 1
+    latest = bisect_right(rounds, n_trees) - 1
     best = history.best_n_rounds
     if wants_best and (best == n_trees or (best < n_trees and can_cut)):
         return history.best_index
@@ -135,7 +120,7 @@ def _choose_round(model: Any, history: History, wants_best: bool) -> int:
         )
     if wants_best:
         cause = (
-            "CatBoost has removed its trees. Train with use_best_model=False to keep them"
+            "CatBoost has removed its trees. Leave use_best_model unset to keep them"
             if can_cut
             else "later rounds have rescaled its trees. To prevent that, set model_shrink_rate=0"
         )
@@ -150,24 +135,3 @@ def _choose_round(model: Any, history: History, wants_best: bool) -> int:
             "that stops the training and comes before the logger."
         )
     return latest
-
-
-def _warn_of_class_weights(model: Any) -> None:
-    weights = model.get_all_params().get("class_weights") or []
-    if len(set(weights)) > 1:
-        warn(
-            f"CatBoost applied the class weights {weights} to the evaluation set too, so the "
-            "threshold and its counts are those of reweighted classes. They come from "
-            f"class_weights, auto_class_weights or scale_pos_weight. {CLASS_WEIGHTS_FIX}"
-        )
-
-
-def _had_baseline(model: Any, first_scores: FirstScores | None) -> bool:
-    """Nothing records a baseline. But without one, each first score is a leaf of the first tree."""
-    if first_scores is None or rescales_trees(model):  # CatBoost never rescales with a baseline.
-        return False
-    scale, bias = model.get_scale_and_bias()
-    possible = (first_leaves(model, 1) * scale + bias)[:, 0]
-    return not all(
-        np.isclose(score, possible, rtol=0, atol=1e-9).any() for score in first_scores.distinct
-    )

@@ -1,15 +1,9 @@
 """The logger as a CatBoost callback."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from .._core.storage import read_number, reading
 from .._training.logger import Logger
-from .._training.slips import explain
-from ._metric import FirstScores
-from ._run import CatBoostRun, measuring_metric
-
-_NEEDS_BRACKETS = "The logger was passed as a class. Add brackets, as in ThresholdLogger()."
+from ._run import CatBoostRun, measured_fit
 
 
 class ThresholdLogger(Logger):
@@ -22,13 +16,12 @@ class ThresholdLogger(Logger):
     Parameters
     ----------
     early_stopping_rounds : int, optional
-        Stop after this many rounds without a better one. `attach` then cuts the model to the best
-        round; train with ``use_best_model=False``, so that its trees are still there. By default
-        the logger does not stop, and `attach` keeps the rounds that CatBoost kept.
+        Stop after this many rounds in which neither the metric nor the probabilities improve.
+        `attach` then cuts the model to the metric's best round. By default the logger only records.
     min_delta : float
         By how much a round must beat the best one to replace it.
     dataset : str, optional
-        The evaluation set to watch, such as ``"validation_0"``. By default the last one.
+        The evaluation set to watch, such as ``"validation_0"``. By default the last validation set.
     period : int
         Print every this many rounds; 0 prints nothing.
     metric : str, optional
@@ -51,28 +44,16 @@ class ThresholdLogger(Logger):
     _HOW_TO_PASS_SETS = "Pass eval_set=(X_valid, y_valid) to fit."
     _HOW_TO_PASS_METRIC = "Give the model eval_metric=mcc_eval, from boostmetrics.catboost."
 
-    _first_scores: Mapping[str, FirstScores] = {}  # By set, for the latest training.
+    _OWN_ATTRIBUTES = (*Logger._OWN_ATTRIBUTES, "_run")
+    _run: CatBoostRun | None = None  # The latest, which has the validation rows for `attach`.
 
-    @explain(lambda first, *_, **__: None if isinstance(first, Logger) else _NEEDS_BRACKETS)
     def after_iteration(self, info: Any) -> bool:
         """Return whether the training is to go on."""
-        # The training's copy of the metric takes the place of the model, which is not shown.
-        running, metric = self._running.by_model, measuring_metric(info.metrics) or self
-        if info.iteration == 1 or metric not in running:
-            running[metric] = CatBoostRun(self)
-        run: CatBoostRun = running[metric]
-        run.follow(info, metric)
-        self._first_scores = run.first_scores
+        # The metric's state for this training takes the place of the model, which is not shown.
+        running, fit = self._running.by_model, measured_fit(info.metrics) or self
+        if info.iteration == 1 or fit not in running:
+            running[fit] = CatBoostRun(self)
+        run: CatBoostRun = running[fit]
+        self._run = run
+        run.follow(info, fit)
         return not run.is_out_of_patience
-
-    def __getstate__(self) -> dict[str, Any]:
-        first_scores = {name: each._asdict() for name, each in self._first_scores.items()}
-        return {**super().__getstate__(), "first_scores": first_scores}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        with reading("logger", state) as fields:
-            self._first_scores = {
-                name: FirstScores(read_number(each["mean"]), [*map(read_number, each["distinct"])])
-                for name, each in fields["first_scores"].items()
-            }

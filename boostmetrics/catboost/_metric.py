@@ -1,60 +1,34 @@
 """CatBoost's way of calling a metric."""
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, NamedTuple, NoReturn
+from functools import cache
+from typing import Any, NoReturn
 
 import numpy as np
 
 from .._core.scores import sigmoid
-from .._core.tables import shown
-from .._core.warnings import warn
-from .._engine.rows import Rows
-from .._serving.scores import Evaluation
-from .._training.metric import MCCCase, Metric, warn_of_training_set
-from .._training.slips import calling_package
+from .._training.eval_sets import EvalSet
+from .._training.metric import Context, MCCCase, Metric
 from .._types import Array
-
-_MOST_FIRST_SCORES = 256
-Place = tuple[int, int]  # Of a set's labels in memory, and their number.
-
-CLASS_WEIGHTS_FIX = (
-    "To tune on the rows as they are, leave those parameters out, and weigh only the training "
-    "rows, as in fit(X, y, sample_weight=np.where(y == 1, 10, 1))."
-)
-
-
-class FirstScores(NamedTuple):
-    """A set's first output in a training's first round, which `attach` compares with the model."""
-
-    mean: float
-    distinct: list[float]  # Evenly thinned, if there are many.
-
-
-@dataclass(eq=False)
-class EvaluationSet:
-    """Stands for a set of rows, which CatBoost shows a metric only as bare arrays."""
-
-    first_scores: FirstScores | None  # None once the first round is over.
-    # Of its first round. CatBoost may shuffle the training rows, so it ignores their order.
-    signature: Array
-    holds_training_rows: bool = False
-    is_followed: bool = False  # By a logger, which knows the set that is watched.
+from ._booster import ONE_AGAINST_ALL
+from ._frames import calling_training, keep_rounds_for_the_logger
+from ._sets import Fit
 
 
 class ThresholdMetric(Metric):
     """An objective's value at its tuned threshold. Higher is better, and CatBoost knows that.
 
     Pass it as ``eval_metric=`` of a model, or in the parameters of `catboost.train` and
-    `catboost.cv`. It uses the evaluation set's weights. CatBoost multiplies those by any class
-    weights, and then the metric or `attach` warns.
+    `catboost.cv`. It uses the evaluation set's own weights, without the class weights.
 
     Parameters
     ----------
     objective : str, FBeta or Cost
         It gives the logged name: ``MCC``, ``F1``, ``F2``, ``balanced_accuracy``, ``recall``,
         ``precision`` or ``savings``. A `Cost` takes two numbers here.
+    pos_label : optional
+        The label of the positive class, as the model is given it. By default 1, or else the last.
     n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         As in `boostmetrics.best_threshold`. A round in which no cut meets the limits scores what
         flagging nothing does.
@@ -67,11 +41,21 @@ class ThresholdMetric(Metric):
     (0.8, 1.0)
     """
 
-    _HOST = "catboost"
-    _GETS_MARGINS = True
-    _is_one_against_all = False  # A metric cannot see the loss, so the logger tells it.
+    _OWN_ATTRIBUTES = (*Metric._OWN_ATTRIBUTES, "_fit", "_is_own_copy")
+    _fit: Fit | None = None  # Each training has its own copy of the metric.
     _is_own_copy = False
-    no_jit = True  # Otherwise CatBoost tries to compile `evaluate` with numba, and warns.
+
+    @property
+    def no_jit(self) -> bool:
+        """Otherwise CatBoost tries to compile `evaluate` with numba, and warns.
+
+        It first reads this while it prepares a training's parameters, which can then still change.
+        """
+        keep_rounds_for_the_logger()
+        return True
+
+    def is_max_optimal(self) -> bool:
+        return True
 
     def evaluate(
         self, approxes: Sequence[Array], target: Array, weight: Array | None
@@ -85,44 +69,19 @@ class ThresholdMetric(Metric):
             )
         margins, labels = np.asarray(approxes[0]), np.asarray(target)
         scores = margins if len(approxes) == 1 else np.array(approxes).T
-        place = labels.ctypes.data, len(labels)  # A set's labels stay where they are in memory.
-        if place not in self._sets:
-            self._begin_set(place, labels, margins, weight)
-        elif self._sets[place].first_scores:
-            self._sets[place].first_scores = None
-            # Only in the second round is it known which set is the last, the one CatBoost watches.
-            *_, last = self._sets.values()
-            if last is self._sets[place] and last.holds_training_rows and not last.is_followed:
-                warn_of_training_set("the last in eval_set")
-        # Each training has its own copy of the metric, so that can be the readings' address.
-        return self._measure((labels, scores, weight), self._sets[place], self), 1.0
-
-    def _read(self, evaluation: Evaluation, *, allow_empty: bool = False) -> Rows:
-        labels, margins, weights = evaluation
-        if self._is_one_against_all:
-            evaluation = labels, sigmoid(margins), weights
-        return super()._read(evaluation)
-
-    def _are_class_margins(self, predictions: Array) -> bool:
-        return not self._is_one_against_all
-
-    def _begin_set(self, place: Place, labels: Array, margins: Array, weight: Any) -> None:
-        spread = np.ptp(margins)
-        signature = np.array([len(labels), labels.sum(), spread, (margins * (1 + labels)).sum()])
-        begun = EvaluationSet(_summarise(margins, weight), signature)
-        if training := next(iter(self._sets.values()), None):
-            begun.holds_training_rows = spread and np.allclose(signature, training.signature, 1e-9)
-            # On the training set, weights by class are the recommended ones.
-            if weight is not None and self._choice.prevalence is None:
-                _warn_of_class_weights(labels, np.asarray(weight))
-        self._sets[place] = begun
+        fit = self._fit = self._fit or Fit(calling_training())
+        rows, training = fit.set_of(labels, margins, weight), fit.training
+        # Those margins have a sigmoid each, and no softmax.
+        is_one_against_all = training is not None and training.loss == ONE_AGAINST_ALL
+        eval_set = EvalSet(labels, sigmoid(scores) if is_one_against_all else scores, rows.weights)
+        context = Context(rows, fit, training and training.classes, not is_one_against_all)
+        return self._measure(eval_set, context), 1.0
 
     def get_final_error(self, error: float, weight: float) -> float:
         return error
 
     def __call__(self, first: Any, second: Any = None, third: Any = None) -> NoReturn:
-        if calling_package() not in ("xgboost", "lightgbm"):
-            self._check_call(first, second)
+        self._check_call(first, second)
         raise TypeError(
             "This metric is CatBoost's, but it was called as a function, as XGBoost and LightGBM "
             "do. Import it from boostmetrics.xgboost or boostmetrics.lightgbm, whichever is "
@@ -131,20 +90,20 @@ class ThresholdMetric(Metric):
 
     def __sklearn_clone__(self) -> "ThresholdMetric":
         """`clone` demands that `get_params` return this very object, but CatBoost copies it."""
-        twin = super().__deepcopy__({})
+        twin = self._copy({})
         twin._is_own_copy = True
         return twin
 
-    def __deepcopy__(self, memo: Any) -> "ThresholdMetric":
+    def __deepcopy__(self, memo: dict[int, Any]) -> "ThresholdMetric":
         if not self._is_own_copy:
-            return super().__deepcopy__(memo)
-        self._sets.clear()  # CatBoost copies its metric as each training begins.
-        self._is_one_against_all = False
+            return self._copy(memo)
+        self._fit = None  # CatBoost copies its metric as each training begins.
         return self
 
-    @cached_property
-    def _sets(self) -> dict[Place, EvaluationSet]:
-        return {}
+    def _copy(self, memo: dict[int, Any]) -> "ThresholdMetric":
+        twin = object.__new__(type(self))
+        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return twin
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -162,7 +121,7 @@ class MCCMetric(MCCCase, ThresholdMetric):
 
     Parameters
     ----------
-    n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+    pos_label, n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         As in `ThresholdMetric`.
 
     Examples
@@ -180,24 +139,3 @@ mcc_eval = MCCMetric()
 @cache
 def _renamed(original: type, name: str) -> type:
     return type(name, (original,), {})
-
-
-def _summarise(margins: Array, weights: Array | None) -> FirstScores:
-    distinct = np.unique(margins)
-    step = len(distinct) // (_MOST_FIRST_SCORES + 1) + 1
-    if weights is not None and not np.any(weights):  # The search will raise a clearer error.
-        weights = None
-    return FirstScores(float(np.average(margins, weights=weights)), distinct[::step].tolist())
-
-
-def _warn_of_class_weights(labels: Array, weights: Array) -> None:
-    """A metric cannot see the parameters, but one weight for each class gives them away."""
-    _, firsts, classes = np.unique(labels, return_index=True, return_inverse=True)
-    if len(set(weights[firsts])) > 1 and (weights == weights[firsts][classes]).all():
-        warn(
-            f"An evaluation set's rows weigh {shown(weights[firsts].tolist())} by their class, so "
-            "the metric and its threshold are those of reweighted classes. "
-            "CatBoost applies class_weights, auto_class_weights and scale_pos_weight to evaluation "
-            f"sets too. {CLASS_WEIGHTS_FIX} If you mean to reweigh the classes, say so with the "
-            "metric's prevalence=."
-        )

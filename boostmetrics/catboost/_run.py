@@ -3,25 +3,24 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from .._core.point import OperatingPoint
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.matching import Entry
 from .._training.run import Run
-from ._metric import EvaluationSet, FirstScores
+from ._booster import LOGISTIC_LOSSES
+from ._sets import EvaluationSet, Fit
 
 TRAINING_SET = "learn"
-LOGISTIC_LOSSES = ("Logloss", "CrossEntropy", "Focal")
-ONE_AGAINST_ALL = "MultiClassOneVsAll"
 
 # For each set and metric, the values so far. A round that `metric_period` skips adds none.
 Metrics: TypeAlias = Mapping[str, Mapping[str, Sequence[float]]]
 
 
-def measuring_metric(metrics: Metrics) -> object:
-    """The copy of our metric whose latest value is in this log, or None."""
+def measured_fit(metrics: Metrics) -> object:
+    """The `Fit` of our metric whose latest value is in this log, or None."""
     latest = {values[-1] for each in metrics.values() for values in each.values() if values}
     fitting = (reading for reading in mailbox.latest() if reading.tuned.point.value in latest)
     return next((r.address() for r in fitting if isinstance(r.source(), EvaluationSet)), None)
@@ -30,14 +29,14 @@ def measuring_metric(metrics: Metrics) -> object:
 class CatBoostRun(Run):
     def __init__(self, logger: Logger) -> None:
         super().__init__(logger)
-        self.first_scores: dict[str, FirstScores] = {}
+        self.watched_set: EvaluationSet | None = None
         self._n_logged: dict[tuple[str, str], int] = {}
 
-    def follow(self, info: Any, metric: object) -> None:
+    def follow(self, info: Any, fit: object) -> None:
         history, log = self.history, self._new_entries(info.metrics)
         if history and history.watched not in log:
             return
-        dealt = matching.deal(mailbox.collect(metric, self.seen), log)
+        dealt = matching.deal(mailbox.collect(fit, self.seen), log)
         if history:
             # Under `metric_period`, CatBoost's stopper has only the last set measured each round.
             # Its rounds are the ones that a model can end on, so the other sets are let go.
@@ -46,18 +45,14 @@ class CatBoostRun(Run):
         readings = self.match(log, dealt, training=[TRAINING_SET])
         logged = info.metrics[history.watched]
         is_logistic = any(name.partition(":")[0] in LOGISTIC_LOSSES for name in logged)
-        were_margins = not getattr(metric, "_is_one_against_all", False)
-        if any(name.partition(":")[0] == ONE_AGAINST_ALL for name in logged):
-            vars(metric)["_is_one_against_all"] = True
+        if not history and isinstance(source := readings[history.watched].source(), EvaluationSet):
+            self.watched_set, history.offset = source, source.has_baseline
+            self.check_watched(source.holds_training_rows)
+            cast(Fit, fit).is_followed = True
         for name, reading in readings.items():
-            source = reading.source()
-            if info.iteration == 1 and isinstance(source, EvaluationSet) and source.first_scores:
-                self.first_scores[name], source.is_followed = source.first_scores, True
-                if name == history.watched:
-                    self.check_watched(source.holds_training_rows)
-            point = replace(reading.tuned.point, on_margins=were_margins)
-            tuned = reading.tuned._replace(point=_as_probability(point) if is_logistic else point)
-            readings[name] = reading._replace(tuned=tuned)
+            if is_logistic and isinstance(point := reading.tuned.point, OperatingPoint):
+                tuned = reading.tuned._replace(point=_as_probability(point))
+                readings[name] = reading._replace(tuned=tuned)
         self.add_round(readings, step=info.iteration)
 
     def _new_entries(self, metrics: Metrics) -> dict[str, list[Entry]]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import lightgbm as lgb
 import numpy as np
@@ -12,16 +11,14 @@ import numpy as np
 from .._core.inputs import as_numbers, to_array
 from .._core.scores import sigmoid as sigmoid_of
 from .._core.scores import softmax
+from .._serving.memo import Memo
 from .._serving.rule import Rule
-from .._serving.scores import Evaluation
+from .._training.eval_sets import EvalSet
 from .._types import Array
-from ._metric import evaluation_of
+from ._frames import version_of
 
+# It holds the record while a training runs. In pickles of releases up to 0.3 it is still there.
 RECORD_ATTRIBUTE = "boostmetrics_"
-FINGERPRINT_PRECISION = 1e-12
-# LightGBM does not tell a callback that another one has ended the training. So the logger's last
-# checks wait here, for the first use of the model's threshold.
-UNFINISHED: WeakKeyDictionary[lgb.Booster, Callable[[lgb.Booster, int], None]] = WeakKeyDictionary()
 
 
 class Kind(NamedTuple):
@@ -89,7 +86,27 @@ def sections_of(text: str) -> tuple[str, str, str]:
     return text[:start], text[start:end], text[end:]
 
 
+def booster_of(model: Any) -> lgb.Booster:
+    if isinstance(model, lgb.Booster):
+        return model
+    if isinstance(model, lgb.LGBMModel):
+        return model.booster_
+    raise TypeError(
+        f"model must be a LightGBM Booster or a fitted estimator, but got {type(model)}. "
+        "For another host's, import from its own adapter. "
+        "From a search, pass best_estimator_, and from a pipeline its last step. "
+        "After lgb.cv, attach the logger's `best` to the final model."
+    )
+
+
+_kinds: Memo[Kind] = Memo()
+
+
 def kind_of(booster: lgb.Booster) -> Kind:
+    return _kinds.get(booster, version_of(booster), partial(_read_kind, booster))
+
+
+def _read_kind(booster: lgb.Booster) -> Kind:
     # The model text has every parameter under its main name, whatever alias the user chose.
     header, _, ending = sections_of(booster.model_to_string(num_iteration=1))
 
@@ -123,14 +140,14 @@ def last_round_found_no_split(booster: lgb.Booster) -> bool:
 def scores_of(predict: Callable[..., Any], kind: Kind, rule: Rule, init_score: Any) -> Array:
     """The scores that `rule` applies to. `predict` is the host's own, with the rows filled in."""
     predict = partial(predict, num_iteration=rule.n_rounds)
-    if rule.margin and kind.gives_probabilities:
+    if rule.record.margin and kind.gives_probabilities:
         return np.asarray(predict(raw_score=True))
-    if not (rule.offset or rule.sigmoid):
+    if not (rule.record.offset or rule.record.sigmoid):
         return np.asarray(predict())
     raw = np.asarray(predict(raw_score=True))
     if kind.averages_trees:  # A forest's raw score is the sum, though its predictions use the mean.
         raw = raw / rule.n_rounds
-    return kind.link(rule.sigmoid)(_add(raw, init_score) if rule.offset else raw)
+    return kind.link(rule.record.sigmoid)(_add(raw, init_score) if rule.record.offset else raw)
 
 
 def _add(raw: Array, init_score: Any) -> Array:
@@ -148,12 +165,21 @@ def _add(raw: Array, init_score: Any) -> Array:
     return np.asarray(raw + offsets.reshape(raw.shape, order="F"))
 
 
-def evaluate(booster: lgb.Booster, dataset: lgb.Dataset) -> Evaluation:
-    """One of the booster's sets as a metric sees it. The scores hold only until the next round."""
-    seen: list[Evaluation] = []
+def eval_set_of(dataset: lgb.Dataset, predictions: Array) -> EvalSet:
+    labels, weights = dataset.get_label(), dataset.get_weight()
+    if labels is None:
+        raise ValueError("An evaluation set has no labels. Pass lgb.Dataset(X, label=y).")
+    return EvalSet(
+        np.asarray(labels), predictions, None if weights is None else np.asarray(weights)
+    )
+
+
+def current_scores(booster: lgb.Booster, dataset: lgb.Dataset) -> Array:
+    """Those of one of the booster's sets, as a metric sees them. The next round overwrites them."""
+    seen: list[Array] = []
 
     def capture(predictions: Array, _: lgb.Dataset) -> Any:
-        seen.append(evaluation_of(dataset, predictions))
+        seen.append(predictions)
         return []
 
     booster.eval(dataset, "", capture)

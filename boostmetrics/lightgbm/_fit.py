@@ -1,4 +1,4 @@
-"""Training one fold of the classifier with an LGBMClassifier: a `Host`."""
+"""Training one fold of the classifier with an LGBMClassifier."""
 
 import inspect
 from contextlib import AbstractContextManager, nullcontext
@@ -6,9 +6,8 @@ from typing import Any
 
 import lightgbm as lgb
 import numpy as np
-from sklearn.base import clone
 
-from .._training.fold import AfterRound, Fold, Settings, as_columns, as_reported
+from .._serving.host import AfterRound, Fold, Settings, as_columns, as_reported
 from .._training.logger import Logger
 from .._types import Array
 from ._booster import kind_of
@@ -43,15 +42,14 @@ class _Relay:
         return []
 
 
-unfitted_copy = clone
+def unfitted_copy(model: Any) -> Any:
+    from sklearn.base import clone  # Here, since serving needs no scikit-learn.
+
+    return clone(model)
 
 
 def side_by_side() -> AbstractContextManager[Settings]:
     return nullcontext(nullcontext)
-
-
-def copies_rows(model: Any) -> bool:
-    return type(model) is lgb.LGBMClassifier
 
 
 def has_rounds(model: Any) -> bool:
@@ -60,7 +58,7 @@ def has_rounds(model: Any) -> bool:
 
 def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     X, y, params, held = fold
-    model = clone(model)
+    model = unfitted_copy(model)
     model.set_params(**{name: None for name in _STOPPING_PARAMS if name in model.get_params()})
     callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, _STOPPERS)]
     params = params | {"callbacks": [*callbacks, _Relay(after_round)]}

@@ -17,12 +17,12 @@ class ThresholdLogger(Logger):
     Parameters
     ----------
     early_stopping_rounds : int, optional
-        Stop after this many rounds without a better one, and return the model of the best round.
-        By default the logger neither stops nor cuts the model.
+        Stop after this many rounds in which neither the metric nor the probabilities improve.
+        The model is cut to the metric's best round. By default the logger only records.
     min_delta : float
         By how much a round must beat the best one to replace it.
     dataset : str, optional
-        The evaluation set to watch. By default the last one that is not the training set.
+        The evaluation set to watch. By default the last validation set.
     period : int
         Print every this many rounds; 0 prints nothing.
     metric : str, optional

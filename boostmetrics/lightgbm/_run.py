@@ -1,38 +1,47 @@
 """What a training under `lgb.train` or `lgb.cv` adds to the shared `Run`."""
 
 import weakref
+from bisect import bisect_right
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import lightgbm as lgb
 import numpy as np
 
+from .._core.point import OperatingPoint
 from .._core.scores import sample_of
 from .._core.warnings import warn
-from .._serving.record import add_round, find_rule, new_record
-from .._serving.rule import RETUNE, CutRule, Rule
+from .._serving.record import Record
+from .._serving.rule import Rule
+from .._serving.serve import rule_at
 from .._training import mailbox
+from .._training.eval_sets import is_copy
 from .._training.logger import Logger
 from .._training.mailbox import Reading
 from .._training.matching import Entry, repeated_name_error
-from .._training.metric import altered_scores_error, is_copy
+from .._training.metric import altered_scores_error
 from .._training.run import Run
 from .._types import Array
+from . import _host
 from ._booster import (
-    FINGERPRINT_PRECISION,
     RECORD_ATTRIBUTE,
-    UNFINISHED,
-    evaluate,
+    current_scores,
+    eval_set_of,
     kind_of,
     last_round_found_no_split,
     outline,
     scores_of,
     sum_of_leaves,
 )
-from ._metric import buffer_of, evaluation_of
+from ._frames import Training, calling_training
+from ._metric import buffer_of, in_class_numbers
 
 _HELD_OUT = "valid"  # What lgb.cv calls each fold's held-out rows.
 _LOOSEN = "Lower min_gain_to_split, min_data_in_leaf or the like, so that every round can split."
+_UNCHECKED = (
+    "predict may not reproduce the logged counts. Make the validation Dataset with "
+    "free_raw_data=False, and the threshold is tuned on the model's own predictions."
+)
 
 
 class LightGBMRun(Run):
@@ -46,9 +55,14 @@ class LightGBMRun(Run):
         self._best_iteration = 0
         self._best_results: list[Any] = []
         self._best_texts: list[str] = []
+        # Not a strong reference, since the logger keeps this run for as long as the model lives.
+        training = calling_training()
+        self._training = weakref.ref(training) if training else lambda: None
+        if training:
+            training.endings.append(self._end)
 
     def follow(self, env: Any) -> None:
-        """Read one round. LightGBM has no other hook, so this ends the training too."""
+        """Read one round, and stop the training if it is time."""
         if harm := self._harm_done(self._boosters(env)):
             if not (self.keeps_best and self.history):
                 raise ValueError(f"In round {env.iteration + 1}, {harm}")
@@ -63,8 +77,8 @@ class LightGBMRun(Run):
 
         is_last = env.iteration == env.end_iteration - 1
         if not self.keeps_best:
-            if is_last:
-                self._end(env, len(self.history) - 1)
+            if is_last and not self._training():
+                self._end(env, None)
             return
         if self.is_at_best:
             self._best_iteration = self._iteration(env)
@@ -84,15 +98,19 @@ class LightGBMRun(Run):
         """This round, as LightGBM counts when it cuts a model."""
         return int(env.iteration)
 
-    def _end(self, env: Any, kept: int) -> None:
-        self.finish(kept)
+    def _end(self, env: Any, best_iteration: int | None) -> None:
+        """`best_iteration` is as the callback that stopped the training gave it, if one did."""
+        if last := len(self.history):
+            is_logged = best_iteration is not None and 0 <= best_iteration < last
+            self.finish(cast(int, best_iteration) if is_logged else last - 1)
 
     def _stop_at_best(self, env: Any, *, is_intact: bool = False) -> None:
         if self._best_texts and not is_intact:
             for booster, text in zip(self._boosters(env), self._best_texts, strict=True):
                 booster.model_from_string(text).free_dataset()
         self._best_texts = []
-        self._end(env, self.history.best_index)
+        if not self._training():
+            self._end(env, self._best_iteration)
         raise lgb.callback.EarlyStopException(self._best_iteration, self._best_results)
 
     def _harm_done(self, boosters: list[lgb.Booster]) -> str | None:
@@ -121,27 +139,22 @@ class LightGBMRun(Run):
 
     def _readings(self, booster: lgb.Booster, rows: lgb.Dataset) -> list[Reading]:
         """This round's readings of one of the booster's sets."""
-        scores = self._scores_of(booster, rows)
-        if readings := mailbox.collect(buffer_of(scores), self.seen):
-            return readings
-        # A wrapper passed a copy of the scores. If it changed them too, that is refused later.
-        recent, glimpse = mailbox.recent(self.seen), sample_of(scores)
-        if readings := [r for r in recent if r.source() is rows or r.source() is rows.get_label()]:
-            return readings
-        return [reading for reading in recent if np.array_equal(reading.glimpse, glimpse)] or recent
+        if training := self._training():
+            return [each for each in mailbox.collect(training, self.seen) if each.source() is rows]
+        return mailbox.collect(buffer_of(self._scores_of(booster, rows)), self.seen)
 
     def _scores_of(self, booster: lgb.Booster, rows: lgb.Dataset) -> Array:
         """LightGBM refills one array each round, and asking for it runs the built-in metrics."""
         known = self._scores.get(id(rows))
         buffer = None if known is None else known()
         if buffer is None:
-            buffer = buffer_of(evaluate(booster, rows)[1])
+            buffer = buffer_of(current_scores(booster, rows))
             self._scores[id(rows)] = weakref.ref(buffer)
         n_rows = rows.num_data()
         return buffer if len(buffer) == n_rows else buffer.reshape(n_rows, -1, order="F")
 
     def _require_unaltered(self, reading: Reading, booster: lgb.Booster, rows: lgb.Dataset) -> None:
-        if not np.array_equal(sample_of(self._scores_of(booster, rows)), reading.glimpse):
+        if not np.array_equal(sample_of(self._scores_of(booster, rows)), reading.sample):
             raise altered_scores_error()
 
 
@@ -185,7 +198,7 @@ class SetsRun(LightGBMRun):
         else:
             self._known_sum = n_rounds, sum_of_leaves(booster, n_rounds, self._known_sum)
             marks = [self._known_sum[1]]
-        add_round(self._record, n_rounds, history.last, marks, history.met_limits[-1])
+        self.note_round(self._record, n_rounds, marks)
 
     def _is_training_set(self, booster: lgb.Booster, rows: lgb.Dataset) -> bool:
         sets = rows, booster.train_set
@@ -194,9 +207,7 @@ class SetsRun(LightGBMRun):
         return is_copy(*((np.asarray(s.get_label()), self._scores_of(booster, s)) for s in sets))
 
     def _begin(self, env: Any, rows: lgb.Dataset) -> None:
-        is_whole = getattr(rows.data, "shape", ())[:1] == (rows.num_data(),)
-        self._raw_rows = rows if is_whole else None
-        UNFINISHED[env.model] = self._end_at
+        self._watched = weakref.ref(rows)
         self.history.rounds_before = env.begin_iteration
         # When a model is continued, init_score holds that model's scores, which `predict` adds. A
         # forest's first round overwrites it.
@@ -205,13 +216,7 @@ class SetsRun(LightGBMRun):
         offset = is_used and init_score is not None and bool(np.asarray(init_score).any())
         if offset:
             self.kind.link()  # Raises now if `predict` could not apply it.
-        if self.kind.linear_trees and not is_whole:
-            warn(
-                "Linear trees train on features rounded to float32, but predict from them as "
-                "given. Unless yours are float32, rows at the threshold may be decided otherwise "
-                "than logged. With free_raw_data=False in the validation Dataset, this is checked."
-            )
-        self._record = new_record(
+        self._record = Record(
             self.history.watched,
             margin=self.on_margins,
             offset=offset,
@@ -219,51 +224,56 @@ class SetsRun(LightGBMRun):
         )
         setattr(env.model, RECORD_ATTRIBUTE, self._record)
 
-    def _end(self, env: Any, kept: int) -> None:
-        UNFINISHED.pop(env.model, None)
-        self._check(env.model, kept)
-        self.finish(kept)
+    def _end(self, env: Any, best_iteration: int | None) -> None:
+        if not self.history:
+            return
+        booster, training, n_rounds = env.model, self._training(), env.model.current_iteration()
+        if best_iteration is not None and 0 <= best_iteration < n_rounds:
+            n_rounds = best_iteration + 1
+        # A round that finds no split leaves the model's size as it is.
+        sizes = [each.n_rounds for each in self._record.rounds]
+        kept = max(bisect_right(sizes, n_rounds) - 1, 0)
+        if sizes[kept] == n_rounds:
+            self._check(booster, kept, training)
+        if training and training.is_reloaded:
+            booster.free_dataset()
+        _host.store(booster, self._record)
+        is_best = self.keeps_best and sizes[self.history.best_index] == n_rounds
+        self.finish(self.history.best_index if is_best else kept)
 
-    def _end_at(self, booster: lgb.Booster, n_rounds: int) -> None:
-        """End a training that another callback has stopped."""
-        for kept, entry in reversed(list(enumerate(self._record["rounds"]))):
-            if entry["n_rounds"] == n_rounds:
-                self._check(booster, kept)
-                return warn(self.history.doubts.get(kept))
-
-    def _check(self, booster: lgb.Booster, kept: int) -> None:
-        """Compare the model's own predictions with the log, as far as the rows are still there."""
-        entry, rows, self._raw_rows = self._record["rounds"][kept], self._raw_rows, None
-        rule = find_rule(
-            self._record, entry["n_rounds"], entry["fingerprint"], FINGERPRINT_PRECISION
-        )
-        if rows is not None:
-            predict = partial(booster.predict, rows.data)
-            scores = scores_of(predict, self.kind, rule, rows.init_score)
-            rule.warn_unless_counted(
-                rule.recount(evaluation_of(rows, scores)),
-                "LightGBM scored them from their bins while it trained.",
+    def _check(self, booster: lgb.Booster, kept: int, training: Training | None) -> None:
+        rule = rule_at(_host, booster, self._record, self._record.rounds[kept])
+        rows = self._watched()
+        assert rows is not None  # The training still has it.
+        raw = training.raw_rows.get(id(rows)) if training else None
+        if raw is None and getattr(rows.data, "shape", ())[:1] == (rows.num_data(),):
+            raw = rows.data
+        if raw is not None:
+            scores = scores_of(partial(booster.predict, raw), self.kind, rule, rows.init_score)
+            self.check_counts(rule, kept, in_class_numbers(eval_set_of(rows, scores), training))
+        elif self.kind.linear_trees:
+            warn(
+                "Linear trees train on features rounded to float32, but predict from them as "
+                f"given. Unless yours are float32, {_UNCHECKED}"
             )
-        elif self._adds_in_another_order(rule) and _is_close_call(rule):
+        elif self._adds_in_another_order() and _is_close_call(rule):
             warn(
                 "The next score below the threshold differs from it only by rounding, and this "
-                "model rounds otherwise when it predicts. So predict may not reproduce the logged "
-                f"counts. {RETUNE}"
+                f"model rounds otherwise when it predicts. So {_UNCHECKED}"
             )
 
-    def _adds_in_another_order(self, rule: Rule) -> bool:
-        return (
-            self.kind.drops_trees or self.kind.averages_trees or rule.offset or bool(rule.sigmoid)
-        )
+    def _adds_in_another_order(self) -> bool:
+        record, kind = self._record, self.kind
+        return kind.drops_trees or kind.averages_trees or record.offset or bool(record.sigmoid)
 
 
 def _is_close_call(rule: Rule) -> bool:
-    if not isinstance(rule, CutRule):  # Only a lone threshold lies right on a score.
-        return False
     point = rule.point
+    if not isinstance(point, OperatingPoint):  # Only a lone threshold lies right on a score.
+        return False
     splits_rows = min(point.tp + point.fp, point.fn + point.tn) > 0
     gap = point.threshold - point.safe_threshold
-    return bool(splits_rows and gap < rule.rounding(np.dtype(np.float64)))
+    return bool(splits_rows and gap < rule.rounding(point, np.dtype(np.float64)))
 
 
 class FoldsRun(LightGBMRun):
@@ -282,5 +292,5 @@ class FoldsRun(LightGBMRun):
         ]
         reading = self.match_folds(_HELD_OUT, entries, [self._readings(*fold) for fold in folds])
         self._require_unaltered(reading, *folds[-1])
-        held_out = [evaluation_of(rows, self._scores_of(booster, rows)) for booster, rows in folds]
+        held_out = [eval_set_of(rows, self._scores_of(booster, rows)) for booster, rows in folds]
         self.add_pooled_round(held_out, reading)

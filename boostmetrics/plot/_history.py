@@ -1,7 +1,7 @@
 """A training's objective and threshold by round."""
 
 from itertools import cycle
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib import colormaps
@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from .._core.multiclass_point import MulticlassPoint
+from .._core.point import OperatingPoint
 from .._core.tables import printable
 from .._training.logger import Logger
 from ._canvas import (
@@ -60,7 +61,7 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
         values = [point.value for point in points]
         keys += ax.plot(x, values, linewidth=2, label=f"{name}: {objective}", **style)
         if not has_classes:
-            thresholds = np.array([point.threshold for point in points], dtype=np.float64)
+            thresholds = np.array([cast(OperatingPoint, each).threshold for each in points], float)
             thresholds[np.isinf(thresholds)] = np.nan
             style |= {"linestyle": "--", "linewidth": 1, "alpha": 0.7}
             keys += right.plot(x, thresholds, label=f"{name}: threshold", **style)
@@ -70,7 +71,9 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
     ax.axvline(n_rounds, color=GREY, linewidth=1, linestyle=":")
     style = {"color": "black", "markeredgecolor": "white", "markersize": 9}
     keys += ax.plot([n_rounds], [best.value], "o", label=f"best round: {n_rounds}", **style)
-    where = "" if has_classes else f" at threshold {spell_threshold(best.threshold)}"
+    where = ""
+    if isinstance(best, OperatingPoint):
+        where = f" at threshold {spell_threshold(best.threshold)}"
     ax.set(xlabel="Round", title=f"Best round {n_rounds}: {spell_value(best)}{where}")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     _confine(ax, objective, 0.45, 1.0)

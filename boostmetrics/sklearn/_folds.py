@@ -11,7 +11,7 @@ from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._core.optional import needing
-from .._training.fold import Fold, Host
+from .._serving.host import Fold, Host
 from .._training.stopping import Stopper
 from .._types import Array
 from ._batch import Batch
@@ -141,7 +141,7 @@ class Folds:
                     [self.target.scores_from(s, each.positions) for s, each in parts]
                 )
                 stopper.add(held_out.tune(pooled))
-                if stopper.rounds_since_best >= patience:
+                if stopper.rounds_without_progress >= patience:
                     break
 
         members, n_rounds = [], stopper.best_index + 1

@@ -18,12 +18,11 @@ from .._core.inputs import read_weights
 from .._core.multiclass_point import Point
 from .._core.objectives import Choice, Cost
 from .._core.warnings import warn
-from .._serving.scores import read_evaluation
 from .._thresholds.doubts import CONSTANT, doubt_about, is_constant
 from .._thresholds.search import tune
 from .._thresholds.tuned import Tuned
 from .._thresholds.unreachable import unreachable_error
-from .._training.metric import tune_round
+from .._training.eval_sets import read_evaluation, tune_round
 from .._types import Array
 from ._routing import is_routing
 

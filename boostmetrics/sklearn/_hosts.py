@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._training.fold import Host
+from .._serving.host import Host
 
 
 def host_of(model: Any) -> Host | None:
@@ -10,9 +10,9 @@ def host_of(model: Any) -> Host | None:
     host: Any = None
     # The full names, since Python's modulefinder takes "..xgboost" for the host itself.
     if ("xgboost", "XGBClassifier") in kinds:
-        from boostmetrics.xgboost import _fit as host
+        from boostmetrics.xgboost import _host as host
     elif ("lightgbm", "LGBMClassifier") in kinds:
-        from boostmetrics.lightgbm import _fit as host
+        from boostmetrics.lightgbm import _host as host
     elif ("catboost", "CatBoostClassifier") in kinds:
-        from boostmetrics.catboost import _fit as host
+        from boostmetrics.catboost import _host as host
     return host  # type: ignore[no-any-return]

@@ -10,9 +10,9 @@ from .._core.inputs import read_column, read_weights
 from .._core.labels import read_labels
 from .._core.objectives import Choice, Objective, read_choice
 from .._core.warnings import warn
-from .._serving.scores import read_evaluation
 from .._thresholds.doubts import doubt_about_scores, warn_if_one_class
 from .._thresholds.search import tune
+from .._training.eval_sets import read_evaluation
 from .._types import Label
 from ._columns import in_trained_order
 from ._labels import read_target

@@ -11,17 +11,13 @@ from .._core.warnings import warn
 from .._serving.rule import RETUNE
 from ._booster import forest_of, has_categories, model_of, numeric_splits
 
-WAYS_OUT = (
-    "Pass the validation set as a plain DMatrix to xgb.train, or give an estimator "
-    'tree_method="approx".'
-)
-
 
 def warn_if_binned(booster: xgb.Booster, rows: xgb.QuantileDMatrix) -> None:
     if cause := _cause_in(booster, rows):
         warn(
             f"The validation set is a QuantileDMatrix, which XGBoost scores from bins, and "
-            f"{cause}. So predict may not reproduce the logged counts. {WAYS_OUT} {RETUNE}"
+            f"{cause}. So predict may not repeat the logged counts. Pass the validation set as a "
+            f"plain DMatrix. {RETUNE}"
         )
 
 

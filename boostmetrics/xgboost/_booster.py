@@ -1,20 +1,18 @@
 """What can be learnt about a booster through its public interface."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBModel
 
-from .._training.metric import is_copy
-from .._types import Array
+from .._training.eval_sets import is_copy
 
 RECORD_ATTRIBUTE = "boostmetrics"
-# Margins are float32 sums, and another device may add the trees in another order.
-FINGERPRINT_PRECISION = 1e-5
 
 
 class Kind(NamedTuple):
@@ -23,6 +21,7 @@ class Kind(NamedTuple):
     n_classes: int
     objective: str
     updater: str
+    n_metrics: int  # The built-in ones that it logs.
 
     @property
     def updates_trees(self) -> bool:
@@ -37,6 +36,34 @@ class Kind(NamedTuple):
     def gives_probabilities(self) -> bool:
         return self.objective in ("binary:logistic", "reg:logistic")
 
+    @property
+    def gives_margins(self) -> bool:
+        return self.objective == "binary:logitraw"
+
+
+def booster_of(model: Any) -> xgb.Booster:
+    if isinstance(model, xgb.Booster):
+        return model
+    if not hasattr(model, "get_booster"):  # Spark's models have this too, and no common base.
+        raise TypeError(
+            "model must be an XGBoost Booster or a fitted estimator, "
+            f"but got {type(model)}. For another host's, import from its own adapter. "
+            "From a search, pass best_estimator_; from a pipeline, its last step; and from "
+            "xgboost.dask.train, its result's 'booster'."
+        )
+    return cast(xgb.Booster, model.get_booster())
+
+
+def first(booster: xgb.Booster, n_rounds: int) -> tuple[int, int]:
+    """The `iteration_range` of the first rounds. A linear model takes only that of all rounds."""
+    return 0, 0 if n_rounds == booster.num_boosted_rounds() else n_rounds
+
+
+def missing_of(holder: Any) -> float | None:
+    """What an estimator or a matrix takes for a missing value, if that is not NaN."""
+    missing = getattr(holder, "missing", None)
+    return None if missing is None or math.isnan(missing) else float(missing)
+
 
 def kind_of(booster: xgb.Booster) -> Kind:
     learner = json.loads(booster.save_config())["learner"]
@@ -44,14 +71,15 @@ def kind_of(booster: xgb.Booster) -> Kind:
     # Newer releases name DART "gbtree" too, so only its parameters tell.
     dart = inner.get("dart_train_param", {})
     drops = float(dart.get("rate_drop", 0)) > 0 or dart.get("one_drop", "0") not in ("0", "false")
-    n_classes = int(learner["learner_model_param"]["num_class"])
+    outputs = (int(learner["learner_model_param"][name]) for name in ("num_class", "num_target"))
     trees = inner.get("gbtree", inner).get("gbtree_train_param", {})
     return Kind(
         inner["name"] == "gblinear",
         drops,
-        n_classes,
+        max(outputs),
         learner["objective"]["name"],
         trees.get("updater", ""),
+        len(learner["metrics"]),
     )
 
 
@@ -116,12 +144,13 @@ def numeric_splits(trees: list[Any]) -> Iterator[tuple[int, float]]:
                 yield column, value
 
 
-def matrix_for(model: Any, data: Any) -> xgb.DMatrix:
+def matrix_for(model: Any, data: Any, missing: float | None = None) -> xgb.DMatrix:
     """`data` as `model`, a booster or an estimator, reads it."""
     if not isinstance(model, XGBModel):
-        return xgb.DMatrix(data, enable_categorical=True)
-    options = {"missing": model.missing, "feature_types": model.feature_types}
-    return xgb.DMatrix(data, enable_categorical=True, nthread=model.n_jobs, **options)
+        return xgb.DMatrix(data, enable_categorical=True, missing=missing)
+    options: Any = {"feature_types": model.feature_types, "nthread": model.n_jobs}
+    missing = model.missing if missing is None else missing
+    return xgb.DMatrix(data, enable_categorical=True, missing=missing, **options)
 
 
 def probe_rows(n_features: int) -> xgb.DMatrix:
@@ -138,17 +167,18 @@ def current_fingerprint(
     booster: xgb.Booster, n_rounds: int, rows: Sequence[int] = (0, 1, 2, 3)
 ) -> list[float]:
     """For a finished model. It must not answer from its cache, so the probe is a new copy."""
-    return fingerprint(booster, _shared_probe(booster.num_features()).slice([*rows]), n_rounds)
+    probe = _shared_probe(booster.num_features()).slice([*rows])
+    return margins_of(booster, probe, first(booster, n_rounds))
 
 
-def predict_probe(booster: xgb.Booster, probe: xgb.DMatrix, **options: Any) -> Array:
-    return booster.predict(probe, validate_features=False, **options).ravel()
-
-
-def fingerprint(booster: xgb.Booster, probe: xgb.DMatrix, n_rounds: int = 0) -> list[float]:
-    """The probe's margins after `n_rounds` rounds (0: all). Every tree adds a leaf to each."""
-    margins = predict_probe(booster, probe, output_margin=True, iteration_range=(0, n_rounds))
-    return [float(margin) for margin in margins]
+def margins_of(
+    booster: xgb.Booster, probe: xgb.DMatrix, rounds: tuple[int, int] = (0, 0)
+) -> list[float]:
+    """The fingerprint, since every tree adds a leaf to each of the probe's rows."""
+    margins = booster.predict(
+        probe, validate_features=False, output_margin=True, iteration_range=rounds
+    )
+    return [*map(float, margins.ravel())]
 
 
 def softmax_error() -> ValueError:

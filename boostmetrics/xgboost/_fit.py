@@ -1,4 +1,4 @@
-"""Training one fold of the classifier with an XGBClassifier: a `Host`."""
+"""Training one fold of the classifier with an XGBClassifier."""
 
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import xgboost as xgb
-from sklearn.base import clone
 from xgboost.sklearn import XGBClassifier
 
-from .._training.fold import AfterRound, Fold, Settings, as_reported
+from .._serving.host import AfterRound, Fold, Settings, as_reported
 from .._training.logger import Logger
 from .._types import Array
 from ._booster import first_rounds, kind_of, matrix_for
@@ -36,7 +35,10 @@ class _Relay(xgb.callback.TrainingCallback):
         return not self._after_round(as_reported(scores, self._are_margins))
 
 
-unfitted_copy = clone
+def unfitted_copy(model: Any) -> Any:
+    from sklearn.base import clone  # Here, since serving needs no scikit-learn.
+
+    return clone(model)
 
 
 def side_by_side() -> AbstractContextManager[Settings]:
@@ -48,12 +50,8 @@ def has_rounds(model: Any) -> bool:
     return all(kind.__name__ != "XGBRFClassifier" for kind in type(model).__mro__)
 
 
-def copies_rows(model: Any) -> bool:
-    return type(model) is XGBClassifier
-
-
 def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
-    model = clone(model)
+    model = unfitted_copy(model)
     callbacks = [each for each in model.callbacks or () if not isinstance(each, _STOPPERS)]
     relay = _Relay(fold.held and matrix_for(model, fold.held[0]), after_round)
     model.set_params(early_stopping_rounds=None, callbacks=[*callbacks, relay])

@@ -6,7 +6,6 @@ import xgboost as xgb
 from xgboost import collective
 
 from .._training.logger import Logger
-from .._training.slips import other_host_error
 from ._frames import calling_training
 from ._metric import begin_round
 from ._run import FoldsRun, SetsRun, XGBoostRun
@@ -21,12 +20,12 @@ class ThresholdLogger(Logger, xgb.callback.TrainingCallback):
     Parameters
     ----------
     early_stopping_rounds : int, optional
-        Stop after this many rounds without a better one, and return the model of the best round.
-        By default the logger neither stops nor cuts the model.
+        Stop after this many rounds in which neither the metric nor the probabilities improve.
+        The model is cut to the metric's best round. By default the logger only records.
     min_delta : float
         By how much a round must beat the best one to replace it.
     dataset : str, optional
-        The evaluation set to watch. By default the last one that is not named as a training set.
+        The evaluation set to watch. By default the last validation set.
     period : int
         Print every this many rounds; 0 prints nothing.
     metric : str, optional
@@ -68,9 +67,7 @@ class ThresholdLogger(Logger, xgb.callback.TrainingCallback):
         begin_round(evals_log)
         return False
 
-    def after_iteration(self, model: Any, epoch: int = 0, evals_log: Any = None) -> bool:
-        if evals_log is None:
-            raise other_host_error("ThresholdLogger", "CatBoost")
+    def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
         run: XGBoostRun = self._running.by_model[model]
         run.read_round(model)
         return run.is_out_of_patience
@@ -87,7 +84,3 @@ class ThresholdLogger(Logger, xgb.callback.TrainingCallback):
 
     def _print(self, line: str) -> None:
         collective.communicator_print(line)
-
-
-# XGBoost would refuse another host's logger by its type, before that could name the right import.
-xgb.callback.TrainingCallback.register(Logger)

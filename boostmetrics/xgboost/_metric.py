@@ -2,21 +2,18 @@
 
 import threading
 import weakref
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import xgboost as xgb
+from numpy.typing import ArrayLike
 
-from .._core.scores import sample_of
-from .._engine.rows import Rows
-from .._serving.scores import Evaluation
-from .._thresholds.tuned import Tuned
-from .._training.cluster import tune_on
-from .._training.metric import MCCCase, Metric, warn_of_training_set
+from .._training.eval_sets import EvalSet
+from .._training.metric import Context, MCCCase, Metric, warn_of_training_set
 from .._types import Array
 from ._booster import is_training_set, softmax_error
 from ._collective import current_cluster
-from ._frames import maximise, measuring_training
+from ._frames import MetricCall, calling_training, metric_call
 
 
 class ThresholdMetric(Metric):
@@ -24,13 +21,15 @@ class ThresholdMetric(Metric):
 
     Pass it as ``custom_metric=`` of `xgb.train` and `xgb.cv`, or as ``eval_metric=`` of an
     estimator. It uses the evaluation set's weights, and on a cluster the rows of all workers.
-    XGBoost's own early stopping maximises it, unless you wrap it in a function of your own.
+    XGBoost's own early stopping gets the right direction, also through a wrapper of yours.
 
     Parameters
     ----------
     objective : str, FBeta or Cost
         It gives the logged name: ``MCC``, ``F1``, ``F2``, ``balanced_accuracy``, ``recall``,
         ``precision`` or ``savings``. A `Cost` takes two numbers here.
+    pos_label : optional
+        The positive class, 0 or 1. By default 1.
     n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         As in `boostmetrics.best_threshold`. A round in which no cut meets the limits scores what
         flagging nothing does.
@@ -44,38 +43,33 @@ class ThresholdMetric(Metric):
     ('F1', 0.8)
     """
 
-    _HOST = "xgboost"
-
-    def __call__(self, first: Any, second: Any = None, sample_weight: Any = None) -> Any:
+    def __call__(
+        self,
+        first: ArrayLike,
+        second: xgb.DMatrix | ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> tuple[str, float] | float:
         """Take ``(predictions, dmatrix)``, or an estimator's ``(y_true, y_score)``."""
         self._check_call(first, second)
-        steer_stoppers(self._choice.name if isinstance(second, xgb.DMatrix) else self.__name__)
-        log = _open_log()
+        call = metric_call()
+        log = call.evals_log if call else _open_log()
         if isinstance(second, xgb.DMatrix):
-            address = second if log is None else log
-            return self._choice.name, self._measure(evaluation_of(second, first), second, address)
-        # An estimator passes new arrays each round, so only the log identifies its training.
-        source, address = (np.asarray(first), self) if log is None else (log, log)
-        return self._measure((first, second, sample_weight), source, address)
-
-    def _read(self, evaluation: Evaluation, *, allow_empty: bool = False) -> Rows:
-        rows = super()._read(_refuse_group_weights(evaluation), allow_empty=allow_empty)
-        seen = sample_of(rows.scores)
-        is_whole = rows.scores.ndim == 1 and np.array_equal(seen, np.floor(seen))
-        if is_whole and rows.labels.max(initial=0) > 1 and len(np.unique(rows.labels)) > 2:
-            raise softmax_error()
-        return rows
-
-    def _tune(self, evaluation: Evaluation) -> Tuned:
-        cluster = current_cluster()
-        if cluster is None:
-            return super()._tune(evaluation)
-        return tune_on(
-            cluster,
-            lambda: self._read(evaluation, allow_empty=True),
-            self._choice,
-            self._n_jobs,
-        )
+            eval_set, source = eval_set_of(second, cast(Array, first)), cast(object, second)
+        else:  # An estimator passes new arrays each round, so only the log tells its training.
+            eval_set = EvalSet(np.asarray(first), cast(Array, second), cast(Array, sample_weight))
+            source = eval_set.labels if log is None else log
+        # Without a training, nobody will collect the reading, and it goes with the predictions.
+        address = np.asarray(eval_set.predictions) if log is None else log
+        context = Context(source, address, cluster=current_cluster())
+        if call:
+            context = context._replace(on_margins=call.on_margins, is_wrapped=call.is_wrapped)
+        try:
+            value = self._measure(eval_set, context)
+        except ValueError:
+            _name_xgboosts_cause(eval_set)
+            raise
+        steer_stoppers(call, value)
+        return (self._choice.name, value) if isinstance(second, xgb.DMatrix) else value
 
 
 class MCCMetric(MCCCase, ThresholdMetric):
@@ -83,7 +77,7 @@ class MCCMetric(MCCCase, ThresholdMetric):
 
     Parameters
     ----------
-    n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
+    pos_label, n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         As in `ThresholdMetric`.
 
     Examples
@@ -99,25 +93,31 @@ class MCCMetric(MCCCase, ThresholdMetric):
 mcc_eval = MCCMetric()
 
 
-def steer_stoppers(metric: str) -> None:
-    """XGBoost's own early stopping guesses the direction from the name, and would minimise ours."""
-    training = measuring_training()
-    if training is None or training.epoch > 0:
+def steer_stoppers(call: MetricCall | None, value: float) -> None:
+    if call is None:
         return
-    takes_last_set = any(not stopper.data for stopper in maximise(training, metric))
-    if takes_last_set and training.sets:
-        name, rows = [*training.sets.items()][-1]
-        if is_training_set(training.booster, rows, training.dtrain):
-            warn_of_training_set(repr(name), "data_name= to xgb.callback.EarlyStopping")
+    call.steering.note(call.dataset, value)
+    if call.is_first and call.steering.watches_last_set and (training := calling_training()):
+        for name, rows in [*training.sets.items()][-1:]:
+            if is_training_set(training.booster, rows, training.dtrain):
+                warn_of_training_set(repr(name), "data_name= to xgb.callback.EarlyStopping")
 
 
-def evaluation_of(dmatrix: xgb.DMatrix, predictions: Array) -> Evaluation:
+def eval_set_of(dmatrix: xgb.DMatrix, predictions: Array) -> EvalSet:
     weights = dmatrix.get_weight()
-    return dmatrix.get_label(), predictions, weights if weights.size else None
+    return EvalSet(dmatrix.get_label(), predictions, weights if weights.size else None)
 
 
-def _refuse_group_weights(evaluation: Evaluation) -> Evaluation:
-    labels, _, weights = evaluation
+def _name_xgboosts_cause(eval_set: EvalSet) -> None:
+    """Raise a better error for a set that could not be read, if there is one."""
+    labels, predictions, weights = eval_set
+    is_column = isinstance(predictions, np.ndarray) and predictions.ndim == 1
+    if (
+        is_column
+        and np.array_equal(predictions, predictions.round())
+        and len(np.unique(labels)) > 2
+    ):
+        raise softmax_error() from None
     if (
         weights is not None
         and np.ndim(labels) == np.ndim(weights) == 1
@@ -127,8 +127,7 @@ def _refuse_group_weights(evaluation: Evaluation) -> Evaluation:
             f"The evaluation set has {len(labels)} rows but {len(weights)} weights, as when there "
             "is one for each query group. A threshold counts rows: pass a set without groups, "
             "with np.repeat(weights, group_sizes) as its weights."
-        )
-    return evaluation
+        ) from None
 
 
 class _Rounds(threading.local):

@@ -1,36 +1,49 @@
 """What a training under `xgb.train` or `xgb.cv` adds to the shared `Run`."""
 
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
+import numpy as np
 import xgboost as xgb
 
+from .._core.scores import sample_of
 from .._core.warnings import warn
-from .._serving.record import add_round, find_rule, new_record
+from .._serving.record import Record
+from .._serving.serve import find_rule
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.mailbox import Reading
 from .._training.matching import Entry, Log
+from .._training.metric import altered_scores_error
 from .._training.run import MissingMetricError, Run
-from ._bins import WAYS_OUT, warn_if_binned
+from . import _host
+from ._bins import warn_if_binned
 from ._booster import (
-    FINGERPRINT_PRECISION,
-    fingerprint,
+    Kind,
+    first,
     first_rounds,
     has_categories,
     is_training_set,
     kind_of,
+    margins_of,
     matrix_for,
+    missing_of,
     probe_rows,
     restore_categories,
     softmax_error,
 )
 from ._collective import current_cluster
 from ._frames import Training
-from ._metric import evaluation_of, size_of
-from ._model import store
-from ._scale import Scale, scale_of, shows_margins
+from ._metric import eval_set_of, size_of
 
 _HELD_OUT = "test"  # What xgb.cv calls each fold's held-out rows.
+
+
+class Scale(NamedTuple):
+    """Which scores the metric gets."""
+
+    margin: bool = False
+    offset: bool = False
 
 
 class XGBoostRun(Run):
@@ -62,23 +75,23 @@ class XGBoostRun(Run):
             return model
         self._warn_if_minimised(grown)
         kept = self.history.best_index if self.keeps_best else self._chosen_by_host(model)
-        model = self._hand_over(grown, model, kept)
+        model = self._hand_over(grown, model)
         self.finish(kept)
         return model
 
     def _read(self, model: Any, log: Log, readings: list[Reading]) -> None:
         raise NotImplementedError
 
-    def _hand_over(self, grown: Any, model: Any, kept: int) -> Any:
+    def _hand_over(self, grown: Any, model: Any) -> Any:
         return model
 
-    def _begin(self, booster: xgb.Booster, first: Reading, rows: xgb.DMatrix | None) -> None:
+    def _begin(self, booster: xgb.Booster, reading: Reading, rows: xgb.DMatrix | None) -> None:
         self.kind, self.probe = kind_of(booster), probe_rows(booster.num_features())
-        if self.kind.n_classes > len(first.tuned.point.confusion):  # The metric got class numbers.
+        if self.kind.n_classes > len(reading.tuned.point.labels):  # The metric got class numbers.
             raise softmax_error()
         self.history.rounds_before = booster.num_boosted_rounds() - 1
         try:
-            scale, fault = scale_of(booster, first, rows, self.kind), None
+            scale, fault = _scale_of(booster, reading, rows, self.kind), None
         except ValueError as error:
             scale, fault = Scale(), error
         self.scale = _agree(scale, fault)
@@ -94,13 +107,14 @@ class XGBoostRun(Run):
         return len(self.history) - 1 if chosen is None else int(chosen) - self.history.rounds_before
 
     def _warn_if_minimised(self, model: Any) -> None:
-        """XGBoost guesses a metric's direction from its name, wrongly if a user wraps ours."""
-        score = model.attr("best_score")
+        """As under maximize=False, or in a release whose frames cannot be read."""
+        # Under `cv`, XGBoost 2 stores the text of a tuple that starts with the score.
+        score = re.search(r"(?<![\w.])-?\d[\d.e-]*", model.attr("best_score") or "")
         watched_by_host = [*self.evals_log.values()][-1]
-        ours = {reading.choice.name for reading in mailbox.collect(self.evals_log)}
+        ours = {reading.name for reading in mailbox.collect(self.evals_log)}
         for metric in (ours | {self.history.metric}) & watched_by_host.keys():
             values = [v[0] if isinstance(v, tuple) else v for v in watched_by_host[metric]]
-            if score is not None and float(score) == min(values) < max(values):
+            if score and float(score[0]) == min(values) < max(values):
                 warn(
                     f"XGBoost's own early stopping took the round with the lowest {metric} for the "
                     "best. Remove its early_stopping_rounds and pass "
@@ -128,13 +142,12 @@ class SetsRun(XGBoostRun):
                 self._rows = training.sets[history.watched]
                 self.check_watched(is_training_set(model, self._rows, training.dtrain))
             self._begin(model, watched, self._rows)
-            self._record = new_record(history.watched, categories=has_categories(model))
-        if is_estimator and shows_margins(watched, self.kind):
+            categories, missing = has_categories(model), missing_of(self._rows)
+            self._record = Record(history.watched, categories=categories, missing=missing)
+        if self._rows is None and watched.setup.on_margins:  # Only the scores can tell, in time.
             self.scale, self.on_margins = self.scale._replace(margin=True), True
-
         self.add_round(matched)
-        marks = fingerprint(model, self.probe)
-        add_round(self._record, history.n_rounds, history.last, marks, history.met_limits[-1])
+        self.note_round(self._record, history.n_rounds, margins_of(model, self.probe))
         if self.keeps_best:
             if self.is_at_best and not self.kind.can_be_sliced:
                 self._best_copy = model.copy()
@@ -145,49 +158,37 @@ class SetsRun(XGBoostRun):
                 "ThresholdLogger(early_stopping_rounds=...), which keeps a copy of the best round."
             )
 
-    def _hand_over(self, grown: xgb.Booster, model: xgb.Booster, kept: int) -> xgb.Booster:
+    def _hand_over(self, grown: xgb.Booster, model: xgb.Booster) -> xgb.Booster:
         if self.keeps_best:
             model = self._best_copy or first_rounds(grown, self.history.best_n_rounds)
             self._mark_best(model)
         elif model is not grown:
             restore_categories(model, grown)
         # Only one worker's model is returned, and that worker may have seen no validation row.
-        self._record |= _agree(self.scale, None)._asdict()
-        store(model, self._record)
-        self._check(model, kept)
+        self._record.margin, self._record.offset = _agree(self.scale, None)
+        self._check(model)
+        _host.store(model, self._record)
         return model
 
-    def _check(self, model: xgb.Booster, kept: int) -> None:
-        """Count the raw validation rows if they can be reached. Bins would only repeat the log."""
-        rows, training, n_rounds = self._rows, self.training, 0
-        cause = "XGBoost scored them otherwise while it trained."
-        if training and training.estimator and not self.kind.linear:
-            n_rounds = self.history.rounds[kept] % model.num_boosted_rounds()
+    def _check(self, model: xgb.Booster) -> None:
+        """Predict the raw validation rows if they can be reached. Bins would repeat the log."""
+        rows, training, watched = self._rows, self.training, self.history.watched
         if isinstance(rows, xgb.QuantileDMatrix):
-            if not (training and self.history.watched in training.raw_sets):
+            if not (training and watched in training.raw_sets):
                 return None if self.kind.linear else warn_if_binned(model, rows)
-            cause = f"XGBoost scored them as a QuantileDMatrix, from their bins. {WAYS_OUT}"
-            rows = matrix_for(training.estimator, training.raw_sets[self.history.watched])
-            if self.scale.offset:
+            rows = matrix_for(training.estimator, training.raw_sets[watched])
+            if self._record.offset:
                 rows.set_base_margin(self._rows.get_base_margin().reshape(rows.num_row(), -1))
-        if rows is not None:
-            self._check_counts(model.copy(), rows, n_rounds, cause)  # A copy has no cached scores.
-
-    def _check_counts(self, model: xgb.Booster, rows: Any, n_rounds: int, cause: str) -> None:
-        size, marks = (
-            n_rounds or model.num_boosted_rounds(),
-            fingerprint(model, self.probe, n_rounds),
-        )
         try:
-            rule = find_rule(self._record, size, marks, FINGERPRINT_PRECISION)
+            rule = find_rule(_host, model, self._record)
         except ValueError:  # Another callback has changed the model, and `predict` will refuse it.
             return
-        options: Any = {"output_margin": rule.margin, "iteration_range": (0, n_rounds)}
-        scores = model.predict(rows, validate_features=False, **options)
-        counts = rule.recount(evaluation_of(self._rows, scores))
-        if cluster := current_cluster():
-            counts = cluster.combine(counts, "sum")
-        rule.warn_unless_counted(counts, cause)
+        if rows is not None:
+            options: Any = {"output_margin": rule.record.margin, "validate_features": False}
+            options["iteration_range"] = first(model, rule.n_rounds)
+            scores = model.copy().predict(rows, **options)  # A copy has no cached scores.
+            kept = self.history.rounds.index(rule.n_rounds)
+            self.check_counts(rule, kept, eval_set_of(self._rows, scores), current_cluster())
 
 
 class FoldsRun(XGBoostRun):
@@ -200,12 +201,24 @@ class FoldsRun(XGBoostRun):
         if not self.history:
             self._begin(folds[-1].bst, reading, folds[-1].dtest)
         held_out = [
-            evaluation_of(fold.dtest, fold.bst.predict(fold.dtest, output_margin=self.scale.margin))
+            eval_set_of(fold.dtest, fold.bst.predict(fold.dtest, output_margin=self.scale.margin))
             for fold in folds
         ]
         self.add_pooled_round(held_out, reading)
         if self.is_out_of_patience:  # xgb.cv cuts its table at this attribute.
             self._mark_best(model)
+
+
+def _scale_of(
+    booster: xgb.Booster, reading: Reading, rows: xgb.DMatrix | None, kind: Kind
+) -> Scale:
+    """What the first round's reading proves. False also stands for "not known"."""
+    if rows is None or len(reading.sample) == 0:
+        return Scale(reading.setup.on_margins)
+    for margin in reading.setup.on_margins, False, True:  # These come from the booster's cache.
+        if np.array_equal(sample_of(booster.predict(rows, output_margin=margin)), reading.sample):
+            return Scale(margin or kind.gives_margins, rows.get_base_margin().size > 0)
+    raise altered_scores_error()
 
 
 def _agree(scale: Scale, fault: Exception | None) -> Scale:

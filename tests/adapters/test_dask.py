@@ -11,7 +11,7 @@ from hosts import TRAIN, VALID, WEIGHTED, XGB, Part, assert_promise, logger, nat
 from boostmetrics import Cost, best_class_thresholds, best_threshold
 from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
-from boostmetrics._training.metric import tune_round
+from boostmetrics._training.eval_sets import tune_round
 from boostmetrics._training.stopping import Stopper
 from boostmetrics.xgboost import MCCMetric, ThresholdMetric, mcc_eval, operating_point, predict
 

@@ -13,8 +13,8 @@ from workers import on_cluster
 
 from boostmetrics import Cost, FBeta, best_threshold
 from boostmetrics._core.objectives import read_choice
-from boostmetrics._serving.scores import read_evaluation
 from boostmetrics._training.cluster import tune_on
+from boostmetrics._training.eval_sets import read_evaluation
 
 
 def on_workers(shards, **options):

@@ -19,8 +19,8 @@ from boostmetrics import Cost, FBeta, MulticlassPoint, best_class_thresholds, be
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._engine import constants, tilts
 from boostmetrics._engine.rows import Rows
-from boostmetrics._serving.scores import read_evaluation
 from boostmetrics._training.cluster import tune_on
+from boostmetrics._training.eval_sets import read_evaluation
 
 MEASURES = {
     "mcc": matthews_corrcoef,

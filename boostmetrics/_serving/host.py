@@ -1,4 +1,4 @@
-"""What the classifier asks of a host, to train one fold. Each host's `_fit.py` provides it."""
+"""What serving and the classifier ask of a library. Each adapter's `_host.py` provides it."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -6,8 +6,12 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from .._core.migrations import Fields
+from .._core.multiclass_point import Point
 from .._core.scores import sigmoid, softmax
-from .._types import Array
+from .._types import Array, Label
+from .record import Record
+from .rule import Rule
 
 # Takes the held-out rows' scores after a round, or None without such rows. True means go on.
 AfterRound = Callable[[Array | None], bool]
@@ -22,7 +26,47 @@ class Fold(NamedTuple):
 
 
 class Host(Protocol):
+    """A `model` is a booster or a fitted estimator. Anything else raises a TypeError."""
+
+    FINGERPRINT_PRECISION: float
+    ROUGHNESS: float  # As in a `Rule`.
     TAKES_ANY_LABELS: bool  # Otherwise they must be 0, 1 and so on.
+
+    # Serving
+
+    def n_classes(self, model: Any) -> int: ...
+
+    def classes_of(self, model: Any, n_classes: int) -> list[Label] | None:
+        """The label of each column that a point of `n_classes` decides on, if the model has any."""
+
+    def load(self, model: Any) -> Record | Fields | str | None: ...
+
+    def store(self, model: Any, record: Record) -> None: ...
+
+    def new_record(self, model: Any, point: Point, margin: bool | None) -> Record:
+        """For `attach`: a record without rounds, which says how this model gives the scores."""
+
+    def rounds_in_use(self, model: Any, record: Record) -> list[int]:
+        """Rounds to predict with: the first that the record has. The last is the model's own."""
+
+    def fingerprint(self, model: Any, n_rounds: int, record: Record) -> list[float]: ...
+
+    def remembered(self, model: Any, find: Callable[[], Rule]) -> Rule:
+        """What `find` gives, without calling it again while the model stays the same."""
+
+    def scores(self, model: Any, data: Any, rule: Rule) -> Array:
+        """The model's output for `data`, on the scale of the record."""
+
+    def predict_few(self, model: Any, data: Any, find: Callable[[], Rule]) -> Array | None:
+        """Labels by a quicker way than `remembered` and `scores`, where there is one."""
+
+    def shifted(self, model: Any, rule: Rule) -> Any:
+        """The baked copy."""
+
+    def advice(self, model: Any) -> tuple[str, str]:
+        """Code that trains such a model with the logger, and code that tunes a point for it."""
+
+    # Fitting a fold of the classifier
 
     def side_by_side(self) -> AbstractContextManager[Settings]:
         """The caller holds this while trainings overlap. Each thread holds what it yields."""
@@ -31,9 +75,6 @@ class Host(Protocol):
 
     def has_rounds(self, model: Any) -> bool:
         """Whether this model trains in rounds that a callback can follow."""
-
-    def copies_rows(self, model: Any) -> bool:
-        """Whether its `fit` is known to leave its rows alone once the first round has run."""
 
     def train(self, model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
         """A fitted copy of `model` that holds nothing of ours, with the user's stopping removed.
