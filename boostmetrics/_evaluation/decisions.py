@@ -29,7 +29,8 @@ def read_truth(y_true: ArrayLike, pos_label: Label, labels: ArrayLike | None) ->
     if not len(found.codes):
         raise ValueError("y_true has no rows. Pass at least one.")
     classes = found.classes if labels is None else read_label_list(labels)
-    check_classes(classes, "y_true" if labels is None else "labels")
+    # Fractions that the user lists are meant as classes, so only their number is checked.
+    check_classes(classes if labels is None else range(len(classes)))
     if len(classes) <= 2:
         classes = list(negative_and_positive(classes, pos_label))
     else:

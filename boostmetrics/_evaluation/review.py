@@ -54,8 +54,8 @@ def evaluate(
     groups : array-like, optional
         Each row's customer, patient or day, if rows of one group are not independent.
     by : array-like or data frame, optional
-        Each row's segment, such as its month or region. A frame gives tuples as keys. There may be
-        10,000 segments.
+        Each row's segment, such as its month or region. Several columns give tuples as keys. There
+        may be 10,000 segments.
     confidence : float
     random_state : int, Generator or RandomState, optional
         The intervals come from random draws. None stands for a fixed seed.

@@ -13,9 +13,10 @@ MAX_SEGMENTS = 10_000
 
 
 def split(rows: Tally, by: Any) -> Iterator[tuple[Label, Tally]]:
-    """Each segment's key and rows, in order. A frame gives tuples as keys."""
+    """Each segment's key and rows, in order. Several columns give tuples as keys."""
     n_rows = rows.classes.shape[1]
-    keys, codes = _of_frame(by, n_rows) if hasattr(by, "columns") else _of_column(by, n_rows)
+    is_frame = hasattr(type(by), "columns")
+    keys, codes = _of_frame(by, n_rows) if is_frame else _of_column(by, n_rows)
     order = codes.astype(np.int16).argsort(kind="stable")
     members = np.split(order, np.bincount(codes).cumsum()[:-1])
     return zip(keys, map(rows.take, members), strict=True)
@@ -33,7 +34,10 @@ def _of_frame(frame: Any, n_rows: int) -> tuple[list[Any], Array]:
     keys: list[Any] = [()]
     codes = np.zeros(n_rows, np.intp)
     # Arrow's `columns` are the columns themselves, and those of pandas and polars their names.
-    for name in getattr(frame, "column_names", frame.columns):
+    names = getattr(frame, "column_names", frame.columns)
+    if len(names) == 1:
+        return _of_column(frame[names[0]], n_rows)
+    for name in names:
         own_keys, own_codes = _of_column(frame[name], n_rows)
         pairs, codes = factorize(codes * len(own_keys) + own_codes, "by")
         _refuse_too_many(len(pairs))

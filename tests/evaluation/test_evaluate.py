@@ -127,6 +127,11 @@ def test_errors_name_the_cause(changes, message):
         evaluate(**{"y_true": Y, "y_pred": NEW} | changes)
 
 
+def test_fractions_are_classes_if_they_are_listed():
+    stars = [0.5, 1.0, 1.5]
+    assert evaluate(stars, stars, labels=stars).labels == tuple(stars)
+
+
 def test_a_difference_is_paired():
     new = OLD | (Y & (np.arange(2000) % 6 == 0))
     one, other, both = evaluate(Y, new), evaluate(Y, OLD), compare(Y, new, OLD)
@@ -204,6 +209,7 @@ def test_segments_by_several_columns(frame):
     assert list(result.segments) == [("a", 1), ("b", 1), ("b", 2), (None, 1)]
     assert result.segments["b", 2] == evaluate(Y[::4], NEW[::4])
     assert "(missing), 1" in str(result)
+    assert list(evaluate(Y, NEW, by=frame({"site": ["b", "a"] * 1000})).segments) == ["a", "b"]
 
 
 def test_too_many_segments_are_refused():
