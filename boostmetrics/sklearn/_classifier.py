@@ -285,7 +285,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
 
     @point_.setter
     def point_(self, point: Point) -> None:
-        check_point(point, self._target)
+        check_point(point, self._target, bool(self._in_logits))
         read_threshold(threshold_of(point), self._target)
         self._adopt(point)
 

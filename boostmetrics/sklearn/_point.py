@@ -28,8 +28,8 @@ def in_labels(point: Point, target: Target, positions: list[int]) -> Point:
     return point._named([classes[position] for position in positions])
 
 
-def check_point(point: object, target: Target) -> None:
-    """Refuse a point that was tuned for other classes than the classifier decides."""
+def check_point(point: object, target: Target, has_probabilities: bool) -> None:
+    """Refuse a point that was tuned for other classes or scores than the classifier has."""
     if not isinstance(point, OperatingPoint | MulticlassPoint):
         raise TypeError(f"point_ must be a point, but got {point!r}. For a number, set threshold_.")
     classes = target.classes.tolist()
@@ -39,6 +39,8 @@ def check_point(point: object, target: Target) -> None:
     else:
         fits = isinstance(point, OperatingPoint) and _may_flag(point, target)
         call = f"best_threshold(y, clf.oof_scores_, pos_label={classes[target.positive]!r})"
+    if fits and has_probabilities and point.on_margins and target.positive is not None:
+        raise ValueError(f"The point is on margins, not on probabilities. Tune it with {call}.")
     if not fits:
         is_binary = isinstance(point, OperatingPoint)
         own = f"flags {point.labels[1]!r}" if is_binary else f"has the labels {shown(point.labels)}"

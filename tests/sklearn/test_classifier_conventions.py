@@ -251,6 +251,7 @@ def test_a_point_that_the_user_sets_gets_the_labels_and_the_models_column(booste
         ("point_", at_threshold(WORDS, X[:, 0], 0.5, pos_label="ok"), "flags 'ok'"),
         ("point_", at_threshold(Y + 3, X[:, 0], 0.5, pos_label=4), "flags 4"),
         ("point_", OperatingPoint(np.nan, 1, 1, 1, 1), "NaN"),
+        ("point_", OperatingPoint(-1.5, 1, 1, 1, 1, on_margins=True), "on margins"),
         ("point_", 0.5, "set threshold_"),
         *[("threshold_", value, "one number") for value in (np.nan, None, "0.5", [0.1, 0.9])],
     ],

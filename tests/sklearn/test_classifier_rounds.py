@@ -23,6 +23,7 @@ from classifier_cases import (
     catboost,
     each_booster,
     lightgbm,
+    make_rows,
     rounds_in,
     xgboost,
 )
@@ -120,13 +121,27 @@ class RoundsSeen(xgb.callback.TrainingCallback):
 
 
 @each_booster
-def test_no_fold_trains_beyond_the_patience(booster):
+def test_the_folds_stop_together(booster):
     seen = RoundsSeen()
     clf = seen.fit(booster)
-    last = clf.n_rounds_ + PATIENCE
-    assert max(seen.calls) <= last
+    last = max(seen.calls)
+    assert clf.n_rounds_ + PATIENCE - 1 <= last < 100
     # Older XGBoost runs its callbacks in any order, so the user's may miss the last round.
     assert sorted(n for n in seen.calls if n < last) == [n for n in range(1, last) for _ in SPLITS]
+
+
+def test_the_patience_waits_while_the_probabilities_improve():
+    seen, scores = RoundsSeen(), np.empty((100, len(Y)))
+    clf = seen.fit(lambda: lightgbm(100, learning_rate=0.05))
+    for train, held in SPLITS:
+        model = lightgbm(100, learning_rate=0.05).fit(X[train], Y[train]).booster_
+        scores[:, held] = [model.predict(X[held], num_iteration=n + 1) for n in range(100)]
+    mccs, briers = [best_threshold(Y, each).mcc for each in scores], ((scores - Y) ** 2).mean(1)
+    stalls = [(n, n - 1 - np.argmax(mccs[:n]), n - 1 - briers[:n].argmin()) for n in range(1, 101)]
+    hasty = next(n for n, of_mcc, _ in stalls if of_mcc >= PATIENCE)
+    last = next(n for n, *both in stalls if min(both) >= PATIENCE)
+    assert hasty < max(seen.calls) == last
+    assert clf.n_rounds_ == np.argmax(mccs[:last]) + 1
 
 
 @each_booster
@@ -216,13 +231,14 @@ def test_the_refit_has_the_chosen_rounds(booster):
 
 
 @each_booster
-def test_the_refit_can_be_baked(booster):
-    clf = classifier(booster(), ensemble=False).fit(X, Y)
-    ours = importlib.import_module(f"boostmetrics.{booster.__name__}")
-    baked = ours.bake(ours.attach(clf.estimators_[0], clf.point_))
-    # The gap is that of the out-of-fold scores, so the refit's own scores can fall into it.
-    above_mid_gap = clf.predict_proba(X)[:, 1] >= clf.point_.safe_threshold
-    assert np.array_equal(baked.predict(X), above_mid_gap)
+@pytest.mark.parametrize("positive", [0, 1])
+@pytest.mark.parametrize("prefit", [False, True])
+def test_a_baked_classifier_decides_new_rows_as_predict_does(booster, positive, prefit):
+    model, cv = (booster(9).fit(*make_rows(600, seed=1)), "prefit") if prefit else (booster(9), 2)
+    clf = classifier(model, cv=cv, ensemble=False, pos_label=positive).fit(X, Y)
+    baked = importlib.import_module(f"boostmetrics.{booster.__name__}").bake(clf)
+    rows = np.vstack([X, make_rows(5000, seed=2)[0]])
+    assert np.array_equal(baked.predict(rows), clf.predict(rows))
     assert not np.array_equal(baked.predict(X), clf.estimators_[0].predict(X))
 
 

@@ -109,7 +109,4 @@ def test_a_baked_model_decides_as_predict_does(booster):
     scores = np.sort(clf.predict_proba(NEW)[:, 1])
     for threshold in clf.threshold_, scores[2000]:
         clf.threshold_ = threshold
-        assert np.array_equal(
-            clf._baked(lambda model, point: ours.bake(ours.attach(model, point))).predict(NEW),
-            clf.predict(NEW),
-        )
+        assert np.array_equal(ours.bake(clf).predict(NEW), clf.predict(NEW))
