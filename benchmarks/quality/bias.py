@@ -61,7 +61,7 @@ def summary(runs: np.ndarray) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a few runs, to see that it works")
-    n_runs = 2 if parser.parse_args().quick else 600
+    n_runs = 2 if parser.parse_args().quick else 400
     cases = {
         "30 positives": (30, 1, False),
         "100 positives": (100, 1, False),

@@ -40,10 +40,12 @@ class Sampler:
             mean = cells.sums[name] / effect + self._prior * added
             variance = cells.sums[f"{name}_squared"] / effect + self._prior * added**2
             if cells.n_classes == 2:
-                # Half a row is too sure for a cell with one row or none. Let it be 0 or 1 instead.
-                # A difference needs none of that, since it adds up more cells.
-                is_bare = (cells.sums["weighed_rows"] < 2 * effect) & (cells.n_models == 1)
-                margins.append(self._draw_two(mean, variance + is_bare * added**2 / 4))
+                # Half a row is too sure for a cell with one row or none, or for an amount that may
+                # be the largest. Let it be 0 or 1 there. A difference adds up enough rows without.
+                is_unsure = (cells.sums["weighed_rows"] < 2 * effect) | (name == "amount")
+                if cells.n_models == 1:
+                    variance += is_unsure * added**2 / 4
+                margins.append(self._draw_two(mean, variance))
             else:
                 margins.append(self._draw_several(mean, variance))
         if cells.n_classes == 2:  # The number of rows is known, which matters for a total cost.
