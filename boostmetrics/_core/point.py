@@ -212,7 +212,8 @@ class OperatingPoint:
         point = OperatingPoint(threshold, *counts, on_margins=on_margins, **details)
         if not isinstance(point.objective, str) or repr(point.column) not in ("None", "0", "1"):
             raise ValueError("its objective or its column is invalid")
-        hash(point.labels)  # A list or a dictionary is no label.
+        if any(label != label for label in {*point.labels}):  # A list or a dictionary fails here.
+            raise ValueError("one of its labels is NaN")
         return point
 
     def _where(self, style: str = "") -> str:

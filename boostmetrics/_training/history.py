@@ -30,9 +30,7 @@ class History:
     steps: list[int] = field(default_factory=list)
     met_limits: list[bool] = field(default_factory=list)
     best_index: int = 0
-    offset: bool = (
-        False  # For CatBoost, whose record is made later: the watched set had a baseline.
-    )
+    offset: bool = False  # The watched set had a baseline. CatBoost's record is made later.
     doubts: dict[int, str | None] = field(default_factory=dict)  # By index. They are not stored.
 
     def __len__(self) -> int:
@@ -106,6 +104,8 @@ def _check(history: History) -> None:
         raise ValueError("its points or its rounds are missing")
     if not all(type(name) is str for name in (history.watched, history.metric, *history.points)):
         raise ValueError("its names are not all text")
+    if history.points and history.watched not in history.points:
+        raise ValueError("its watched set has no points")
     if not all(type(met) is bool for met in (*history.met_limits, history.offset)):
         raise ValueError("its flags are not all true or false")
     counts = history.rounds_before, history.best_index, *history.steps

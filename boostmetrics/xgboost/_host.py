@@ -224,11 +224,8 @@ def _warn_of_misread_categories(booster: xgb.Booster, record: Record, rows: xgb.
 
 
 def advice(model: Any) -> tuple[str, str]:
-    booster, keyword, has_columns = (
-        booster_of(model),
-        "eval_metric",
-        hasattr(model, "predict_proba"),
-    )
+    booster, keyword = booster_of(model), "eval_metric"
+    has_columns = hasattr(model, "predict_proba")
     code = "model.predict_proba(X_valid)" if has_columns else "model.predict(X_valid)"
     if not isinstance(model, XGBModel):
         keyword, has_columns = "custom_metric", kind_of(booster).objective == "multi:softprob"

@@ -1,5 +1,6 @@
 """Branches of the adapters that ordinary trainings leave alone, or take without effect."""
 
+import pickle
 import warnings
 
 import catboost as cb
@@ -11,10 +12,9 @@ import pytest
 import xgboost as xgb
 from catboost_host import CAT
 from hosts import LGB, OTHER, TRAIN, VALID, XGB, Part, assert_promise, logger, native_loss
-from routes import spy_on
 
 from boostmetrics import best_class_thresholds, best_threshold
-from boostmetrics.catboost import _logged
+from boostmetrics.lightgbm._text import without_record
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:(?s).*deprecated")
 
@@ -85,12 +85,10 @@ def test_xgboosts_softmax_model_takes_a_logged_point_on_margins():
 
 
 @pytest.mark.parametrize("weights", [None, np.where(TRAIN.x[:, 0] > 0, 5.0, 1.0)])
-def test_catboost_resumes_with_weights(weights, monkeypatch):
-    means = spy_on(monkeypatch, _logged, "mean_training_score")
+def test_catboost_resumes_with_weights(weights):
     options = {"train": TRAIN._replace(weights=weights)}
     first = CAT.fit(iterations=3, use_best_model=False, **options)
     assert_promise(CAT, CAT.attached(start=first, **options))
-    assert means
 
 
 def test_catboost_attaches_twice_to_a_continued_model_that_it_has_cut():
@@ -105,8 +103,9 @@ def test_catboost_attaches_twice_to_a_continued_model_that_it_has_cut():
 def test_catboost_names_rescaling_as_why_the_best_round_is_gone():
     log = CAT.logger(2)
     model = CAT.fit(log, use_best_model=False, model_shrink_rate=0.01, iterations=60)
-    with pytest.warns(UserWarning, match="later rounds have rescaled its trees"):
-        CAT.ours.attach(model, log)
+    with pytest.warns(UserWarning, match="rescaled its trees") as caught:
+        CAT.ours.attach(model, pickle.loads(pickle.dumps(log)))  # A copy has no rows to tune on.
+    assert "model_shrink_rate=0" in str(caught[0].message)
 
 
 def test_a_first_tree_without_effect_does_not_make_a_set_the_training_set():
@@ -126,7 +125,7 @@ def test_dart_with_a_custom_objective_is_not_harmed_by_a_set_of_the_trainings_si
         LGB.train(params=params, **options),
         LGB.train(logger(LGB), params=params, **options),
     )
-    assert logged.model_to_string() == plain.model_to_string()
+    assert without_record(logged.model_to_string()) == plain.model_to_string()
     assert_promise(LGB, logged)
 
 
@@ -156,11 +155,10 @@ def test_without_patience_the_last_round_is_the_one_that_is_recounted():
     valid.free_raw_data, log = False, logger(LGB)
     valid.construct()
     x *= -1  # The bins now tell of other rows than the raw ones.
-    with pytest.warns(UserWarning, match="do not give the logged counts") as caught:
-        model = lgb.train(
-            LGB.params({}), train, 2, [valid], feval=LGB.ours.mcc_eval, callbacks=[log]
-        )
-    assert str(round(LGB.ours.operating_point(model).recall, 6)) in str(caught[0].message)
+    model = lgb.train(LGB.params({}), train, 2, [valid], feval=LGB.ours.mcc_eval, callbacks=[log])
+    first, last = log.history["valid_0"]
+    assert first.mcc > 0.3 > last.mcc
+    assert LGB.ours.operating_point(model) == last == best_threshold(VALID.y, model.predict(x))
 
 
 def test_a_matrix_without_names_is_refused_by_an_estimator_that_had_names():

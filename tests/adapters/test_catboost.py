@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from catboost_host import CAT
 from checks import counts
-from hosts import LGB, OTHER, TRAIN, VALID, WEIGHTED, XGB, both_hosts, fit
+from hosts import OTHER, TRAIN, VALID, WEIGHTED
 
 from boostmetrics import Cost, FBeta, OperatingPoint, best_threshold
 from boostmetrics.catboost import (
@@ -95,23 +95,6 @@ def test_a_metric_survives_copies():
     assert repr(mcc_eval) == "MCCMetric()"
 
 
-@both_hosts
-def test_another_hosts_metric_names_the_right_import(host):
-    with pytest.raises(cb.CatBoostError, match=r"Import it from boostmetrics\.catboost"):
-        CAT.fit(eval_metric=host.ours.mcc_eval)
-    with pytest.raises(TypeError, match=host.ours.__name__):
-        host.train(metric=mcc_eval)
-
-
-def test_the_metric_in_another_hosts_estimator_names_the_right_import():
-    model, arguments = LGB.estimator()
-    with pytest.raises(TypeError, match=r"boostmetrics\.lightgbm"):
-        model.fit(TRAIN.x, TRAIN.y, **arguments(VALID) | {"eval_metric": mcc_eval})
-    model = fit(XGB, n_estimators=1).set_params(eval_metric=mcc_eval)
-    with pytest.raises(TypeError, match=r"boostmetrics\.xgboost"):
-        model.fit(TRAIN.x, TRAIN.y, eval_set=[(VALID.x, VALID.y)])
-
-
 def test_two_classes_under_a_multiclass_loss_are_refused():
     with pytest.raises(cb.CatBoostError, match="one score a row"):
         CAT.fit(loss_function="MultiClass")
@@ -121,21 +104,28 @@ def test_two_classes_under_a_multiclass_loss_are_refused():
     "params",
     [{"class_weights": [1, 5]}, {"scale_pos_weight": 5}, {"auto_class_weights": "Balanced"}],
 )
-def test_class_weights_are_warned_of(params):
-    with pytest.warns(UserWarning, match="sample_weight=") as seen:
-        CAT.fit(iterations=3, **params)
-    assert len(seen) == 1
-    log = CAT.logger()
-    model = CAT.fit(log, sets=[WEIGHTED], iterations=3, **params)  # The metric cannot tell.
-    with pytest.warns(UserWarning, match="class weights .* sample_weight="):
-        attach(model, log)
+@pytest.mark.parametrize("valid", [VALID, WEIGHTED], ids=["plain", "weighted"])
+def test_class_weights_do_not_weight_the_validation_rows(params, valid):
+    model = CAT.attached(sets=[OTHER, valid], **params)
+    scores = model.predict_proba(valid.x)[:, 1]
+    assert assert_promise(model, valid) == best_threshold(
+        valid.y, scores, sample_weight=valid.weights
+    )
+    alone = CAT.fit(sets=[valid], **params)
+    best = best_threshold(valid.y, alone.predict_proba(valid.x)[:, 1], sample_weight=valid.weights)
+    assert alone.best_score_["validation"]["MCC"] == pytest.approx(best.mcc)
 
 
-def test_the_fix_for_class_weights_trains_the_same_model_and_counts_plain_rows():
-    model = CAT.attached(None, train=TRAIN._replace(weights=np.where(TRAIN.y == 1, 5, 1)))
-    assert_promise(model)
-    weighted = CAT.fit(class_weights=[1, 5], eval_metric=None, use_best_model=False)
-    np.testing.assert_allclose(model.predict_proba(VALID.x), weighted.predict_proba(VALID.x))
+def test_class_weights_under_cv_are_removed_unless_the_rows_have_their_own():
+    def values(part, **more):
+        params = CAT.estimator(iterations=3, loss_function="Logloss", **more).get_params()
+        options = {"fold_count": 2, "logging_level": "Silent"}
+        return cb.cv(CAT.dataset(part), params | {"verbose": None}, **options)["test-MCC-mean"]
+
+    # On reweighted classes, MCC would be near that of even ones: above 0.55.
+    assert 0.2 < values(VALID, auto_class_weights="Balanced").max() < 0.5
+    with pytest.warns(UserWarning, match="applied class weights to the held-out rows"):
+        values(WEIGHTED, auto_class_weights="Balanced")
 
 
 # The logger
@@ -211,13 +201,10 @@ def test_a_continued_model_counts_its_earlier_rounds(earlier_rows, least):
     assert log.to_frame()["round"][0] == 4
 
 
-def test_resuming_a_training_that_rescaled_its_trees_is_refused():
-    def earlier():
-        return CAT.fit(iterations=3, model_shrink_rate=0.1, use_best_model=False)
-
-    with pytest.raises(ValueError, match=r"init_model=earlier\.copy\(\)"):
-        CAT.attached(start=earlier())
-    assert_promise(CAT.attached(start=earlier().copy()))
+def test_a_training_that_rescaled_its_trees_is_resumed():
+    earlier = CAT.fit(iterations=3, model_shrink_rate=0.1, use_best_model=False)
+    assert_promise(CAT.attached(start=earlier.copy()))
+    assert_promise(CAT.attached(start=earlier))
 
 
 def test_categories_and_text_labels():
@@ -231,15 +218,23 @@ def test_categories_and_text_labels():
     assert_promise(swapped, valid, "fine")
 
 
-def test_categories_that_the_metric_saw_otherwise_are_refused():
+def test_categories_that_the_metric_saw_otherwise_are_tuned_again():
+    valid = with_cities(VALID)
+    rows = {"train": with_cities(TRAIN), "sets": [valid], "iterations": 6}
+    start = CAT.fit(**rows | {"train": with_cities(OTHER)})
+    for options in {"start": start}, {"ctr_leaf_count_limit": 3}:
+        assert_promise(CAT.attached(**options, **rows), valid, "fraud")
+
+
+def test_rows_that_are_out_of_reach_warn_where_catboost_is_known_to_differ():
     rows = {"train": with_cities(TRAIN), "sets": [with_cities(VALID)], "iterations": 3}
-    with pytest.raises(ValueError, match=r"init_model.*best_threshold"):
-        CAT.attached(start=CAT.fit(**rows | {"train": with_cities(OTHER)}), **rows)
-    with pytest.raises(ValueError, match="ctr_leaf_count_limit"):
-        CAT.attached(ctr_leaf_count_limit=3, **rows)
     log = CAT.logger(dataset="learn")
-    with pytest.raises(ValueError, match="training rows' categories"):
+    with pytest.warns(UserWarning, match="category statistics"):
         attach(CAT.fit(log, **rows), log)
+    log = CAT.logger(2)
+    model = CAT.fit(log, model_shrink_rate=0.1, use_best_model=True)
+    with pytest.warns(UserWarning, match="rescaled its trees"):
+        attach(model, pickle.loads(pickle.dumps(log)))
 
 
 def test_a_baseline_is_needed_again_even_after_pickling_the_logger():
@@ -251,14 +246,22 @@ def test_a_baseline_is_needed_again_even_after_pickling_the_logger():
             predict(model, data)
 
 
-def test_a_round_whose_trees_catboost_removed():
+def test_the_loggers_round_outlasts_use_best_model_unless_the_user_sets_it():
+    options = {"eval_metric": MCCMetric(smooth=True), "iterations": 20, "learning_rate": 0.5}
     log = CAT.logger(30)
-    model = CAT.fit(log, eval_metric=MCCMetric(smooth=True), iterations=20, learning_rate=0.5)
+    assert assert_promise(attach(CAT.fit(log, **options), log)) == log.best
+    model = CAT.fit(log, use_best_model=True, **options)
     n_trees = model.tree_count_
     assert n_trees < log.best_n_rounds
-    with pytest.warns(UserWarning, match=f"use_best_model=False.*keeps round {n_trees},"):
+    with pytest.warns(UserWarning, match=f"use_best_model unset.*keeps round {n_trees},"):
         attach(model, log)
     assert assert_promise(model) == log.history["validation"][n_trees - 1]
+
+
+def test_keeping_the_loggers_round_leaves_the_automatic_learning_rate():
+    plain, logged = (CAT.fit(*logs, learning_rate=None) for logs in ([], [CAT.logger(3)]))
+    assert plain.learning_rate_ == logged.learning_rate_
+    assert "best_model_min_trees" not in logged.get_params()
 
 
 def test_a_model_with_too_few_splits_for_shrink_is_cut_too():
@@ -275,20 +278,15 @@ def test_a_model_with_too_few_splits_for_shrink_is_cut_too():
     assert assert_promise(attach(model, log)) == log.best
 
 
-def test_a_round_whose_trees_were_rescaled():
-    with pytest.warns(UserWarning, match="rescaled its trees"):
-        assert_promise(CAT.attached(2, model_shrink_rate=0.1))
-    assert_promise(CAT.attached(2, model_shrink_rate=0.1, use_best_model=True))
-
-
-def test_a_rescaled_model_that_was_cut_back_inexactly_is_refused():
-    with pytest.raises(ValueError, match="cut back after model_shrink_rate"):
-        CAT.attached(2, model_shrink_rate=0.1, use_best_model=True, boost_from_average=True)
-    log = CAT.logger()
-    model = CAT.fit(log, model_shrink_rate=0.1, use_best_model=False)
-    model.shrink(5)
-    with pytest.raises(ValueError, match="cut back after model_shrink_rate"):
-        attach(model, log)
+@pytest.mark.parametrize("use_best_model", [None, False, True])
+@pytest.mark.parametrize("boost_from_average", [False, True])
+def test_a_model_whose_trees_were_rescaled_is_cut_and_tuned_again(
+    use_best_model, boost_from_average
+):
+    log = CAT.logger(2)
+    options = {"use_best_model": use_best_model, "boost_from_average": boost_from_average}
+    model = attach(CAT.fit(log, model_shrink_rate=0.1, iterations=80, **options), log)
+    assert (assert_promise(model), model.tree_count_) == (log.best, log.best_n_rounds)
 
 
 @pytest.mark.parametrize(("period", "last_logged"), [(1, 5), (4, 5)])
@@ -304,7 +302,7 @@ def test_a_missed_round_of_a_model_that_cannot_be_cut_is_refused():
     log = CAT.logger()
     model = CAT.fit(StopAt(6), log, model_shrink_rate=0.1, use_best_model=False)
     with pytest.raises(ValueError, match="no threshold for that round"):
-        attach(model, log)
+        attach(model, pickle.loads(pickle.dumps(log)))  # A copy has no rows to tune on.
 
 
 def test_another_set_can_be_watched():
@@ -332,7 +330,7 @@ def test_unmet_limits_flag_nothing():
 def test_margins_whose_probabilities_are_all_one_stay_margins():
     train, valid = (p._replace(offset=np.nan_to_num(p.x[:, 0]) + 60) for p in (TRAIN, VALID))
     model = CAT.attached(train=train, sets=[valid], learning_rate=1e-3, iterations=2)
-    assert assert_promise(model, valid)._on_margins
+    assert assert_promise(model, valid).on_margins
 
 
 @pytest.mark.parametrize("loss", ["RMSE", "Poisson"])
@@ -342,7 +340,7 @@ def test_a_regressor(loss):
         **CAT.estimator(loss_function=loss, eval_metric=metric).get_params()
     )
     model.fit(TRAIN.x, TRAIN.y, eval_set=(VALID.x, VALID.y), callbacks=[log])
-    assert assert_promise(attach(model, log))._on_margins
+    assert assert_promise(attach(model, log)).on_margins
     assert_promise(attach(model, best_threshold(VALID.y, model.predict(VALID.x))))
 
 

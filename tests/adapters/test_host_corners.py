@@ -3,8 +3,10 @@
 import copy
 import pickle
 
+import class_cases
 import lightgbm as lgb
 import numpy as np
+import oracle
 import pandas as pd
 import pytest
 import xgboost as xgb
@@ -52,27 +54,18 @@ def test_catboost_with_text_or_embeddings_is_cut_back_unharmed(kind):
     assert CAT.ours.attach(model, log).predict_proba(CAT.dataset(valid)) == pytest.approx(expected)
 
 
-def test_catboost_with_reversed_classes_says_so():
-    log = CAT.logger(3)
-    model = CAT.fit(log, class_names=[1, 0])
-    with pytest.warns(UserWarning, match=r"order \[1, 0\]"):
-        CAT.ours.attach(model, log)
-    with pytest.raises(ValueError, match=r"List them as \[0, 1\]"):
-        CAT.ours.attach(model, best_threshold(VALID.y, model.predict_proba(VALID.x)[:, 0]))
-
-
 def test_a_catboost_model_with_the_metric_is_cloned():
     model = clone(CAT.estimator(eval_metric=CAT.ours.ThresholdMetric("f1"), iterations=3))
     assert "F1" in model.fit(TRAIN.x, TRAIN.y, eval_set=VALID[:2]).evals_result_["validation"]
 
 
-def test_catboost_resumes_a_multiclass_training_unless_it_rescales():
-    first = booster(CAT, CAT.logger(), rounds=3)
-    assert booster(CAT, CAT.logger(), rounds=3, start=first).tree_count_ == 6
-    options = {"rounds": 3, "model_shrink_rate": 0.1}
-    first = booster(CAT, CAT.logger(), **options)
-    with pytest.raises(ValueError, match="resumed the training"):
-        booster(CAT, CAT.logger(), start=first, **options)
+@pytest.mark.parametrize("options", [{}, {"model_shrink_rate": 0.1}])
+def test_catboost_resumes_a_multiclass_training(options):
+    first = booster(CAT, CAT.logger(), rounds=3, **options)
+    model = booster(CAT, CAT.logger(), rounds=3, start=first, **options)
+    x, y, *_ = class_cases.VALID
+    table = oracle.table(y, CAT.ours.predict(model, x), range(4), None)
+    assert (model.tree_count_, CAT.ours.operating_point(model).confusion.tolist()) == (6, table)
 
 
 class TaggedLogger(XGB.ours.ThresholdLogger):
@@ -106,8 +99,3 @@ def test_catboost_allows_for_rounding_and_for_no_more():
         return CAT.ours.predict(model, rows).sum()
 
     assert n_flagged(200 * ulp) == point.tp + point.fp > n_flagged(2000 * ulp)
-
-
-def test_a_metric_is_told_how_to_choose_the_positive_class():
-    with pytest.raises(TypeError, match="Train on y == 'fraud'"):
-        LGB.ours.MCCMetric(pos_label="fraud")

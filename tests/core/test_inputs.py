@@ -220,13 +220,13 @@ def test_too_many_rows_are_refused_before_any_allocation(function):
 
 @pytest.mark.parametrize("shape", ["rare", "even"])
 @pytest.mark.parametrize("interleaved", [False, True])
-def test_a_memory_map_is_not_copied(warm, tmp_path, shape, interleaved):
+def test_a_memory_map_is_copied_only_if_strided(warm, tmp_path, shape, interleaved):
     y, score, _ = shapes.make(shape, 4_000_000, dtype=np.float32)
     table = np.stack([y, score])
     np.save(tmp_path / "table.npy", np.asfortranarray(table) if interleaved else table)
     mapped = np.load(tmp_path / "table.npy", mmap_mode="r")
     assert best_threshold(*mapped) == best_threshold(y, score)
-    assert peak_memory(lambda: best_threshold(*mapped)) < table.nbytes / 4
+    assert peak_memory(lambda: best_threshold(*mapped)) < 4 * len(y) + score.nbytes * interleaved
 
 
 def test_booleans_whose_true_is_any_byte():

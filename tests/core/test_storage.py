@@ -9,13 +9,13 @@ import re
 from pathlib import Path
 
 import joblib
-import lightgbm as lgb
 import numpy as np
 import pytest
 import xgboost as xgb
 from hosts import LGB, VALID, XGB, assert_promise, both_hosts, fit, logger, native_loss
 
 from boostmetrics import Cost, OperatingPoint
+from boostmetrics.lightgbm._text import read_from_text, write_into_text
 
 STORED = Path(__file__).parents[1] / "stored" / "v1"
 
@@ -59,21 +59,10 @@ def test_an_infinite_threshold_survives(host):
     json.dumps(record_of(loaded), allow_nan=False)
 
 
-def test_lightgbm_text_has_no_place_for_it(tmp_path):
-    model = LGB.train(logger(LGB, 5))
-    model.save_model(tmp_path / "model.txt")
-    loaded = lgb.Booster(model_file=tmp_path / "model.txt")
-    for bare in loaded, copy.deepcopy(model):
-        with pytest.raises(ValueError, match=r"text file.*to_json\(\) beside"):
-            LGB.ours.operating_point(bare)
-    point = OperatingPoint.from_json(LGB.ours.operating_point(model).to_json())
-    assert (point.predict(loaded.predict(VALID.x)) == LGB.ours.predict(model, VALID.x)).all()
-
-
 def record_of(model):
     if isinstance(model, xgb.Booster):
         return json.loads(model.attr("boostmetrics"))
-    return model.boostmetrics_
+    return json.loads(read_from_text(model))
 
 
 @both_hosts
@@ -179,21 +168,16 @@ def count_refused(use, stored):
         except ValueError as error:
             messages.append(str(error))
     assert max(map(len, messages)) < 600
-    # Without its points, a logger of version 1 is one that has not been used.
-    expected = re.compile("damaged|newer|only for rounds|not those|has seen no round")
+    expected = re.compile("damaged|newer|only for rounds|not those")
     assert [each for each in messages if not expected.search(each)] == []
     return len(messages)
 
 
 @both_hosts
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_damaged_logger_raises_value_error_or_works(host, version):
+def test_a_damaged_logger_raises_value_error_or_works(host):
     log = logger(host, 2, metric="MCC", logger=logging.getLogger("training"))
     host.train(log, rounds=2)
     state = log.__getstate__()
-    if version == 1:
-        kept = "format", "options", "watched", "rounds_before", "points", "best_index"
-        state = {"version": 1, **{name: state[name] for name in kept}}
 
     def use(edited):
         twin = type(log).__new__(type(log))
@@ -223,7 +207,7 @@ def set_record(model, record):
     if isinstance(model, xgb.Booster):
         model.set_attr(boostmetrics=json.dumps(record))
     else:
-        model.boostmetrics_ = record
+        write_into_text(model, json.dumps(record))
 
 
 @both_hosts

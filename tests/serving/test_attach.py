@@ -22,6 +22,7 @@ from hosts import (
 )
 
 from boostmetrics import Cost, OperatingPoint, at_threshold, best_threshold
+from boostmetrics.lightgbm._text import without_record
 
 FEW = VALID.x[:100]
 
@@ -122,7 +123,7 @@ def changes_to(host, model):
         "replaced": lambda: model.model_from_string(
             host.train(rounds=10, train=OTHER).model_to_string()
         ),
-        "stripped": lambda: delattr(model, "boostmetrics_"),
+        "stripped": lambda: model.model_from_string(without_record(model.model_to_string())),
     }
 
 

@@ -44,19 +44,19 @@ def test_xgboost_stopper(metric, maximize, patience, save_best, ours_first):
     model = XGB.train(*callbacks, rounds=200, params=params, evals_result=results)
     points = log.history["valid"]
     assert len(points) == len(results["valid"]["MCC"]) < 200
-    assert assert_promise(XGB, model) == points[model.num_boosted_rounds() - 1]
+    assert assert_promise(XGB, model) == points[model.best_iteration]
     if patience:
         assert model.num_boosted_rounds() == log.best_n_rounds
     else:
         assert model.num_boosted_rounds() == len(points) - 4 * save_best
 
 
-def test_xgboost_estimator_predicts_at_the_stoppers_round_and_its_booster_at_the_last():
+def test_an_xgboost_estimator_and_its_booster_predict_at_the_stoppers_round():
     log = logger(XGB)
     model = fit(XGB, log, xgb.callback.EarlyStopping(rounds=4, metric_name="logloss"))
     points = log.history["validation_0"]
     assert assert_promise(XGB, model) == points[model.best_iteration] != points[-1]
-    assert assert_promise(XGB, model.get_booster()) == points[-1]
+    assert assert_promise(XGB, model.get_booster()) == points[model.best_iteration]
 
 
 def test_xgboost_stops_on_the_metric_alone():
@@ -290,14 +290,8 @@ def test_lightgbm_on_several_machines_is_refused():
 
 
 def test_xgboost_minimising_mcc_is_pointed_out():
-    def wrapped(scores, rows):
-        return XGB.ours.mcc_eval(scores, rows)
-
     with pytest.warns(UserWarning, match="lowest MCC for the best"):
-        XGB.train(logger(XGB), metric=wrapped, early_stopping_rounds=5)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        XGB.train(logger(XGB), early_stopping_rounds=5, maximize=True)
+        XGB.train(logger(XGB), early_stopping_rounds=5, maximize=False)
 
 
 @pytest.mark.parametrize(("host", "other"), [(XGB, LGB), (LGB, XGB)])
@@ -329,7 +323,6 @@ def test_xgboost_estimator_whose_metric_applies_the_sigmoid():
         model, arguments = XGB.estimator(logger(XGB, 5), objective=logistic_loss, **params)
         return model.set_params(eval_metric=MCC).fit(TRAIN.x, TRAIN.y, **arguments(VALID))
 
-    with pytest.raises(ValueError, match="margin or a probability"):
-        XGB.ours.predict(fitted(num_parallel_tree=2), VALID.x)
-    with pytest.raises(ValueError, match="margin or a probability"):
-        XGB.ours.predict(fitted(), VALID.x)
+    for params in {}, {"num_parallel_tree": 2}:
+        with pytest.raises(ValueError, match="other scores than the model predicts"):
+            fitted(**params)

@@ -4,11 +4,9 @@ import warnings
 
 import lightgbm as lgb
 import numpy as np
-import oracle
 import pandas as pd
 import pytest
 import xgboost as xgb
-from checks import counts
 from hosts import (
     LGB,
     OTHER,
@@ -24,7 +22,6 @@ from hosts import (
 )
 
 from boostmetrics import best_threshold
-from boostmetrics.sklearn import ThresholdClassifier
 
 pytestmark = pytest.mark.filterwarnings(
     "error::UserWarning:test_promise", "error::UserWarning:hosts"
@@ -97,27 +94,22 @@ def test_a_model_continued_on_the_same_bins_does_not_warn():
     assert_promise(XGB, XGB.train(logger(XGB), start=XGB.train(**options), **options))
 
 
-def test_the_fix_for_a_continued_estimator_works():
-    def continued(**params):
-        model, arguments = XGB.estimator(logger(XGB), n_estimators=5, **params)
-        start = XGB.train(train=OTHER, rounds=10)
-        return model.fit(TRAIN.x, TRAIN.y, xgb_model=start, **arguments(VALID))
-
-    with pytest.warns(UserWarning, match='QuantileDMatrix.*tree_method="approx"'):
-        continued()
-    assert_promise(XGB, continued(tree_method="approx"))
+def test_an_estimator_continued_on_other_bins_is_tuned_again():
+    log = logger(XGB)
+    model, arguments = XGB.estimator(log, n_estimators=5)
+    model.fit(TRAIN.x, TRAIN.y, xgb_model=XGB.train(train=OTHER, rounds=10), **arguments(VALID))
+    point = assert_promise(XGB, model)
+    assert point == log.history["validation_0"][-1]
+    assert point == best_threshold(VALID.y, model.predict_proba(VALID.x)[:, 1])
+    assert point.mcc != pytest.approx(model.evals_result()["validation_0"]["MCC"][-1], abs=1e-5)
 
 
 @stores_categories
 @pytest.mark.parametrize("patience", [None, 2])
-def test_a_last_level_that_training_never_saw_warns_if_the_counts_differ(patience, recwarn):
+def test_a_last_level_that_training_never_saw(patience):
     train, valid = with_city(TRAIN, "abcd", list("abcde")), with_city(VALID)
     options = {"enable_categorical": True, "early_stopping_rounds": patience}
-    model = fit(XGB, logger(XGB), train=train, valid=valid, **options)
-    counted = oracle.confusion(valid.y, XGB.ours.predict(model, valid.x), None)
-    differs = counted != counts(XGB.ours.operating_point(model))
-    assert differs == any("do not give the logged counts" in str(w.message) for w in recwarn)
-    assert differs or xgb.__version__ < "3.5"  # On these rows, XGBoost 3.2's bins do no harm.
+    assert_promise(XGB, fit(XGB, logger(XGB), train=train, valid=valid, **options), valid)
 
 
 @stores_categories
@@ -138,15 +130,22 @@ def test_a_rare_last_level_that_training_saw_does_not_warn():
     )
 
 
-def test_lightgbm_recounts_after_its_own_stopper_too():
-    train, valid = (lgb.Dataset(p.x + 1e7, p.y, free_raw_data=False) for p in (TRAIN, VALID))
-    callbacks = [logger(LGB), lgb.early_stopping(2, verbose=False)]
-    options = {"valid_sets": [valid], "feval": LGB.ours.mcc_eval, "callbacks": callbacks}
-    model = lgb.train(LGB.params({"linear_tree": True}), train, 200, **options)
-    assert model.best_iteration < 100
-    with pytest.warns(UserWarning, match="do not give the logged counts"):
-        LGB.ours.predict(model, VALID.x)
-    LGB.ours.predict(model, VALID.x)  # Once is enough.
+@pytest.mark.parametrize("stopper", ["none", "ours", "theirs"])
+@pytest.mark.parametrize("as_estimator", [False, True])
+def test_linear_trees_are_tuned_again_on_the_models_predictions(stopper, as_estimator):
+    train, valid = (part._replace(x=part.x + 1e7) for part in (TRAIN, VALID))
+    log, results = logger(LGB, 2 if stopper == "ours" else None), {}
+    callbacks = [log, LGB.recorder(results)]
+    callbacks += [lgb.early_stopping(2, verbose=False)] * (stopper == "theirs")
+    if as_estimator:
+        model = fit(LGB, *callbacks, train=train, valid=valid, linear_tree=True)
+    else:
+        rows = [lgb.Dataset(part.x, part.y, free_raw_data=False) for part in (train, valid)]
+        options = {"feval": LGB.ours.mcc_eval, "callbacks": callbacks}
+        model = lgb.train(LGB.params({"linear_tree": True}), rows[0], 40, rows[1:], **options)
+    point = assert_promise(LGB, model, valid)
+    assert point in log.history["valid_0"]
+    assert point.mcc not in results["valid_0"]["MCC"]
 
 
 def test_a_base_margin_is_noticed_in_any_estimator():
@@ -160,13 +159,13 @@ def test_a_base_margin_is_noticed_in_any_estimator():
 def test_hinge_scores_that_equal_a_leafs_margin_are_not_margins():
     params = {"objective": "binary:hinge", "base_score": 0, "reg_alpha": 1e9, "n_estimators": 1}
     with pytest.warns(UserWarning, match="scores are constant"):
-        assert not XGB.ours.operating_point(fit(XGB, logger(XGB), **params))._on_margins
+        assert not XGB.ours.operating_point(fit(XGB, logger(XGB), **params)).on_margins
 
 
 def test_xgboost_scores_above_one_need_not_be_margins():
     model = fit(XGB, logger(XGB), objective="count:poisson", n_estimators=80, learning_rate=1)
     assert XGB.scores(model.get_booster(), VALID.x).max() > 1
-    assert not assert_promise(XGB, model)._on_margins
+    assert not assert_promise(XGB, model).on_margins
 
 
 @pytest.mark.parametrize(
@@ -246,13 +245,6 @@ def test_lightgbm_checks_a_frames_columns():
     assert_promise(LGB, LGB.train(logger(LGB), rounds=3), data=valid.x)
 
 
-def test_lightgbm_recounts_rows_that_are_still_at_hand():
-    train, valid = (lgb.Dataset(p.x + 1e7, p.y, free_raw_data=False) for p in (TRAIN, VALID))
-    options = {"valid_sets": [valid], "feval": LGB.ours.mcc_eval, "callbacks": [logger(LGB)]}
-    with pytest.warns(UserWarning, match="do not give the logged counts.*attach"):
-        lgb.train(LGB.params({"linear_tree": True}), train, 10, **options)
-
-
 def test_xgboost_recounts_rows_that_are_still_at_hand():
     valid = xgb.DMatrix(VALID.x, VALID.y)
 
@@ -267,8 +259,8 @@ def test_xgboost_recounts_rows_that_are_still_at_hand():
         def after_training(self, model):
             return super().after_training(shift.after_training(model))
 
-    with pytest.warns(UserWarning, match="do not give the logged counts"):
-        XGB.train(Late(period=0), rounds=3, sets={"valid": valid})
+    model = XGB.train(Late(period=0), rounds=3, sets={"valid": valid})
+    assert XGB.ours.operating_point(model) == best_threshold(VALID.y, model.predict(valid))
 
 
 @both_hosts
@@ -281,9 +273,9 @@ def test_a_limit_on_the_commoner_class_warns_once(host, as_estimator):
             if as_estimator:
                 fit(host, logger(host), train=train, valid=valid, metric=metrics[0], n_estimators=3)
             else:
-                sets = {"train": train, "valid": valid}
+                sets = {"valid": valid}
                 host.train(logger(host), rounds=3, train=train, sets=sets, metric=metrics[0])
-        return sum("positive class is the commoner" in str(each.message) for each in caught)
+        return sum("is the commoner one" in str(each.message) for each in caught)
 
     limited = host.ours.MCCMetric(min_recall=0.5)
     assert [limit_warnings(1, limited), limit_warnings(1, limited)] == [1, 1]
@@ -298,26 +290,6 @@ def test_an_xgboost_estimator_logs_a_metric_under_the_name_it_is_given():
     model = fit(XGB, log, metric=metric, n_estimators=3)
     assert "mine" in model.evals_result()["validation_0"]
     assert_promise(XGB, model)
-
-
-def test_attach_refuses_a_point_for_the_class_that_the_model_does_not_score():
-    labels = np.where(TRAIN.y, "fraud", "ok")
-    model = lgb.LGBMClassifier(n_estimators=3, verbose=-1).fit(TRAIN.x, labels)
-    fraud, ok = (
-        best_threshold(labels, scores, pos_label=label)
-        for label, scores in zip(model.classes_, model.predict_proba(TRAIN.x).T, strict=True)
-    )
-    tuned = ThresholdClassifier(model, cv="prefit", pos_label="fraud").fit(TRAIN.x, labels)
-    for point in fraud, fraud.from_json(fraud.to_json()), tuned.point_:
-        with pytest.raises(ValueError, match="y == 'fraud'"):
-            LGB.ours.attach(model, point)
-    assert LGB.ours.operating_point(LGB.ours.attach(model, ok)) == ok
-
-
-def test_text_labels_that_make_the_common_class_positive_warn():
-    train, valid = (part._replace(y=np.where(part.y, "fraud", "ok")) for part in (TRAIN, VALID))
-    with pytest.warns(UserWarning, match="y == 'fraud'"):
-        fit(LGB, train=train, valid=valid, metric=LGB.ours.MCCMetric(min_recall=0.9))
 
 
 @both_hosts

@@ -26,7 +26,7 @@ class Trial(NamedTuple):
     valid: Part  # The watched rows.
     data: Callable  # Returns those rows anew, as `predict` takes them.
     settings: list  # To show if the trial fails.
-    labels: tuple = (0, 1, 2, 3, 4)  # What `predict` calls each class.
+    labels: tuple  # What `predict` calls each class. Of two, the second is the positive one.
 
 
 def some(rng, chance, **options):
@@ -41,6 +41,18 @@ def draw_metric(rng, rows):
     options = some(rng, 0.3, smooth=[True], objective=["f1", FBeta(2), Cost(1, 8)])
     options |= some(rng, 0.1, objective=["balanced_accuracy"], prevalence=[0.02])
     return options | some(rng, 0.1, max_flagged=[0.1], min_recall=[0.7], min_precision=[0.4])
+
+
+def draw_labels(rng, rows, choice, may_be_text):
+    """A label for each class, in any order. This adds `pos_label` to the metric's keywords."""
+    n_classes = rows.get("n_classes", 2)
+    is_text = may_be_text and rng.random() < 0.4
+    labels = ["fine", "fraud", "loss", "spam", "theft"] if is_text else [0, 1, 2, 3, 4]
+    labels = labels[:n_classes]
+    if is_text or (n_classes == 2 and rng.random() < 0.3):
+        rng.shuffle(labels)
+        choice |= {"pos_label": labels[1]} if n_classes == 2 else {}
+    return np.array(labels)
 
 
 def draw_rows(rng, forms=("float64", "float32", "sparse", "frame", "categories")):
@@ -84,6 +96,10 @@ def _part(numbers, role, form, decimals=None, missing=0, far=None, absent="", le
         shares_dtype = absent == "train" or not hasattr(xgb.Booster, "get_categories")
         x["city"] = pd.Categorical(levels[codes], levels if shares_dtype else None)
     return Part(x, y, weights, offset)
+
+
+def _labelled(labels, *parts):
+    return (part._replace(y=labels[part.y]) for part in parts)
 
 
 def _logger(rng, ours):
@@ -142,6 +158,8 @@ def draw_xgboost(rng):
         way.pop("quantile", None)  # Here bins alone hide a level that training never saw.
     if params.get("booster") == "gblinear" and rows["form"] == "frame":
         way.pop("start", None)  # XGBoost raises as it asks the old model for its categories.
+    labels = draw_labels(rng, rows, choice, may_be_text=False)
+    watched, (train, valid, other) = valid, _labelled(labels, train, valid, other)
     log, metric = _logger(rng, XGB.ours), XGB.ours.ThresholdMetric(**choice)
     own_loss, loss = _losses(params, rows)
     plain = "multi:softprob" if "n_classes" in rows else "binary:logistic"
@@ -202,7 +220,7 @@ def draw_xgboost(rng):
     def data():
         return valid.x if valid.offset is None else matrix(valid)
 
-    return Trial(XGB.ours, run, log, valid, data, [rows, params, choice, way])
+    return Trial(XGB.ours, run, log, watched, data, [rows, params, choice, way], tuple(labels))
 
 
 def _lightgbm_params(rng, rows):
@@ -249,6 +267,8 @@ def draw_lightgbm(rng):
         params.pop("zero_as_missing", None)
     if params["objective"] == "cross_entropy_lambda":  # It refuses weights of 0.
         train, valid, other = (part._replace(weights=None) for part in (train, valid, other))
+    labels = draw_labels(rng, rows, choice, way["interface"] == "estimator" and "start" not in way)
+    watched, (train, valid, other) = valid, _labelled(labels, train, valid, other)
     log, metric = _logger(rng, LGB.ours), LGB.ours.ThresholdMetric(**choice)
     own_loss, loss = _losses(params, rows)
     native = params | ({"objective": loss} if loss else {})
@@ -289,9 +309,9 @@ def draw_lightgbm(rng):
         )
 
     def data():
-        return valid.x if valid.offset is None else dataset(valid)
+        return valid.x if valid.offset is None else dataset(watched)
 
-    return Trial(LGB.ours, run, log, valid, data, [rows, params, choice, way])
+    return Trial(LGB.ours, run, log, watched, data, [rows, params, choice, way], tuple(labels))
 
 
 _FOR_TWO_CLASSES = "scale_pos_weight", "boost_from_average", "boosting_type"
@@ -323,31 +343,29 @@ def _catboost_params(rng, rows):
     elif "scale_pos_weight" not in params:
         losses = ["CrossEntropy", "Focal:focal_alpha=0.5;focal_gamma=2"]
         params |= some(rng, 0.25, loss_function=losses[: 2 - ("boost_from_average" in params)])
-    return params | {"use_best_model": rng.random() < 0.5, "random_seed": rng.randrange(99)}
+    return (
+        params | some(rng, 0.6, use_best_model=[True, False]) | {"random_seed": rng.randrange(99)}
+    )
 
 
 def draw_catboost(rng):
     train, valid, other, rows = draw_rows(rng)
     params, choice = _catboost_params(rng, rows), draw_metric(rng, rows)
     way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
-    way |= some(rng, 0.25, start=["same rows", "other rows"], more_sets=[1, 2], text_labels=[True])
+    way |= some(rng, 0.25, start=["same rows", "other rows"], more_sets=[1, 2])
     if "offset" in rows:  # CatBoost refuses these.
         way.pop("start", None)
     if "start" in way or "offset" in rows:
         params.pop("boost_from_average", None)
-    if "loss_function" in params and "n_classes" not in rows:
-        way.pop("text_labels", None)
     if isinstance(train.x, pd.DataFrame) and "start" not in way and rng.random() < 0.4:
         way["column"] = rng.choice(["note", "vector"])
         train, valid, other = (
             with_text_or_embedding(part, way["column"]) for part in (train, valid, other)
         )
-    labels = np.arange(rows.get("n_classes", 2))
-    if "text_labels" in way:
-        labels = np.array(["fine", "fraud", "loss", "spam", "theft"])[labels]
-        if rng.random() < 0.5:  # CatBoost then numbers the classes in this order.
-            labels = np.array(rng.sample(labels.tolist(), len(labels)))
-            params["class_names"] = labels.tolist()
+    has_classes = "n_classes" in rows or "loss_function" not in params
+    labels = draw_labels(rng, rows, choice, may_be_text=has_classes)
+    if labels.dtype.kind == "U" and rng.random() < 0.5:  # It numbers the classes in this order.
+        params["class_names"] = rng.sample(labels.tolist(), len(labels))
     log, metric = _logger(rng, CAT.ours), CAT.ours.ThresholdMetric(**choice)
 
     def pool(part):

@@ -140,3 +140,18 @@ def tilted_thresholds(y_true, n_classes, weights=None):
     sizes = [sum(row) for row in table(y_true, y_true, range(n_classes), weights)]
     shares = [size / sum(sizes) or 1 / n_classes for size in sizes]
     return [[share ** (step / 10) for share in shares] for step in range(-10, 21)]
+
+
+def brier(y, probabilities):
+    """After scaling the odds by the ratio of the labels' odds to those of the mean probability."""
+    share, mean = np.mean(y), np.mean(probabilities)
+    raised = probabilities * share / mean
+    return np.mean((raised / (raised + (1 - probabilities) * (1 - share) / (1 - mean)) - y) ** 2)
+
+
+def last_round(values, losses, patience):
+    """Where a training ends, if a round with a new highest value or lowest loss is progress."""
+    for n in range(1, len(values) + 1):
+        if n - 1 - max(np.argmax(values[:n]), np.argmin(losses[:n])) >= patience:
+            return n
+    return len(values)

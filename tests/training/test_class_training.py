@@ -3,7 +3,6 @@
 import pickle
 
 import catboost as cb
-import lightgbm as lgb
 import numpy as np
 import oracle
 import pytest
@@ -104,7 +103,6 @@ def test_every_round_is_best_class_thresholds(host, capsys):
     assert "at thresholds 0." in capsys.readouterr().out
     assert log.to_frame()["mcc"].tolist() == [point.mcc for point in log.history["valid"]]
     assert pickle.loads(pickle.dumps(log)).history == log.history
-    assert log.__getstate__()["version"] == 3
 
 
 def test_files_keep_the_thresholds(tmp_path):
@@ -165,13 +163,14 @@ def test_offsets_must_come_with_the_new_rows(host):
 
 
 @pytest.mark.skipif(not LGB.has_eval_x, reason="eval_X came with LightGBM 4.7")
-def test_lightgbm_eval_y_is_encoded_if_all_classes_occur():
+def test_lightgbm_eval_y_is_read_in_the_models_labels():
     model, arguments = LGB.estimator(logger(LGB, 4), n_estimators=15, metric=LGB.ours.mcc_eval)
     options = arguments(VALID) | {"eval_set": None, "eval_X": VALID.x, "eval_y": VALID.y + 1}
     model.set_params(metric="None").fit(TRAIN.x, TRAIN.y + 1, **options)
     assert assert_promise(LGB, model).labels == (1, 2, 3, 4)
-    with pytest.raises((ValueError, lgb.basic.LightGBMError), match="coded from 0 to 3"):
-        model.fit(TRAIN.x, TRAIN.y + 1, **options | {"eval_y": VALID.y.clip(1) + 1})
+    model.fit(TRAIN.x, TRAIN.y + 1, **options | {"eval_y": VALID.y.clip(1) + 1})
+    rows_of_each = LGB.ours.operating_point(model).confusion.sum(axis=1)
+    assert rows_of_each.tolist() == np.bincount(VALID.y.clip(1)).tolist()
 
 
 def test_class_numbers_in_place_of_probabilities_are_refused():

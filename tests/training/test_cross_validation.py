@@ -40,7 +40,8 @@ def test_stops_on_the_pooled_mcc(host, params):
     log = logger(host, 4)
     means = host.cv(log, folds=FOLDS, rounds=200, params=params)
     pooled = [point.mcc for point in log.history[host.held_out]]
-    assert len(means) == log.best_n_rounds == np.argmax(pooled) + 1 == len(pooled) - 4
+    assert len(means) == log.best_n_rounds == np.argmax(pooled) + 1
+    assert log.best_n_rounds + 4 <= len(pooled) < 200
 
 
 @both_hosts

@@ -1,10 +1,5 @@
 """The calls that a newcomer tries first: each is right, or is told its fix."""
 
-import inspect
-import warnings
-
-import catboost as cb
-import lightgbm as lgb
 import numpy as np
 import pytest
 import xgboost as xgb
@@ -12,8 +7,7 @@ from catboost_host import CAT
 from hosts import LGB, TRAIN, VALID, XGB, Part, both_hosts, fit, logger
 from sklearn.model_selection import GridSearchCV
 
-from boostmetrics import best_threshold, eval_mcc, mcc, threshold_curve
-from boostmetrics.xgboost import _frames
+from boostmetrics import best_threshold, eval_mcc, threshold_curve
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 COPY = Part(TRAIN.x.copy(), TRAIN.y.copy())
@@ -64,14 +58,6 @@ def test_what_the_user_minimises_stays_minimised(stopper, metric, name):
     seen, stopper = {}, xgb.callback.EarlyStopping(rounds=5, **stopper)
     model = XGB.train(stopper, metric=metric, evals_result=seen)
     assert model.best_iteration == np.argmin(seen["valid"][name])
-
-
-def test_where_xgboost_is_not_as_expected_nothing_changes(monkeypatch):
-    monkeypatch.setattr(_frames, "_variables", lambda *_: {})
-    model = fit(XGB, early_stopping_rounds=5)
-    assert model.best_iteration == np.argmin(logged(model))
-    log = logger(XGB, 5)
-    assert XGB.ours.operating_point(fit(XGB, log)) == log.best
 
 
 @both_hosts
@@ -145,7 +131,7 @@ def test_a_useless_final_model_warns(host):
         model = host.train(logger(host, 3), params=no_split)
     assert len(caught) == 1
     with pytest.warns(UserWarning, match="flags every row"):
-        host.ours.attach(model, best_threshold(VALID.y, host.scores(model, VALID.x)))
+        host.ours.attach(model, host.ours.operating_point(model))
     with pytest.warns(UserWarning, match="reversed"):
         host.train(logger(host, 3), sets={"valid": VALID._replace(y=1 - VALID.y)})
 
@@ -156,54 +142,7 @@ def test_constant_early_rounds_do_not_warn():
     assert (log.history["valid"][0].flagged, log.best.mcc > 0.3) == (1, True)
 
 
-SLIPS = {
-    r"MCCMetric\(\)": [
-        lambda: fit(XGB, metric=XGB.ours.MCCMetric),
-        lambda: XGB.train(metric=XGB.ours.MCCMetric),
-        lambda: LGB.train(metric=LGB.ours.MCCMetric),
-        lambda: fit(LGB, metric=LGB.ours.MCCMetric),
-        lambda: CAT.fit(eval_metric=CAT.ours.MCCMetric),
-    ],
-    r"ThresholdMetric\(\)": [lambda: XGB.train(metric=XGB.ours.ThresholdMetric)],
-    r"ThresholdLogger\(\)": [
-        lambda: CAT.fit(CAT.ours.ThresholdLogger),
-        lambda: LGB.train(LGB.ours.mcc_eval),
-    ],
-    "boostmetrics.xgboost": [
-        lambda: fit(XGB, metric=LGB.ours.mcc_eval),
-        lambda: fit(XGB, logger(LGB)),
-        lambda: fit(XGB, CAT.logger()),
-    ],
-    "boostmetrics.lightgbm": [
-        lambda: fit(LGB, metric=XGB.ours.mcc_eval),
-        lambda: fit(LGB, logger(XGB)),
-        lambda: fit(LGB, CAT.logger()),
-    ],
-    "boostmetrics.catboost": [
-        lambda: CAT.fit(eval_metric=XGB.ours.mcc_eval),
-        lambda: CAT.fit(logger(XGB)),
-        lambda: CAT.fit(logger(LGB)),
-    ],
-    "evaluate": [
-        lambda: mcc(VALID.y, VALID.y),
-        lambda: mcc(y_true=VALID.y, y_pred=VALID.y),
-        lambda: fit(XGB, metric=mcc),
-    ],
-}
-
-
-@pytest.mark.parametrize(
-    ("fix", "slip"), [(fix, slip) for fix, slips in SLIPS.items() for slip in slips]
-)
-def test_a_slip_is_told_its_fix(fix, slip):
-    errors = TypeError, ValueError, cb.CatBoostError, lgb.basic.LightGBMError
-    with warnings.catch_warnings(), pytest.raises(errors, match=fix):  # noqa: PT012
-        warnings.simplefilter("ignore")
-        slip()
-
-
-def test_explaining_a_slip_leaves_the_signature():
-    assert list(inspect.signature(mcc).parameters) == ["tp", "tn", "fp", "fn"]
-    for host in XGB, LGB:
-        assert "smooth" in inspect.signature(host.ours.MCCMetric).parameters
-    assert mcc(60, 60, fp=20, fn=20) == 0.5
+@both_hosts
+def test_a_metric_among_the_callbacks_is_told_its_place(host):
+    with pytest.raises(TypeError, match=r"ThresholdLogger\(\)|TrainingCallback"):
+        host.train(host.ours.mcc_eval)

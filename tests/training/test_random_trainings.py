@@ -1,6 +1,6 @@
 """Whatever the host's parameters, the promise holds, or the training is refused, or it warns.
 
-`BOOSTMETRICS_DRAWS=5000 pytest -s tests/test_random_trainings.py` is a long run, and
+`BOOSTMETRICS_DRAWS=5000 pytest -s tests/training/test_random_trainings.py` is a long run, and
 `BOOSTMETRICS_DRAWS=70:71` repeats one seed.
 """
 
@@ -22,25 +22,17 @@ SEEDS = range(*map(int, os.environ.get("BOOSTMETRICS_DRAWS", "60").split(":")))
 # Any other error fails the test, and any other warning excuses nothing.
 REFUSALS = (
     "DART estimator",
-    "may be a margin or a probability",
     "DART found no split",
     "DART and a custom objective",
     "DART model that was cut back",
     "the forest found no split",
     "init_score cannot be applied",
-    "category statistics",
-    "cut back after model_shrink_rate",
-    "resumed the training.*model_shrink_rate",
-    "no threshold for that round",
 )
 WARNINGS = (
     "QuantileDMatrix.*splits inside",
     "QuantileDMatrix.*last level",
     "Linear trees",
     "differs from it only by rounding",
-    "do not give the logged counts",
-    "a slice forgets",
-    "applied the class weights",
 )
 
 
@@ -48,9 +40,11 @@ def first_in(text, phrases):
     return next((phrase for phrase in phrases if re.search(phrase, text)), None)
 
 
-def reproduces(point, decided, valid):
+def reproduces(point, decided, trial):
+    valid = trial.valid
     if isinstance(point, MulticlassPoint):
-        table = oracle.table(valid.y, decided, range(len(point.labels)), valid.weights)
+        order = [trial.labels.index(label) for label in point.labels]
+        table = oracle.table(valid.y, decided, order, valid.weights)
         return np.allclose(point.confusion, table, rtol=1e-12, atol=0)
     tp, fp, fn, tn = oracle.confusion(valid.y, decided == 1, valid.weights)
     # Of the negatives only the share is compared, since `prevalence` scales them.
@@ -72,7 +66,7 @@ def outcome_of(trial):
                 return f"refused: {refusal}"
             raise
     assert point in [*trial.log.history.values()][-1]
-    is_right = reproduces(point, np.array([trial.labels.index(x) for x in labels]), trial.valid)
+    is_right = reproduces(point, np.array([trial.labels.index(x) for x in labels]), trial)
     if warning := first_in(" ".join(str(each.message) for each in caught), WARNINGS):
         return f"warned, {'though right' if is_right else 'and off'}: {warning}"
     assert is_right, f"predict does not reproduce {point!r}"
@@ -91,4 +85,4 @@ def test_right_or_refused_or_warned(host):
             faults.append(f"seed {seed}: {trial.settings} {trial.log}\n    {error!r:.300}")
     print(f"\n{host}", *(f"{n:6} {outcome}" for outcome, n in outcomes.most_common()), sep="\n")
     assert not faults, "\n".join(faults)
-    assert outcomes["right"] >= int(0.7 * len(SEEDS))  # Warning of everything would be no answer.
+    assert outcomes["right"] >= int(0.8 * len(SEEDS))  # Warning of everything would be no answer.

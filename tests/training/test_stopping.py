@@ -21,7 +21,8 @@ def best_after_each(merits, smooth, min_delta=0.0, losses=None):
     for index, merit in enumerate(merits):
         met, loss = merit is not UNMET, None if losses is None else losses[index]
         stopper.add(Tuned(OperatingPoint(0.5, 1, 1, 1, 1), merit if met else 0.0, met, loss=loss))
-        assert stopper.rounds_since_best == index - stopper.best_index
+        if losses is None:
+            assert stopper.rounds_without_progress == index - stopper.best_index
         bests.append(stopper.best_index)
     return bests
 
@@ -93,3 +94,21 @@ def test_smooth_takes_the_end_of_the_best_twenty_rounds(seed):
     bests = best_after_each(merits, smooth=True)
     assert bests[-1] == 19 + np.argmax(means)
     assert all(bests[index] in (index, bests[index - 1]) for index in range(1, 200))
+
+
+def waited_after_each(merits, losses, min_delta=0.0):
+    stopper, waited = Stopper(False, min_delta), []
+    for merit, loss in zip(merits, losses, strict=True):
+        stopper.add(Tuned(OperatingPoint(0.5, 1, 1, 1, 1), merit, True, loss=Loss(loss, False)))
+        waited.append(stopper.rounds_without_progress)
+    return waited, stopper.best_index
+
+
+def test_a_new_lowest_loss_restarts_the_patience_but_is_not_the_best_round():
+    merits, losses = [0.5, 0.4, 0.4, 0.4, 0.4, 0.4], [0.9, 0.8, 0.85, 0.7, 0.7, 0.75]
+    assert waited_after_each(merits, losses) == ([0, 0, 1, 0, 1, 2], 0)
+    assert waited_after_each(merits, losses, min_delta=0.15) == ([0, 1, 2, 0, 1, 2], 0)
+
+
+def test_nothing_is_waited_for_once_the_value_cannot_rise():
+    assert waited_after_each([0.5, 1, 1, 1], [0.9, 0.8, 0.7, 0.6]) == ([0, 0, 1, 2], 1)
