@@ -1,4 +1,4 @@
-"""The warm search against that of another commit: `against.py COMMIT`.
+"""The warm search against that of another commit: python -m benchmarks.speed.against COMMIT.
 
 Each commit has a process of its own, and they take turns. In one process, numba would mistake one
 copy's named tuples for the other's, and slow every kernel call of the copy that came second.
@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.report import interleaved, print_machine, print_table, spread, times
+from benchmarks.speed import workloads
 
 ROOT = Path(__file__).parents[2]
 _held = {}  # A racer's package and call, kept between its turns.
@@ -61,13 +62,9 @@ def _lead(theirs: Executor, ours: Executor, y: np.ndarray, score: np.ndarray) ->
 
 
 def main() -> None:
-    from benchmarks.speed import (
-        workloads,  # It imports this checkout, which the other commit's process must not.
-    )
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("commit")
-    parser.add_argument("--rows", nargs="+", type=int, default=[10**5, 10**6, 10**7])
+    parser.add_argument("--rows", nargs="+", type=int, default=[10**5, 10**6])
     options = parser.parse_args()
     print_machine("numpy", "numba")
     with tempfile.TemporaryDirectory() as folder:

@@ -4,10 +4,11 @@ import json
 import sys
 import time
 import timeit
+from functools import partial
 
 import numpy as np
 
-from benchmarks.speed.plain import plain_numpy, weighted_numpy
+from benchmarks.speed.plain import plain_numpy
 
 
 def jitted_argsort(y, score):
@@ -26,38 +27,32 @@ def jitted_argsort(y, score):
     return best_mcc(y, score)
 
 
-def call(n: str, method: str) -> float:
+def _rare_positives(n: str) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(0)
-    y = (rng.random(int(n)) < 0.01).astype(np.float32)
-    score = (rng.normal(size=len(y)) + 2.5 * y).astype(np.float32)
+    y = (rng.random(int(n)) < 0.006).astype(np.float32)
+    return y, (rng.normal(size=len(y)) + 2.5 * y).astype(np.float32)
+
+
+def call(n: str, method: str) -> float:
+    y, score = _rare_positives(n)
     start = time.perf_counter()
     if method == "jitted":
         jitted_argsort(y, score)
     else:
         import boostmetrics
 
-        boostmetrics.best_threshold(y, score, smooth=method == "smooth")
+        boostmetrics.best_threshold(y, score)
     return time.perf_counter() - start
 
 
-def repeat(n: str, share: str, weighted: str, seconds: str) -> list[float]:
-    """Our median call after the first, NumPy's, their ratio, and our longest call."""
-    import boostmetrics
+def repeat(n: str) -> tuple[int, float]:
+    """The number of calls before numba is imported, and the seconds of the longest call."""
+    from boostmetrics import best_threshold
 
-    rng = np.random.default_rng(0)
-    y = (rng.random(int(n)) < float(share)).astype(np.float32)
-    score = (1 / (1 + np.exp(3 - rng.normal(size=len(y)) - 2 * y))).astype(np.float32)
-    weights = rng.uniform(0.5, 2, len(y)).astype(np.float32) if weighted == "True" else None
-    calls = (
-        lambda: boostmetrics.best_threshold(y, score, sample_weight=weights, n_jobs=1).mcc,
-        lambda: plain_numpy(y, score) if weights is None else weighted_numpy(y, score, weights),
-    )
-    assert np.isclose(*(each() for each in calls))
-    turns, end = [], time.perf_counter() + float(seconds)
-    while time.perf_counter() < end:
-        turns.append([timeit.timeit(each, number=1) for each in calls])
-    ours, theirs = np.transpose(turns)
-    return [np.median(ours), np.median(theirs), np.median(theirs / ours), ours.max()]
+    search, seconds = partial(best_threshold, *_rare_positives(n), n_jobs=1), []
+    while "numba" not in sys.modules:
+        seconds.append(timeit.timeit(search, number=1))
+    return len(seconds) - 1, max(seconds + timeit.repeat(search, number=1, repeat=5))
 
 
 def train(n_train: str, n_valid: str, n_rounds: str, method: str) -> float:
@@ -87,6 +82,47 @@ def train(n_train: str, n_valid: str, n_rounds: str, method: str) -> float:
     return time.perf_counter() - start
 
 
+def flights(host: str, tier: str) -> dict:
+    """A real training on 130,000 validation rows, and the round in which the kernels took over."""
+    import lightgbm as lgb
+    import xgboost as xgb
+
+    import boostmetrics.lightgbm
+    import boostmetrics.xgboost
+    from benchmarks.data.datasets import all_flights, as_floats
+    from boostmetrics._engine import tiers
+
+    features, is_late = all_flights()
+    x, y = as_floats(features), is_late.to_numpy()
+    is_held = np.random.default_rng(0).random(len(y)) < 0.4
+    train, valid = (x[~is_held], y[~is_held]), (x[is_held], y[is_held])
+    ours, is_compiled = getattr(boostmetrics, host), []
+    if tier == "numpy":
+        tiers._spent = -np.inf
+
+    def metric(*arguments):
+        is_compiled.append("numba" in sys.modules)
+        return ours.mcc_eval(*arguments)
+
+    log = ours.ThresholdLogger(early_stopping_rounds=50, period=0)
+    if host == "xgboost":
+        options = {"evals": [(xgb.DMatrix(*valid), "valid")], "custom_metric": metric}
+        params = {"objective": "binary:logistic", "eta": 0.1}
+        model = xgb.train(
+            params, xgb.DMatrix(*train), 900, callbacks=[log], verbose_eval=False, **options
+        )
+    else:
+        options = {"valid_sets": [lgb.Dataset(*valid)], "feval": metric}
+        params = {"objective": "binary", "deterministic": True, "force_row_wise": True}
+        model = lgb.train(
+            params | {"verbose": -1}, lgb.Dataset(*train), 900, callbacks=[log], **options
+        )
+    point = ours.operating_point(model)
+    thresholds = [each.threshold for row in log.history.values() for each in row]
+    result = len(is_compiled), log.best_n_rounds, point.threshold, point.to_json(), thresholds
+    return {"takeover": is_compiled.index(True) + 1 if any(is_compiled) else 0, "result": result}
+
+
 def warm_up() -> float:
     start = time.perf_counter()
     import boostmetrics
@@ -96,5 +132,5 @@ def warm_up() -> float:
 
 
 if __name__ == "__main__":
-    jobs = {"call": call, "repeat": repeat, "train": train, "warm_up": warm_up}
+    jobs = {"call": call, "repeat": repeat, "train": train, "flights": flights, "warm_up": warm_up}
     print(json.dumps(jobs[sys.argv[1]](*sys.argv[2:])))

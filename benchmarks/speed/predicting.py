@@ -1,7 +1,5 @@
-"""What the thresholds on a model add to predicting one row, and to training LightGBM's DART."""
+"""What the thresholds on a model add to predicting one row."""
 
-import argparse
-import time
 import warnings
 from functools import partial
 
@@ -12,7 +10,7 @@ from sklearn.datasets import make_classification
 
 import boostmetrics.lightgbm as ours_lgb
 import boostmetrics.xgboost as ours_xgb
-from benchmarks.report import interleaved, milliseconds, print_machine, print_table, spread, times
+from benchmarks.report import interleaved, milliseconds, print_table, spread, times
 from boostmetrics.sklearn import ThresholdClassifier
 
 X, y = make_classification(6000, weights=[0.9], flip_y=0.1, random_state=0)
@@ -70,38 +68,6 @@ def _classifier() -> None:
     print_table("One row through `ThresholdClassifier`", header, rows)
 
 
-def _dart(n_rounds: int, **options: int) -> tuple[float, float]:
-    """The seconds a round of the host with the metric, and of the logger."""
-    log, spent = ours_lgb.ThresholdLogger(period=0, **options), []
-
-    def timed(env):
-        start = time.process_time()
-        try:
-            log(env)
-        finally:
-            spent.append(time.process_time() - start)
-
-    sets = lgb.Dataset(*TRAIN), lgb.Dataset(*VALID)
-    watch = {"valid_sets": sets[1:], "feval": ours_lgb.mcc_eval, "callbacks": [timed]}
-    start = time.process_time()
-    lgb.train({**LIGHTGBM, "boosting": "dart"}, sets[0], n_rounds, **watch)
-    return (time.process_time() - start - sum(spent)) / n_rounds, sum(spent) / n_rounds
-
-
 def main(quick: bool) -> None:
     _one_row(50 if quick else 1000)
     _classifier()
-    rows = []
-    for n_rounds in (20, 40) if quick else (250, 500, 1000):
-        host, logging = _dart(n_rounds)
-        _, stopping = _dart(n_rounds, early_stopping_rounds=n_rounds)
-        rows.append([f"{n_rounds:,}", *map(milliseconds, (host, logging, stopping))])
-    header = "Rounds", "LightGBM and the metric", "The logger", "The logger, keeping the best round"
-    print_table("LightGBM DART, ms a round", header, rows)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="few rounds, to see that it works")
-    print_machine("xgboost", "lightgbm")
-    main(parser.parse_args().quick)

@@ -16,10 +16,10 @@ import boostmetrics.xgboost
 from benchmarks.report import milliseconds, print_table, spread, times
 from benchmarks.speed import workloads
 
-NONE, IDLE, AUC = "no metric", "idle Python metric", "built-in AUC"
-EXACT, ONE_THREAD, SMOOTH = "`mcc_eval` + logger", "with `n_jobs=1`", "with `smooth=True`"
-OURS = {EXACT: {}, ONE_THREAD: {"n_jobs": 1}, SMOOTH: {"smooth": True}}
-VARIANTS = [NONE, IDLE, AUC, *OURS]
+IDLE, AUC = "Idle metric, ms", "Built-in AUC"
+EXACT, SMOOTH = "`mcc_eval` and the logger", "With `smooth=True`"
+OURS = {EXACT: {}, SMOOTH: {"smooth": True}}
+VARIANTS = [IDLE, AUC, *OURS]
 
 Run = Callable[[str, int], float]  # Trains a variant for some rounds. Gives the seconds of one.
 
@@ -44,7 +44,8 @@ class _Clock(xgb.callback.TrainingCallback):
 
 def _metric_and_callbacks(adapter: ModuleType, variant: str, idle: Any) -> tuple[Any, list[Any]]:
     if variant in OURS:
-        return adapter.MCCMetric(**OURS[variant]), [adapter.ThresholdLogger(period=0)]
+        log = adapter.ThresholdLogger(early_stopping_rounds=1000, period=0)
+        return adapter.MCCMetric(**OURS[variant]), [log]
     return idle if variant == IDLE else None, []
 
 
@@ -106,7 +107,6 @@ class _IdleForCatBoost:
 
 
 def _catboost(train: workloads.Sample, valid: workloads.Sample) -> Run:
-    """CatBoost always computes its loss, which stands for "no metric"."""
     train_pool, valid_pool = cb.Pool(*train), cb.Pool(*valid)
     train_pool.quantize()  # Once, as the other hosts' datasets are binned once.
 
@@ -129,6 +129,9 @@ def _catboost(train: workloads.Sample, valid: workloads.Sample) -> Run:
     return run
 
 
+HOSTS = {"XGBoost": _xgboost, "LightGBM": _lightgbm, "CatBoost": _catboost}
+
+
 def _seconds_a_round(run: Run, n_rounds: int, n_turns: int) -> dict[str, list[float]]:
     """One time for each turn. The variants take turns, so that all meet the same machine."""
     for variant in EXACT, SMOOTH:  # Bins the rows, and compiles the kernels.
@@ -142,16 +145,14 @@ def _seconds_a_round(run: Run, n_rounds: int, n_turns: int) -> dict[str, list[fl
 
 def main(quick: bool) -> None:
     boostmetrics.warm_up()
-    rng = np.random.default_rng(0)
-    n_rows, n_rounds, n_turns = (5000, 2, 1) if quick else (10**6, 10, 3)
-    train, valid = (workloads.features(rng, n_rows) for _ in range(2))
-    rows = []
-    for name, host in {"XGBoost": _xgboost, "LightGBM": _lightgbm, "CatBoost": _catboost}.items():
-        seconds = _seconds_a_round(host(train, valid), n_rounds, n_turns)
-        cells = [spread(seconds[variant], milliseconds) for variant in VARIANTS]
-        rows.append([name, *cells, spread(np.divide(seconds[EXACT], seconds[IDLE]), times)])
-    print_table(
-        f"Milliseconds a round, with {n_rows:,} training rows and as many validation rows",
-        ["Host", *VARIANTS, "`mcc_eval` over idle"],
-        rows,
-    )
+    rng, rows = np.random.default_rng(0), []
+    cases = [(2000, 2000, 2, 1)] if quick else [(8000, 2000, 100, 9), (10**6, 10**6, 10, 5)]
+    for n_train, n_valid, n_rounds, n_turns in cases:
+        train, valid = (workloads.features(rng, n) for n in (n_train, n_valid))
+        for name, host in HOSTS.items():
+            seconds = _seconds_a_round(host(train, valid), n_rounds, n_turns)
+            ratios = [spread(np.divide(seconds[each], seconds[IDLE]), times) for each in VARIANTS]
+            idle = milliseconds(np.median(seconds[IDLE]))
+            rows.append([name, f"{n_train:,}", f"{n_valid:,}", idle, *ratios[1:]])
+    header = ["Host", "Training rows", "Validation rows", *VARIANTS]
+    print_table("A round's time over that with an idle metric", header, rows)

@@ -6,7 +6,7 @@ from functools import cache, partial
 import numpy as np
 
 Sample = tuple[np.ndarray, np.ndarray]
-RARE = 0.0058
+RARE = 0.006
 
 
 def normal_classes(rng: np.random.Generator, n: int, share: float) -> Sample:
@@ -16,16 +16,9 @@ def normal_classes(rng: np.random.Generator, n: int, share: float) -> Sample:
     return y, 1 / (1 + np.exp(-log_odds))
 
 
-def uniform(rng: np.random.Generator, n: int, decimals: int | None = None) -> Sample:
+def rounded(rng: np.random.Generator, n: int) -> Sample:
     u = rng.random(n)
-    score = u + 0.4 * rng.random(n) - 0.02
-    return u > 0.6, score if decimals is None else score.round(decimals)
-
-
-def in_order(rng: np.random.Generator, n: int) -> Sample:
-    y, score = normal_classes(rng, n, RARE)
-    order = np.argsort(score)
-    return y[order], score[order]
+    return u > 0.6, (u + 0.4 * rng.random(n) - 0.02).round(2)
 
 
 def features(rng: np.random.Generator, n: int) -> Sample:
@@ -53,53 +46,31 @@ def boosted(rng: np.random.Generator, n: int, host: str, n_rounds: int) -> Sampl
     return y, _trained(host)(x, n_rounds).astype(np.float64)
 
 
-def respaced(rng: np.random.Generator, n: int, spacing: Callable[..., np.ndarray]) -> Sample:
+def all_exponents(rng: np.random.Generator, n: int) -> Sample:
     y, score = normal_classes(rng, n, 0.5)
-    score[np.argsort(score)] = np.sort(spacing(rng, n))
+    score[np.argsort(score)] = np.sort(rng.choice([-1, 1], n) * 2 ** rng.uniform(-120, 120, n))
     return y, score
 
 
-def misleading_survey(rng: np.random.Generator, n: int) -> Sample:
-    """The very rows that the search surveys are outliers."""
-    y, score = normal_classes(rng, n, 0.5)
-    surveyed = score[:: n // 256 | 1]
-    surveyed[:] = rng.choice([-1e30, 1e30], len(surveyed))
-    return y, score
-
-
-def flat(rng: np.random.Generator, n: int, shuffle: bool) -> Sample:
+def flat(rng: np.random.Generator, n: int) -> Sample:
     """MCC is 0.5, give or take one row, at most thresholds, so no bin can be dropped early."""
     flagged = np.arange(n + 1.0)
     tp = np.minimum(flagged / 2 + 0.25 * np.sqrt(flagged * (n - flagged)), flagged).clip(max=n // 2)
-    order = rng.permutation(n) if shuffle else np.arange(n)[::-1]
+    order = rng.permutation(n)
     return (np.diff(np.floor(tp)) > 0)[order], 1 - order / n
 
 
 SYNTHETIC = {
-    "0.58% positives": partial(normal_classes, share=RARE),
-    "even classes": partial(normal_classes, share=0.5),
-    "uniform": uniform,
-    "uniform, rounded": partial(uniform, decimals=2),
+    "0.6% positives": partial(normal_classes, share=RARE),
+    "40% positives": partial(normal_classes, share=0.4),
+    "scores rounded to two digits": rounded,
     "pure noise": lambda rng, n: (rng.random(n) < 0.5, rng.random(n)),
-    "sorted": in_order,
 }
 BOOSTED = {
     f"{host}, round {n_rounds}": partial(boosted, host=host, n_rounds=n_rounds)
-    for host in ("XGBoost", "LightGBM")
-    for n_rounds in (1, 5, 200)
+    for host, n_rounds in (("XGBoost", 1), ("XGBoost", 200), ("LightGBM", 5), ("LightGBM", 200))
 }
-HOSTILE = {
-    "hostile: all exponents": partial(
-        respaced, spacing=lambda rng, n: rng.choice([-1, 1], n) * 2 ** rng.uniform(-120, 120, n)
-    ),
-    "hostile: nested clusters": partial(
-        respaced, spacing=lambda rng, n: 1 + rng.choice([-1, 1], n) * 2 ** -rng.uniform(0, 20, n)
-    ),
-    "hostile: misleading survey": misleading_survey,
-    "hostile: alternating, sorted": lambda rng, n: (np.arange(n) % 2 == 1, np.arange(n) / n),
-    "hostile: flat MCC": partial(flat, shuffle=True),
-    "hostile: flat MCC, sorted": partial(flat, shuffle=False),
-}
+HOSTILE = {"hostile: scores of all exponents": all_exponents, "hostile: flat MCC": flat}
 ALL = {**SYNTHETIC, **BOOSTED, **HOSTILE}
 
 
