@@ -14,6 +14,8 @@ MEASURES = ("value", "mcc", "precision", "recall", "fpr", "flagged")
 # A resample leaves out a share p = 1 / e of the rows. A figure on those varies sqrt((1 - p) / p)
 # times as much as the figure on all rows, which is 1.31. Its threshold's noise adds about 4%.
 _EXCESS = 1.36
+# An exact cut without limits is noisier still on few rows of a class. These factors are measured.
+_FEW_ROWS, _FURTHER_EXCESS = (30, 100), (1.075, 1.0)
 
 
 def central(values: list[float], confidence: float) -> Interval:
@@ -34,13 +36,16 @@ def expect(
     measure = Measure(Choice(Cost(1, 1) if choice.has_amounts else choice.objective))
     cells = _as_even_rows(point, class_rows)
     of_counts = estimate(cells, cells, measure, confidence, seed=0).intervals
+    excess = _EXCESS
+    if not choice.smooth and choice.limits is None:
+        excess *= float(np.interp(min(class_rows), _FEW_ROWS, _FURTHER_EXCESS))
     expected, intervals = {}, {}
     for name in MEASURES:
         values, kind = [getattr(each, name) for each in tested], kind_of(name, measure)
         mean = expected[name] = math.fsum(values) / len(values)
         # The truth lies on the far side of the resamples' skew as often as on the near one.
         first, last = central(values, confidence)
-        reach, (least, most) = (last - first) / 2 / _EXCESS, range_of(kind)
+        reach, (least, most) = (last - first) / 2 / excess, range_of(kind)
         low, high = max(mean - reach, least), min(mean + reach, most)
         if kind in PLAIN_RATES or not reach:
             # Resamples cannot show a kind of mistake that the rows happen to lack.

@@ -50,6 +50,7 @@ def test_agrees_with_a_bootstrap_that_copies_the_groups(weights, limits):
     assert result.expected_mcc == pytest.approx(np.mean(mccs))
     assert result.optimism == pytest.approx(result.point.mcc - np.mean(mccs))
     reach = (sorted(mccs)[-3] - sorted(mccs)[2]) / 2 / 1.36
+    reach /= 1 if limits else np.interp(Y.sum(), [30, 100], [1.075, 1])
     assert result.mcc_interval == pytest.approx(np.mean(mccs) + np.array([-reach, reach]))
     assert result.threshold_interval == (sorted(thresholds)[2], sorted(thresholds)[-3])
 
