@@ -24,7 +24,7 @@ train, stop, tune, test = (period == each for each in range(4))
 usual_cost = Cost(fp=FALSE_ALARM, fn=amount[train & (y == 1)].mean())
 log = ThresholdLogger(early_stopping_rounds=30, period=0)
 model = lgb.train(
-    {"objective": "binary", "learning_rate": 0.05, "metric": "None", "verbose": -1},
+    {"objective": "binary", "learning_rate": 0.05, "verbose": -1},
     lgb.Dataset(X[train], y[train]),
     500,
     valid_sets=[lgb.Dataset(X[stop], y[stop])],
