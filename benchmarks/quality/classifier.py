@@ -6,6 +6,7 @@ It runs beside scikit-learn's tuner, as an ensemble and as a refit, and on sets 
 import argparse
 import time
 from collections import defaultdict
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -233,6 +234,8 @@ def print_series(runs: pd.DataFrame) -> None:
 
 def run_shuffled(quick: bool) -> None:
     names = ["applicants", "attrition"] if quick else [*datasets.NAMES, *datasets.FRESH]
+    if quick:  # Scoring its 100 thresholds takes most of the time.
+        WRAPPERS[RIVAL] = partial(TunedThresholdClassifierCV, thresholds=3)
     for base in BASES.values():  # Importing and compiling are not part of the times.
         ThresholdClassifier(base).fit(*split("applicants", 0)[::2])
     figures: Figures = defaultdict(lambda: defaultdict(list))
