@@ -1,6 +1,7 @@
 """Imports run downwards, are plain statements, and keep each host in its own package."""
 
 import ast
+import importlib
 import modulefinder
 from pathlib import Path
 
@@ -56,3 +57,17 @@ def test_a_freezer_finds_every_module(tmp_path):
     finder.run_script(str(tmp_path / "app.py"))
     found = {Path(module.__file__) for module in finder.modules.values() if module.__file__}
     assert {PACKAGE / file for file in FILES} <= found
+
+
+@pytest.mark.parametrize("name", ["", *(f".{part}" for part in (*HOSTS, "sklearn"))])
+def test_a_public_class_has_its_public_module(name):
+    module = importlib.import_module(f"boostmetrics{name}")
+    classes = [each for each in map(vars(module).get, module.__all__) if isinstance(each, type)]
+    assert {each.__module__ for each in classes} == {module.__name__}
+
+
+def test_every_warning_is_of_our_class():
+    callers = [file for file in FILES if "warnings.warn(" in (PACKAGE / file).read_text("utf-8")]
+    assert callers == [Path("_core/warnings.py")]
+    with pytest.warns(boostmetrics.ThresholdWarning):
+        boostmetrics.best_threshold([1, 1], [0.1, 0.2])

@@ -192,3 +192,13 @@ def test_several_classes_though_a_worker_lacks_some(client, smooth):
     scores = XGB.scores(model.get_booster(), valid.x)
     expected = best_class_thresholds(valid.y, scores, sample_weight=valid.weights, smooth=smooth)
     assert operating_point(model) == expected
+
+
+def test_an_estimator_is_baked_and_predicts_on_the_cluster(client):
+    from xgboost.dask import DaskXGBClassifier
+
+    model = DaskXGBClassifier(n_estimators=8, eval_metric=mcc_eval, callbacks=[logger(XGB)])
+    training, valid = spread(client, TRAIN), spread(client, VALID)
+    model.fit(training.x, training.y, eval_set=[valid[:2]], verbose=False)
+    decided = XGB.ours.bake(model).predict(valid.x).compute()
+    assert (decided == predict(model, VALID.x)).all()

@@ -239,3 +239,25 @@ def test_wide_integers_in_a_list_stay_apart(low):
     top = 2**63 if low > 0 else 2**62
     point = best_threshold([0, 0, 1], [low, top, top + 1])
     assert (point.threshold, point.mcc) == (top + 1, 1)
+
+
+WORDS_WITH_NULL = ["ok", "fraud", None, "ok"]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array(WORDS_WITH_NULL),
+        pa.array(WORDS_WITH_NULL).dictionary_encode(),
+        pa.chunked_array([pa.array(WORDS_WITH_NULL).dictionary_encode()]),
+        pl.Series(WORDS_WITH_NULL),
+        pl.Series(WORDS_WITH_NULL, dtype=pl.Categorical),
+        pd.Series(WORDS_WITH_NULL, dtype="string"),
+        pd.Series(WORDS_WITH_NULL, dtype="category"),
+        pd.Series(WORDS_WITH_NULL, dtype=pd.ArrowDtype(pa.string())),
+    ],
+    ids=lambda column: type(column).__name__,
+)
+def test_a_null_among_text_labels_is_missing(column):
+    with pytest.raises(ValueError, match="missing"):
+        best_threshold(column, [1, 4, 3, 2], pos_label="fraud")

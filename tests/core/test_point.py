@@ -12,7 +12,7 @@ from checks import counts
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boostmetrics import OperatingPoint, at_threshold, best_threshold
+from boostmetrics import MulticlassPoint, OperatingPoint, at_threshold, best_threshold
 
 Y = np.repeat([1, 0, 1, 0], [1, 2, 3, 4])
 SCORE = np.repeat([0.9, 0.5, 0.4, 0.1], [1, 2, 3, 4])
@@ -103,3 +103,18 @@ def test_the_newer_attributes_are_stored_but_change_no_comparison():
     row = OperatingPoint.from_json(point.to_json()).to_dict()
     assert (row["objective"], row["value"], row["safe_threshold"]) == ("F1", 0.8, 2)
     assert (plain.objective, plain.value, plain.safe_threshold) == ("MCC", plain.mcc, 3)
+
+
+def test_a_point_knows_its_labels_and_shows_them_as_text():
+    labels = np.where(Y, "<b>fraud</b>", "ok")
+    point = best_threshold(labels, SCORE, pos_label="<b>fraud</b>")
+    for each in point, OperatingPoint.from_json(point.to_json()), pickle.loads(pickle.dumps(point)):
+        assert each.pos_label == "<b>fraud</b>"
+        assert each.confusion.tolist() == [[point.tn, point.fp], [point.fn, point.tp]]
+    assert "&lt;b&gt;fraud" in point._repr_html_()
+    assert "<b>" not in point._repr_html_()
+
+
+def test_the_other_kind_of_point_names_its_reader():
+    with pytest.raises(ValueError, match=r"OperatingPoint\.from_json"):
+        MulticlassPoint.from_json(best_threshold(Y, SCORE).to_json())

@@ -6,6 +6,7 @@ import lightgbm as lgb
 import numpy as np
 import pytest
 import xgboost as xgb
+from catboost_host import CAT
 from folds import FOLDS
 from hosts import (
     LGB,
@@ -138,3 +139,22 @@ def test_a_change_after_a_prediction_is_noticed(host, change):
     for rows in FEW, VALID.x:
         with pytest.raises(ValueError, match=r"only for rounds|not those that|carries no thresh"):
             host.ours.predict(model, rows)
+
+
+@both_hosts
+def test_a_point_from_another_round_of_the_same_training_is_refused(host):
+    log = logger(host)
+    model = host.train(log, rounds=10)
+    first, *_, last = log.history["valid"]
+    with pytest.raises(ValueError, match=r"from round 1 of this model's training.*round 10"):
+        host.ours.attach(model, first)
+    assert host.ours.operating_point(host.ours.attach(model, last)) == last
+    other = host.train(rounds=12, train=OTHER)
+    assert host.ours.operating_point(host.ours.attach(other, first)) == first
+
+
+def test_catboost_refuses_a_point_from_another_round_too():
+    log = CAT.logger()
+    model = CAT.fit(log, use_best_model=False)
+    with pytest.raises(ValueError, match="from round 1 of this model's training"):
+        CAT.ours.attach(model, log.history["validation"][0])

@@ -24,6 +24,22 @@ def test_mlflow_serves_baked_models(tmp_path):
         np.testing.assert_array_equal(served > 0.5, host.ours.predict(model, VALID.x))
 
 
+def test_a_lightgbm_model_with_thresholds_passes_through_mlflow_and_onnx(tmp_path):
+    import mlflow
+    import onnxruntime
+    from onnxmltools import convert_lightgbm
+    from onnxmltools.convert.common.data_types import FloatTensorType
+
+    model, rows = LGB.train(logger(LGB, 3)), VALID.x.astype(np.float32)
+    mlflow.lightgbm.save_model(model, str(tmp_path / "model"), pip_requirements=[])
+    loaded = mlflow.lightgbm.load_model(str(tmp_path / "model"))
+    assert LGB.ours.operating_point(loaded) == LGB.ours.operating_point(model)
+    types = [("rows", FloatTensorType([None, rows.shape[1]]))]
+    graph = convert_lightgbm(model, initial_types=types, zipmap=False)
+    _, scores = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"rows": rows})
+    np.testing.assert_allclose(scores[:, 1], model.predict(rows), atol=1e-5)
+
+
 def xgboost_trial(trial, depth):
     from optuna_integration import XGBoostPruningCallback
 
