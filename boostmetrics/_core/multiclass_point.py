@@ -169,7 +169,7 @@ class MulticlassPoint:
     def _named(self, classes: Sequence[Label]) -> "MulticlassPoint":
         return replace(self, labels=tuple(classes))
 
-    def _matched(self, classes: Sequence[Label] | None) -> "MulticlassPoint":
+    def _matched(self, classes: Sequence[Label] | None, log_odds: float) -> "MulticlassPoint":
         numbers = tuple(range(len(self.labels)))
         own = tuple(classes or numbers)
         # Either may be the columns' numbers, which stand for the other's labels.

@@ -1,6 +1,6 @@
 """Building the results: of the whole, of its segments and of its classes."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, TypeVar
@@ -17,21 +17,23 @@ from .tally import Tally
 Part = TypeVar("Part", Evaluation, Comparison)
 
 
-class Classes(Mapping[Label, Part]):
-    """Each class's result, worked out when it is first read. Segments times classes may be many."""
+class Lazy(Mapping[Label, Part]):
+    """Results that are worked out when they are first read. Segments times classes may be many."""
 
-    def __init__(self, labels: tuple[Label, ...], judge: Callable[[int], Part]) -> None:
-        self._places = {label: place for place, label in enumerate(labels)}
-        self._judge: Callable[[int], Part] = cache(judge)
+    def __init__(self, keys: Iterable[Label], judge: Callable[[Label], Part]) -> None:
+        self._keys = dict.fromkeys(keys)
+        self._judge: Callable[[Label], Part] = cache(judge)
 
-    def __getitem__(self, label: Label) -> Part:
-        return self._judge(self._places[label])
+    def __getitem__(self, key: Label) -> Part:
+        if key not in self._keys:
+            raise KeyError(key)
+        return self._judge(key)
 
     def __iter__(self) -> Iterator[Label]:
-        return iter(self._places)
+        return iter(self._keys)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._keys)
 
     def __repr__(self) -> str:
         return repr(dict(self))
@@ -46,25 +48,25 @@ class Judge:
     confidence: float
     seed: int
 
-    def evaluation(self, tally: Tally, segments: dict[Label, Evaluation]) -> Evaluation:
+    def evaluation(self, tally: Tally, segments: Mapping[Label, Evaluation]) -> Evaluation:
         cells = tally.merged()
         (true, decided), totals = cells.classes, cells.sums["weight"]
         if self.class_factors is None:
             totals = totals.astype(np.int64)
         else:
             totals = totals * np.take(self.class_factors, true)
-        values, shared = self._shared(tally, Judge.evaluation)
+        values, shared = self._shared(tally, segments, Judge.evaluation)
         return Evaluation(
             values=values, segments=segments, _cells=(true, decided, totals), **shared
         )
 
-    def comparison(self, tally: Tally, segments: dict[Label, Comparison]) -> Comparison:
+    def comparison(self, tally: Tally, segments: Mapping[Label, Comparison]) -> Comparison:
         def of_model(model: int, role: str) -> Evaluation:
             judge = replace(self, whole=self.whole.of_model(model).merged())
-            own = {key: getattr(part, role) for key, part in segments.items()}
+            own = Lazy(segments, lambda key: getattr(segments[key], role))
             return judge.evaluation(tally.of_model(model).compact(), own)
 
-        differences, shared = self._shared(tally, Judge.comparison)
+        differences, shared = self._shared(tally, segments, Judge.comparison)
         return Comparison(
             differences=differences,
             segments=segments,
@@ -74,13 +76,14 @@ class Judge:
         )
 
     def _shared(
-        self, tally: Tally, build: Callable[..., Part]
+        self, tally: Tally, segments: Mapping[Label, Part], build: Callable[..., Part]
     ) -> tuple[dict[str, float], dict[str, Any]]:
-        def of_class(own: int) -> Part:
+        def of_class(label: Label) -> Part:
+            own = self.labels.index(label)
             part = tally.against_the_rest(own)
             whole = part if tally is self.whole else self.whole.against_the_rest(own)
             judge = replace(self, whole=whole, labels=(None, self.labels[own]))
-            return build(judge, part, {})
+            return build(judge, part, Lazy(segments, lambda key: segments[key].classes[label]))
 
         figures, intervals = estimate(tally, self.whole, self.measure, self.confidence, self.seed)
         cells = tally.merged()
@@ -91,7 +94,7 @@ class Judge:
             "n_rows": int(rows.sum()),
             "intervals": intervals,
             "confidence": self.confidence,
-            "classes": {} if is_binary else Classes(self.labels, of_class),
+            "classes": {} if is_binary else Lazy(self.labels, of_class),
             "_n_positives": int(rows[1]) if is_binary else None,
             "_caveat": caveat_of(tally, cells, self.whole, self.confidence),
         }

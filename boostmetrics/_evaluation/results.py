@@ -31,7 +31,7 @@ class Result(Generic[Part]):
     n_rows: int | None
     intervals: dict[str, Interval]
     confidence: float
-    segments: dict[Label, Part]
+    segments: Mapping[Label, Part]
     classes: Mapping[Label, Part] = field(repr=False)
     _n_positives: int | None = field(repr=False)
     _caveat: str | None = field(repr=False)  # Why the intervals may not hold.
@@ -82,7 +82,9 @@ class Result(Generic[Part]):
 
     def __getstate__(self) -> dict[str, Any]:
         state = {each.name: getattr(self, each.name) for each in fields(self)}
-        return stamp(self._FORMAT, state | {"classes": dict(self.classes)})
+        return stamp(
+            self._FORMAT, state | {"segments": {**self.segments}, "classes": {**self.classes}}
+        )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with reading(self._FORMAT, state) as stored:
@@ -107,7 +109,7 @@ class Evaluation(Result["Evaluation"]):
         In the order of `confusion`. None stands for the other classes, or for an unknown label.
     n_rows : int
         Whatever their weights. None if an earlier release stored the result without it.
-    segments : dict
+    segments : mapping
         An `Evaluation` for each value of `by`, in sorted order. Missing ones come last, as None.
     classes : mapping
         With three or more classes, an `Evaluation` of each label against the rest.

@@ -39,6 +39,9 @@ class Host(Protocol):
     def classes_of(self, model: Any, n_classes: int) -> list[Label] | None:
         """The label of each column that a point of `n_classes` decides on, if the model has any."""
 
+    def prior_log_odds(self, model: Any) -> float:
+        """Those of class 1 among a binary model's training rows, roughly. 0 if it does not tell."""
+
     def load(self, model: Any) -> Record | Fields | str | None: ...
 
     def store(self, model: Any, record: Record) -> None: ...
@@ -47,7 +50,7 @@ class Host(Protocol):
         """For `attach`: a record without rounds, which says how this model gives the scores."""
 
     def rounds_in_use(self, model: Any, record: Record) -> list[int]:
-        """Rounds to predict with: the first that the record has. The last is the model's own."""
+        """Candidate sizes of the model, the preferred first. The host itself uses the last."""
 
     def fingerprint(self, model: Any, n_rounds: int, record: Record) -> list[float]: ...
 
@@ -103,3 +106,12 @@ def as_columns(scores: Array, are_margins: bool) -> Array:
 def as_reported(scores: Array, are_margins: bool) -> Array:
     """For `after_round`. A lone margin stays as it is, since its objective need not be logistic."""
     return scores if are_margins and scores.ndim == 1 else as_columns(scores, are_margins)
+
+
+def wrong_model_error(library: str, model: object) -> TypeError:
+    return TypeError(
+        f"model must be a fitted {library} model, but got {type(model).__name__}. For another "
+        "library's model, import this function from that library's module of boostmetrics. From a "
+        "search, pass best_estimator_, and from a pipeline its last step. A ThresholdClassifier "
+        "has its own predict and point_."
+    )

@@ -83,7 +83,7 @@ def predict(host: Host, model: Any, data: Any) -> Array:
     Returns
     -------
     numpy.ndarray
-        The model's own labels. A model that knows only class numbers gives its point's labels.
+        The labels that the model was trained on, or those stored with its threshold.
 
     Examples
     --------
@@ -150,6 +150,7 @@ def bake(host: Host, model: Any) -> Any:
 
     The copy needs no boostmetrics to load. Its margins are shifted by a constant, so its
     probabilities are no longer calibrated. It holds only the rounds that `model` predicts with.
+    It cuts at `safe_threshold`, so it also flags a new row between that and `threshold`.
 
     Parameters
     ----------
@@ -159,14 +160,15 @@ def bake(host: Host, model: Any) -> Any:
     Returns
     -------
     booster or classifier
-        Of the same type. For a `ThresholdClassifier`, of the type of its estimator.
+        Of the same type, or for a `ThresholdClassifier` that of its estimator or pipeline. XGBoost
+        answers in class numbers: for a classifier of two text labels, 1 is its positive class.
 
     Raises
     ------
     ValueError
         If no shift gives the same decisions: under an objective that is neither logistic nor
-        softmax, with an offset, or for a threshold that is infinite or has no room below it. Also
-        if XGBoost's class numbers could pass for other labels, as with grades 1 to 4.
+        softmax, with an offset, or for a threshold that is infinite or has no room below it. For
+        XGBoost also with labels such as 1 to 4, which its numbers 0 to 3 could be mistaken for.
 
     Examples
     --------
@@ -187,7 +189,7 @@ def bake(host: Host, model: Any) -> Any:
 
 
 def _bake_at(host: Host, model: Any, point: Point) -> Any:
-    record = _record_for(host, model, point, None)
+    record = _record_for(host, model, point, None, is_own=True)
     return host.shifted(model, rule_at(host, model, record, record.rounds[0]))
 
 
@@ -222,8 +224,10 @@ def rule_at(host: Host, model: Any, record: Record, entry: Round) -> Rule:
     return Rule(record, entry.n_rounds, point, entry.met_limits, host.ROUGHNESS)
 
 
-def _record_for(host: Host, model: Any, point: Point, margin: bool | None) -> Record:
-    """A record of one point that was tuned outside this model's training."""
+def _record_for(
+    host: Host, model: Any, point: Point, margin: bool | None, *, is_own: bool = False
+) -> Record:
+    """A record of one point. If it `is_own`, it was tuned on this model and knows its column."""
     n_classes = host.n_classes(model)
     if not isinstance(point, Point):
         raise TypeError(
@@ -245,7 +249,9 @@ def _record_for(host: Host, model: Any, point: Point, margin: bool | None) -> Re
         earlier = find_rule(host, model)
     if earlier and not classes:
         classes = _known_classes(earlier.point, point)
-    point = point._matched(classes)
+    point = point._matched(
+        classes, host.prior_log_odds(model) if n_classes == 2 and not is_own else 0.0
+    )
 
     record = host.new_record(model, point, margin)
     n_rounds = host.rounds_in_use(model, record)[-1]
@@ -289,9 +295,9 @@ def other_round_error(own: int, kept: int) -> ValueError:
 
 def _no_threshold_error(logged: str, tuned: str) -> ValueError:
     return ValueError(
-        "The model carries no threshold. The metric alone chooses the round, but stores none. "
-        f"Either train with the logger: {logged}. Or tune a threshold now: attach(model, {tuned}). "
-        "For a baked model, use its own predict."
+        "The model carries no threshold. If it is baked, use its own predict. The metric alone "
+        f"stores no threshold, so train with the logger: {logged}. Or tune one now: "
+        f"attach(model, {tuned})"
     )
 
 

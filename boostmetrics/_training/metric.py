@@ -31,8 +31,8 @@ from .eval_sets import EvalSet, Setup, has_several_classes
 class Context(NamedTuple):
     """What an adapter knows of one call of the metric."""
 
-    source: object  # These two are as in a `Reading`.
-    address: object
+    source: object  # Stands for the set that is measured.
+    address: object  # Stands for the training, whose logger collects the reading.
     classes: Sequence[Label] | None = None  # The user's label for each class number.
     on_margins: bool | None = None  # None if the host cannot tell.
     is_wrapped: bool = False  # A user's function passed the scores on, and may have changed them.

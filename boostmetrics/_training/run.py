@@ -121,7 +121,7 @@ class Run:
         history = self.history
         record.rounds.append(Round(n_rounds, history.last, fingerprint, history.met_limits[-1]))
 
-    def check_counts(
+    def retune_if_counts_differ(
         self, rule: Rule, kept: int, predicted: EvalSet, cluster: Cluster | None = None
     ) -> None:
         """If the finished model's predictions do not give the logged counts, tune on them."""

@@ -7,6 +7,7 @@ from typing import Any
 import catboost as cb
 import numpy as np
 
+from .._serving.host import wrong_model_error
 from .._types import Array
 
 RECORD_KEY = "boostmetrics"
@@ -16,10 +17,7 @@ ONE_AGAINST_ALL = "MultiClassOneVsAll"
 
 def require_fitted(model: Any) -> None:
     if not isinstance(model, cb.CatBoost):
-        raise TypeError(
-            f"model must be a fitted CatBoost model, but got {type(model).__name__}. From a "
-            "search, pass best_estimator_, and from a pipeline its last step."
-        )
+        raise wrong_model_error("CatBoost", model)
     if not model.is_fitted():
         raise ValueError("The model is not fitted. Call its fit first.")
 

@@ -22,7 +22,7 @@ class Training(NamedTuple):
     loss: str
     classes: list[Label] | None  # The label of each class number that the metric gets.
     has_class_weights: bool
-    pools: list[Any]  # The validation sets, in the order of the metric's calls. Not in `cv`.
+    pools: list[Any]  # The validation sets, in the order of the metric's calls, if it has any.
     has_row_weights: bool  # Of the user's own, in the rows that `cv` splits.
 
 
@@ -30,9 +30,10 @@ def calling_training() -> Training | None:
     """The training that called our metric."""
     call = call_from("catboost")
     try:
-        variables = call.variables("_train", "cv")
-        params, is_cv = variables["params"], "_train" not in call.frames
-        rows = variables["pool" if is_cv else "train_pool"]
+        variables = call.variables("_train", "cv", "_tune_hyperparams")
+        params, is_cv = variables["params"], "_train" not in call.frames  # A search splits too.
+        prepared = variables.get("train_params", variables) if is_cv else variables
+        rows = prepared["pool" if "cv" in call.frames else "train_pool"]
         loss = str(params.get("loss_function", params.get("objective"))).partition(":")[0]
         names = "class_weights", "auto_class_weights", "scale_pos_weight"
         return Training(
@@ -48,7 +49,7 @@ def calling_training() -> Training | None:
 
 def _classes(rows: Any, params: dict[str, Any], loss: str) -> list[Label] | None:
     """Those that occur, in CatBoost's order. None if it makes its own classes from numbers."""
-    if "target_border" in params or not (loss == "Logloss" or loss.startswith("MultiClass")):
+    if "target_border" in params or not loss.startswith(("Logloss", "Focal", "MultiClass")):
         return None
     labels = rows.get_label()
     present = [

@@ -13,8 +13,10 @@ from .._serving.rule import Rule
 from .._serving.serve import is_on_margins, tuning_advice
 from .._types import Array, Label
 from ._booster import (
+    LOGISTIC_LOSSES,
     RECORD_KEY,
     gives_probabilities,
+    loss_of,
     n_outputs,
     outline,
     require_fitted,
@@ -44,6 +46,17 @@ def classes_of(model: Any, n_classes: int) -> list[Label] | None:
     if len(classes) > n_classes == n_outputs(model):
         return [classes[column] for column in trained_columns(model)]
     return classes or None
+
+
+def prior_log_odds(model: Any) -> float:
+    """The mean margin of the training rows, unless class weights have distorted it."""
+    weights = np.asarray(model.get_leaf_weights())
+    is_weighted = len({*model.get_all_params().get("class_weights", ())}) > 1
+    if is_weighted or loss_of(model) not in LOGISTIC_LOSSES or not weights.any():
+        return 0.0
+    scale, bias = model.get_scale_and_bias()
+    mean_leaf = np.average(model.get_leaf_values(), weights=weights)
+    return float(scale * model.tree_count_ * mean_leaf + np.sum(bias))
 
 
 def load(model: Any) -> str | None:

@@ -51,7 +51,7 @@ def attach_logged_round(model: Any, log: ThresholdLogger) -> None:
     if run and rows and is_reachable:
         rule = rule_at(_host, model, record, record.rounds[0])
         scores = _host.scores(model, rows.pool, rule)
-        run.check_counts(rule, kept, EvalSet(rows.labels, scores, rows.weights))
+        run.retune_if_counts_differ(rule, kept, EvalSet(rows.labels, scores, rows.weights))
     _host.store(model, record)
     log._finish(history, kept)
 

@@ -28,7 +28,7 @@ class ThresholdMetric(Metric):
         It gives the logged name: ``MCC``, ``F1``, ``F2``, ``balanced_accuracy``, ``recall``,
         ``precision`` or ``savings``. A `Cost` takes two numbers here.
     pos_label : optional
-        The label of the positive class, as the model is given it. By default 1, or else the last.
+        The positive class's label, as the model is given it. By default the one that sorts last.
     n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         As in `boostmetrics.best_threshold`. A round in which no cut meets the limits scores what
         flagging nothing does.
@@ -73,8 +73,11 @@ class ThresholdMetric(Metric):
         rows, training = fit.set_of(labels, margins, weight), fit.training
         # Those margins have a sigmoid each, and no softmax.
         is_one_against_all = training is not None and training.loss == ONE_AGAINST_ALL
-        eval_set = EvalSet(labels, sigmoid(scores) if is_one_against_all else scores, rows.weights)
-        context = Context(rows, fit, training and training.classes, not is_one_against_all)
+        # In a search, one set may follow another at the same place in memory.
+        own = np.asarray(weight) if rows.pool is None and rows.weights is not None else rows.weights
+        eval_set = EvalSet(labels, sigmoid(scores) if is_one_against_all else scores, own)
+        classes = training and training.classes
+        context = Context(rows, address=fit, classes=classes, on_margins=not is_one_against_all)
         return self._measure(eval_set, context), 1.0
 
     def get_final_error(self, error: float, weight: float) -> float:

@@ -11,6 +11,7 @@ import numpy as np
 from .._core.inputs import as_numbers, to_array
 from .._core.scores import sigmoid as sigmoid_of
 from .._core.scores import softmax
+from .._serving.host import wrong_model_error
 from .._serving.memo import Memo
 from .._serving.rule import Rule
 from .._training.eval_sets import EvalSet
@@ -32,8 +33,12 @@ class Kind(NamedTuple):
         return self.boosting == "dart"
 
     @property
+    def is_custom(self) -> bool:
+        return self.objective in ("", "custom")
+
+    @property
     def is_ruined_by_scoring_training_set(self) -> bool:
-        return self.drops_trees and self.objective in ("", "custom")
+        return self.drops_trees and self.is_custom
 
     @property
     def averages_trees(self) -> bool:
@@ -45,15 +50,8 @@ class Kind(NamedTuple):
 
     @property
     def gives_raw_scores(self) -> bool:
-        return self.objective in (
-            "",
-            "custom",
-            "regression",
-            "regression_l1",
-            "huber",
-            "fair",
-            "quantile",
-        )
+        plain = "regression", "regression_l1", "huber", "fair", "quantile"
+        return self.is_custom or self.objective in plain
 
     def unrounded_sigmoid(self, params: dict[str, Any]) -> float | None:
         """The `sigmoid` parameter, if the model's text has lost some of its digits."""
@@ -91,12 +89,9 @@ def booster_of(model: Any) -> lgb.Booster:
         return model
     if isinstance(model, lgb.LGBMModel):
         return model.booster_
-    raise TypeError(
-        f"model must be a LightGBM Booster or a fitted estimator, but got {type(model)}. "
-        "For another host's, import from its own adapter. "
-        "From a search, pass best_estimator_, and from a pipeline its last step. "
-        "After lgb.cv, attach the logger's `best` to the final model."
-    )
+    if isinstance(model, lgb.CVBooster):
+        raise TypeError("After lgb.cv, train a final model, and attach the logger's `best` to it.")
+    raise wrong_model_error("LightGBM", model)
 
 
 _kinds: Memo[Kind] = Memo()

@@ -19,7 +19,7 @@ _NOT_AS_EXPECTED = AttributeError, KeyError, TypeError, ValueError
 _STOPPER = type(lgb.early_stopping(1, verbose=False))
 
 
-class Training:
+class CallbackWrapper:
     """Takes the place of a training's callbacks, and calls them.
 
     So it can keep the default metric from LightGBM's stopper, which would stop on any metric. And
@@ -81,23 +81,23 @@ class Training:
 
 
 class MetricCall(NamedTuple):
-    training: Training
+    wrapper: CallbackWrapper
     booster: lgb.Booster
     dataset: lgb.Dataset
     is_wrapped: bool
 
 
 def metric_call() -> MetricCall | None:
-    """What the training that called our metric can tell. The first call puts in the `Training`."""
+    """What the training that called our metric can tell. The first call adds the wrapper."""
     call = call_from("lightgbm")
     if not call.frames.keys() & {"train", "cv"}:
         return None
     try:
         measuring = call.variables("__inner_eval")
         booster, dataset = measuring["self"], measuring["cur_data"]
-        if (training := _training_in(call)) is None:
-            training = Training(call)
-            call.variables("train", "cv")["callbacks_after_iter"][:] = [training]
+        if (wrapper := _wrapper_in(call)) is None:
+            wrapper = CallbackWrapper(call)
+            call.variables("train", "cv")["callbacks_after_iter"][:] = [wrapper]
     except _NOT_AS_EXPECTED:
         warn(
             "boostmetrics does not know this release of LightGBM's training loop. Its own early "
@@ -105,20 +105,20 @@ def metric_call() -> MetricCall | None:
             "metric sees class numbers in place of labels."
         )
         return None
-    return MetricCall(training, booster, dataset, call.is_wrapped)
+    return MetricCall(wrapper, booster, dataset, call.is_wrapped)
 
 
-def calling_training() -> Training | None:
-    """The training that called our callback."""
+def calling_wrapper() -> CallbackWrapper | None:
+    """That of the training that called our callback."""
     try:
-        return _training_in(call_from("lightgbm"))
+        return _wrapper_in(call_from("lightgbm"))
     except _NOT_AS_EXPECTED:
         return None
 
 
-def _training_in(call: HostCall) -> Training | None:
+def _wrapper_in(call: HostCall) -> CallbackWrapper | None:
     callbacks = call.variables("train", "cv")["callbacks_after_iter"]
-    return callbacks[0] if callbacks and isinstance(callbacks[0], Training) else None
+    return callbacks[0] if callbacks and isinstance(callbacks[0], CallbackWrapper) else None
 
 
 def version_of(booster: lgb.Booster) -> object:

@@ -1,5 +1,6 @@
 """LightGBM as a `Host`."""
 
+import re
 import reprlib
 from collections.abc import Callable
 from functools import partial
@@ -44,6 +45,14 @@ def classes_of(model: Any, n_classes: int) -> list[Label] | None:
     return np.asarray(model.classes_).tolist() if isinstance(model, lgb.LGBMClassifier) else None
 
 
+def prior_log_odds(model: Any) -> float:
+    """The first tree's root holds the score that the training started from."""
+    booster = booster_of(model)
+    root = re.search(r"^internal_value=(\S+)", booster.model_to_string(num_iteration=1), re.M)
+    is_logistic = kind_of(booster).objective.startswith(("binary", "cross_entropy"))
+    return float(root[1]) if root and is_logistic else 0.0
+
+
 def load(model: Any) -> Record | Fields | str | None:
     booster = booster_of(model)
     stored: Record | Fields | None = getattr(booster, RECORD_ATTRIBUTE, None)
@@ -65,7 +74,7 @@ def new_record(model: Any, point: Point, margin: bool | None) -> Record:
             "predictions. Tune it on those, and leave out margin=True."
         )
     on_margins = is_on_margins(point, margin, gives_probabilities=kind.gives_probabilities)
-    return Record(None, margin=on_margins or kind.gives_raw_scores)
+    return Record(None, margin=on_margins or kind.is_custom)
 
 
 def rounds_in_use(model: Any, record: Record | None = None) -> list[int]:
@@ -137,7 +146,7 @@ def _check_columns(booster: lgb.Booster, data: Any) -> None:
     )
     if set(given) & set(trained):
         if odd := sorted(set(given) ^ set(trained)):
-            difference += f" Only one of the two has {reprlib.repr(odd)}."
+            difference = f"Only one of data and the model has {reprlib.repr(odd)}. {difference}"
         raise ValueError(difference)
     if given != [str(at) for at in range(len(given))]:  # A frame without names is like an array.
         warn(f"The columns are taken by position: {difference}")

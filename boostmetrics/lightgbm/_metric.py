@@ -10,7 +10,7 @@ from .._training.eval_sets import EvalSet
 from .._training.metric import Context, MCCCase, Metric
 from .._types import Array
 from ._booster import eval_set_of, kind_of
-from ._frames import Training, metric_call
+from ._frames import CallbackWrapper, metric_call
 
 
 class ThresholdMetric(Metric):
@@ -26,7 +26,7 @@ class ThresholdMetric(Metric):
         It gives the logged name: ``MCC``, ``F1``, ``F2``, ``balanced_accuracy``, ``recall``,
         ``precision`` or ``savings``. A `Cost` takes two numbers here.
     pos_label : optional
-        The label of the positive class, as the model is given it. By default 1, or else the last.
+        The positive class's label, as the model is given it. By default the one that sorts last.
     n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
         As in `boostmetrics.best_threshold`. A round in which no cut meets the limits scores what
         flagging nothing does.
@@ -53,11 +53,17 @@ class ThresholdMetric(Metric):
             eval_set = EvalSet(np.asarray(first), cast(Array, second), cast(Array, weight))
             source = eval_set.labels
         if call := metric_call():
-            training, on_margins = call.training, kind_of(call.booster).gives_raw_scores
-            eval_set = in_class_numbers(eval_set, training)
-            context = Context(call.dataset, training, training.classes, on_margins, call.is_wrapped)
+            wrapper, on_margins = call.wrapper, kind_of(call.booster).gives_raw_scores
+            eval_set = in_class_numbers(eval_set, wrapper)
+            context = Context(
+                source=call.dataset,
+                address=wrapper,
+                classes=wrapper.classes,
+                on_margins=on_margins,
+                is_wrapped=call.is_wrapped,
+            )
         else:
-            context = Context(source, buffer_of(eval_set.predictions))
+            context = Context(source, address=buffer_of(eval_set.predictions))
         return self._choice.name, self._measure(eval_set, context), True
 
 
@@ -81,16 +87,16 @@ mcc_eval = MCCMetric()
 
 
 def buffer_of(predictions: Any) -> Array:
-    """A booster has one array of scores for each of its sets, which thus can be an address."""
+    """LightGBM reuses one array of scores for each set, so it identifies the set in the mailbox."""
     array = np.asarray(predictions)
     return array.base if isinstance(array.base, np.ndarray) else array
 
 
-def in_class_numbers(eval_set: EvalSet, training: Training | None) -> EvalSet:
-    """Do for `eval_y` what a classifier does only for `eval_set`, unless the user has."""
-    if not (training and training.has_raw_labels and training.classes):
+def in_class_numbers(eval_set: EvalSet, wrapper: CallbackWrapper | None) -> EvalSet:
+    """Encode the labels of `eval_y`, unless the user has. LightGBM does so only for `eval_set`."""
+    if not (wrapper and wrapper.has_raw_labels and wrapper.classes):
         return eval_set
-    classes = np.asarray(training.classes)
+    classes = np.asarray(wrapper.classes)
     if classes.dtype.kind not in "fiub":
         return eval_set
     classes, labels = classes.astype(np.float32), eval_set.labels  # As the dataset holds them.

@@ -33,7 +33,7 @@ from ._booster import (
     scores_of,
     sum_of_leaves,
 )
-from ._frames import Training, calling_training
+from ._frames import CallbackWrapper, calling_wrapper
 from ._metric import buffer_of, in_class_numbers
 
 _HELD_OUT = "valid"  # What lgb.cv calls each fold's held-out rows.
@@ -56,10 +56,10 @@ class LightGBMRun(Run):
         self._best_results: list[Any] = []
         self._best_texts: list[str] = []
         # Not a strong reference, since the logger keeps this run for as long as the model lives.
-        training = calling_training()
-        self._training = weakref.ref(training) if training else lambda: None
-        if training:
-            training.endings.append(self._end)
+        wrapper = calling_wrapper()
+        self._wrapper = weakref.ref(wrapper) if wrapper else lambda: None
+        if wrapper:
+            wrapper.endings.append(self._end)
 
     def follow(self, env: Any) -> None:
         """Read one round, and stop the training if it is time."""
@@ -77,7 +77,7 @@ class LightGBMRun(Run):
 
         is_last = env.iteration == env.end_iteration - 1
         if not self.keeps_best:
-            if is_last and not self._training():
+            if is_last and not self._wrapper():
                 self._end(env, None)
             return
         if self.is_at_best:
@@ -109,7 +109,7 @@ class LightGBMRun(Run):
             for booster, text in zip(self._boosters(env), self._best_texts, strict=True):
                 booster.model_from_string(text).free_dataset()
         self._best_texts = []
-        if not self._training():
+        if not self._wrapper():
             self._end(env, self._best_iteration)
         raise lgb.callback.EarlyStopException(self._best_iteration, self._best_results)
 
@@ -139,8 +139,8 @@ class LightGBMRun(Run):
 
     def _readings(self, booster: lgb.Booster, rows: lgb.Dataset) -> list[Reading]:
         """This round's readings of one of the booster's sets."""
-        if training := self._training():
-            return [each for each in mailbox.collect(training, self.seen) if each.source() is rows]
+        if wrapper := self._wrapper():
+            return [each for each in mailbox.collect(wrapper, self.seen) if each.source() is rows]
         return mailbox.collect(buffer_of(self._scores_of(booster, rows)), self.seen)
 
     def _scores_of(self, booster: lgb.Booster, rows: lgb.Dataset) -> Array:
@@ -175,8 +175,8 @@ class SetsRun(LightGBMRun):
         validation = dict(zip(booster.name_valid_sets, booster.valid_sets, strict=True))
         if len(validation) < len(booster.valid_sets):
             raise repeated_name_error("The metric")
-        training = log.keys() - validation.keys()
-        if training and self.kind.is_ruined_by_scoring_training_set:
+        training_names = log.keys() - validation.keys()
+        if training_names and self.kind.is_ruined_by_scoring_training_set:
             raise ValueError(
                 "With DART and a custom objective, LightGBM drops trees when it evaluates the "
                 "training set, which ruins the model. Take the training set out of the evaluation "
@@ -185,7 +185,7 @@ class SetsRun(LightGBMRun):
         log = {name: [] for name in validation if not log} | log
         sets = {name: validation.get(name, booster.train_set) for name in log}
         readings = {name: self._readings(booster, rows) for name, rows in sets.items()}
-        matched = self.match(log, readings, training)
+        matched = self.match(log, readings, training_names)
         self._require_unaltered(matched[history.watched], booster, sets[history.watched])
         if not history:
             self._begin(env, sets[history.watched])
@@ -227,30 +227,32 @@ class SetsRun(LightGBMRun):
     def _end(self, env: Any, best_iteration: int | None) -> None:
         if not self.history:
             return
-        booster, training, n_rounds = env.model, self._training(), env.model.current_iteration()
+        booster, wrapper, n_rounds = env.model, self._wrapper(), env.model.current_iteration()
         if best_iteration is not None and 0 <= best_iteration < n_rounds:
             n_rounds = best_iteration + 1
         # A round that finds no split leaves the model's size as it is.
         sizes = [each.n_rounds for each in self._record.rounds]
         kept = max(bisect_right(sizes, n_rounds) - 1, 0)
         if sizes[kept] == n_rounds:
-            self._check(booster, kept, training)
-        if training and training.is_reloaded:
-            booster.free_dataset()
+            self._last_check(booster, kept, wrapper)
+        if wrapper and wrapper.is_reloaded:
+            booster.free_dataset()  # So `store` writes the line that outlasts `train`'s reload.
         _host.store(booster, self._record)
         is_best = self.keeps_best and sizes[self.history.best_index] == n_rounds
         self.finish(self.history.best_index if is_best else kept)
 
-    def _check(self, booster: lgb.Booster, kept: int, training: Training | None) -> None:
+    def _last_check(self, booster: lgb.Booster, kept: int, wrapper: CallbackWrapper | None) -> None:
         rule = rule_at(_host, booster, self._record, self._record.rounds[kept])
         rows = self._watched()
         assert rows is not None  # The training still has it.
-        raw = training.raw_rows.get(id(rows)) if training else None
+        raw = wrapper.raw_rows.get(id(rows)) if wrapper else None
         if raw is None and getattr(rows.data, "shape", ())[:1] == (rows.num_data(),):
             raw = rows.data
         if raw is not None:
             scores = scores_of(partial(booster.predict, raw), self.kind, rule, rows.init_score)
-            self.check_counts(rule, kept, in_class_numbers(eval_set_of(rows, scores), training))
+            self.retune_if_counts_differ(
+                rule, kept, in_class_numbers(eval_set_of(rows, scores), wrapper)
+            )
         elif self.kind.linear_trees:
             warn(
                 "Linear trees train on features rounded to float32, but predict from them as "

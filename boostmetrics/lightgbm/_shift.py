@@ -31,7 +31,7 @@ def shifted(model: Any, rule: Rule) -> Any:
         kind.objective.partition("sigmoid:")[2],
     )
     n_outputs, is_binary = booster.num_model_per_iteration(), len(rule.point.labels) == 2
-    is_custom = objective in ("", "custom") and (n_outputs == 1 or not is_binary)
+    is_custom = kind.is_custom and (n_outputs == 1 or not is_binary)
     bakeable = ("binary", "cross_entropy") if is_binary else ("multiclass",)
     if not is_custom and objective not in bakeable:
         raise no_cut_error(objective or "custom", " and ".join(bakeable))

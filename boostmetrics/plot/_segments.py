@@ -24,7 +24,7 @@ def segments(
     Parameters
     ----------
     result : Evaluation or Comparison
-        Made with `by`.
+        Made with `by`. For one of several classes, pass ``result.classes[label]``.
     name : str
         The figure to draw, such as ``"recall"``.
 
@@ -39,7 +39,8 @@ def segments(
     if not result.segments:
         raise ValueError("The result has no segments. Pass by= to evaluate or compare.")
     if name not in result.intervals:
-        raise ValueError(f"name must be one of {list(result.intervals)}, but got {name!r}.")
+        hint = " For one class's figures, pass result.classes[label]." * bool(result.classes)
+        raise ValueError(f"name must be one of {list(result.intervals)}, but got {name!r}.{hint}")
     drawn = _extremes(result, name)
     parts = list(drawn.values())
     ax = axes_or_new(ax, (6.4, 1.9 + 0.2 * len(parts)))
@@ -58,13 +59,16 @@ def segments(
         ax.text(0.02, place, "undefined", transform=ax.get_yaxis_transform(), **style)
 
     label = spelled(result, name)
+    if result.labels[:1] == (None,) and result.labels[1] is not None:  # A class against the rest.
+        label += f" of {segment_name(result.labels[1])}"
     if isinstance(result, Comparison):
         ax.axvline(0, color=GREY, linewidth=1, linestyle=":")
         label += ", new minus baseline"
     if len(drawn) < len(result.segments):
         label += f"\nThe {len(drawn)} most extreme of {len(result.segments):,} segments"
     set_names(ax.yaxis, places, [*map(segment_name, drawn)])
-    ax.set(xlabel=label, ylim=(len(parts) - 0.4, -0.6))
+    ax.set_xlabel(label, parse_math=False, usetex=False)
+    ax.set_ylim(len(parts) - 0.4, -0.6)
     ax.grid(axis="x", alpha=0.25)
     add_legend(ax, keys, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax

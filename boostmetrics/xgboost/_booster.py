@@ -4,12 +4,14 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from numbers import Real
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBModel
 
+from .._serving.host import wrong_model_error
 from .._training.eval_sets import is_copy
 
 RECORD_ATTRIBUTE = "boostmetrics"
@@ -45,12 +47,7 @@ def booster_of(model: Any) -> xgb.Booster:
     if isinstance(model, xgb.Booster):
         return model
     if not hasattr(model, "get_booster"):  # Spark's models have this too, and no common base.
-        raise TypeError(
-            "model must be an XGBoost Booster or a fitted estimator, "
-            f"but got {type(model)}. For another host's, import from its own adapter. "
-            "From a search, pass best_estimator_; from a pipeline, its last step; and from "
-            "xgboost.dask.train, its result's 'booster'."
-        )
+        raise wrong_model_error("XGBoost", model)
     return cast(xgb.Booster, model.get_booster())
 
 
@@ -61,8 +58,8 @@ def first(booster: xgb.Booster, n_rounds: int) -> tuple[int, int]:
 
 def missing_of(holder: Any) -> float | None:
     """What an estimator or a matrix takes for a missing value, if that is not NaN."""
-    missing = getattr(holder, "missing", None)
-    return None if missing is None or math.isnan(missing) else float(missing)
+    missing = getattr(holder, "missing", None)  # On a Spark model, this is only a description.
+    return float(missing) if isinstance(missing, Real) and not math.isnan(missing) else None
 
 
 def kind_of(booster: xgb.Booster) -> Kind:

@@ -1,5 +1,6 @@
 """XGBoost as a `Host`."""
 
+import json
 import math
 from collections.abc import Callable
 from typing import Any
@@ -54,6 +55,16 @@ def n_classes(model: Any) -> int:
 
 def classes_of(model: Any, n_classes: int) -> list[Label] | None:
     return None  # It knows only class numbers.
+
+
+def prior_log_odds(model: Any) -> float:
+    booster = booster_of(model)
+    if not kind_of(booster).gives_probabilities:
+        return 0.0
+    learner = json.loads(booster.save_config())["learner"]
+    share = float(learner["learner_model_param"]["base_score"].strip("[]"))
+    weight = float(learner["objective"]["reg_loss_param"]["scale_pos_weight"])
+    return math.log((share + 1e-9) / (1 - share + 1e-9) / (weight + 1e-9))
 
 
 def load(model: Any) -> str | None:

@@ -166,11 +166,11 @@ class SetsRun(XGBoostRun):
             restore_categories(model, grown)
         # Only one worker's model is returned, and that worker may have seen no validation row.
         self._record.margin, self._record.offset = _agree(self.scale, None)
-        self._check(model)
+        self._last_check(model)
         _host.store(model, self._record)
         return model
 
-    def _check(self, model: xgb.Booster) -> None:
+    def _last_check(self, model: xgb.Booster) -> None:
         """Predict the raw validation rows if they can be reached. Bins would repeat the log."""
         rows, training, watched = self._rows, self.training, self.history.watched
         if isinstance(rows, xgb.QuantileDMatrix):
@@ -188,7 +188,9 @@ class SetsRun(XGBoostRun):
             options["iteration_range"] = first(model, rule.n_rounds)
             scores = model.copy().predict(rows, **options)  # A copy has no cached scores.
             kept = self.history.rounds.index(rule.n_rounds)
-            self.check_counts(rule, kept, eval_set_of(self._rows, scores), current_cluster())
+            self.retune_if_counts_differ(
+                rule, kept, eval_set_of(self._rows, scores), current_cluster()
+            )
 
 
 class FoldsRun(XGBoostRun):

@@ -46,7 +46,7 @@ def shifted(model: Any, rule: Rule) -> Any:
     objective = learner["objective"]["name"]
     is_binary = len(rule.point.labels) == 2
     if is_binary and objective not in (_LOGISTIC, _RAW, "reg:logistic"):
-        raise no_cut_error(objective, _LOGISTIC)
+        raise no_cut_error(objective, f"{_LOGISTIC} (name it beside a custom objective too)")
     gradient_booster = learner["gradient_booster"]
     is_linear = gradient_booster["name"] == "gblinear"
     trees = [] if is_linear else _plain_trees(document, n_rounds)

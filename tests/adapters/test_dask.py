@@ -4,6 +4,7 @@ import json
 
 import class_cases
 import numpy as np
+import oracle
 import pytest
 from checks import counts
 from hosts import TRAIN, VALID, WEIGHTED, XGB, Part, assert_promise, logger, native_loss
@@ -89,7 +90,7 @@ def test_every_round_is_one_machines(client, valid, ends, limits):
     result = train(client, valid, ends, MCCMetric(**limits))
     model, logged = result["booster"], result["history"]["valid"]["MCC"]
     n_rounds = model.num_boosted_rounds()
-    assert n_rounds == np.argmax(logged) + 1 == len(logged) - 4
+    assert n_rounds == np.argmax(logged) + 1 <= len(logged) - 4
     for at in range(1, n_rounds + 1):
         scores = XGB.scores(model, valid.x, at)
         expected = best_threshold(valid.y, scores, sample_weight=valid.weights, **limits)
@@ -120,9 +121,18 @@ def test_every_choice_keeps_one_machines_round_and_cut(client, valid, ends, choi
         stopper.add(tuned)
         assert operating_point(model[:at]).to_dict() == tuned.point.to_dict()
         assert logged[at - 1] == pytest.approx(tuned.point.value, abs=1e-6)
-    assert stopper.rounds_since_best == 0
-    assert len(logged) == min(40, model.num_boosted_rounds() + 4)
+    assert stopper.best_index + 1 == model.num_boosted_rounds()
+    assert len(logged) >= min(40, model.num_boosted_rounds() + 4)
     assert (predict(model, valid.x) == tuned.point.predict(scores)).all()
+
+
+def test_the_patience_waits_for_the_probabilities_of_all_workers(client):
+    whole = train(client, ends=[900], log=logger(XGB))
+    values = whole["history"]["valid"]["MCC"]
+    stages = (XGB.scores(whole["booster"], VALID.x, n + 1) for n in range(len(values)))
+    last = oracle.last_round(values, [oracle.brier(VALID.y, scores) for scores in stages], 1)
+    assert oracle.last_round(values, [0] * len(values), 1) < last
+    assert len(train(client, ends=[900], log=logger(XGB, 1))["history"]["valid"]["MCC"]) == last
 
 
 def test_margins(client):

@@ -241,3 +241,13 @@ def test_flags_that_may_mean_the_other_class_warn():
     is_ok = np.arange(100) >= 20
     with pytest.warns(UserWarning, match="clearly reversed.*1 stands for 'ok'"):
         evaluate(np.where(is_ok, "ok", "fraud"), is_ok.astype(int), pos_label="fraud")
+
+
+def test_a_class_has_its_segments_too():
+    truth, decided, month = np.random.default_rng(0).integers(0, 3, (3, 600))
+    result = compare(truth, decided, truth[::-1], by=month)
+    for each in result, pickle.loads(pickle.dumps(result)):
+        assert each.classes[2].segments[1] == each.segments[1].classes[2]
+        recall = np.mean(decided[(truth == 2) & (month == 1)] == 2)
+        assert each.classes[2].new.segments[1].values["recall"] == pytest.approx(recall)
+        assert each.new.classes[2].segments[1].values["recall"] == pytest.approx(recall)

@@ -94,6 +94,60 @@ def test_catboost_takes_the_order_of_its_classes_from_class_names(names):
     assert_served(CAT, model, CAT.ours.operating_point(model), ("ok", "fraud"))
 
 
+WORDS, FLAGS, ENCODED = ("ok", "fraud"), (False, True), (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("host", "trained", "tuned"),
+    [
+        *((host, trained, WORDS) for host in (XGB, LGB, CAT) for trained in (FLAGS, ENCODED)),
+        *((host, WORDS, tuned) for host in (LGB, CAT) for tuned in (FLAGS, ENCODED)),
+        ("a booster", WORDS, WORDS),
+    ],
+)
+def test_a_point_in_another_spelling_flags_the_same_class(host, trained, tuned):
+    (train, _), (_, valid) = labelled(trained), labelled(tuned)
+    model = plain_model(LGB if host == "a booster" else host, train)
+    scores = model.predict_proba(VALID.x)[:, list(model.classes_).index(trained[1])]
+    host, model = (LGB, model.booster_) if host == "a booster" else (host, model)
+    point = best_threshold(valid.y, scores, pos_label=tuned[1])
+    positive = host.ours.operating_point(host.ours.attach(model, point)).pos_label
+    assert positive == ("fraud" if host is XGB else trained[1])
+    flagged = host.ours.predict(model, VALID.x) == positive
+    assert oracle.confusion(VALID.y, flagged, None) == counts(point)
+
+
+def test_a_model_that_cannot_tell_which_class_is_meant_warns():
+    train, valid = labelled(("ok", "fraud"))
+    model = LGB.estimator(class_weight="balanced")[0].fit(train.x, train.y)
+    point = best_threshold(valid.y, model.predict_proba(VALID.x)[:, 0], pos_label="fraud")
+    with pytest.warns(UserWarning, match="does not tell which of its classes is 'fraud'"):
+        LGB.ours.attach(model.booster_, point)
+
+
+def test_a_regressors_class_0_is_one_minus_its_prediction():
+    train, valid = labelled((1, 0))
+    for host, objective in (XGB, "reg:squarederror"), (LGB, "regression"):
+        model = host.train(
+            train=train, sets={"v": valid}, params={"objective": objective}, rounds=5
+        )
+        point = best_threshold(valid.y, 1 - host.scores(model, VALID.x), pos_label=0)
+        flagged = host.ours.predict(host.ours.attach(model, point), VALID.x) == 0
+        assert oracle.confusion(VALID.y, flagged, None) == counts(point)
+
+
+@pytest.mark.parametrize("pair", [("ok", "fraud"), (2, 1)], ids=str)
+def test_catboost_knows_the_labels_under_focal_loss_and_in_its_own_search(pair):
+    train, valid = labelled(pair)
+    metric = CAT.ours.ThresholdMetric("f1", pos_label=pair[1])
+    loss = "Focal:focal_alpha=0.3;focal_gamma=2"
+    model = CAT.attached(train=train, sets=[valid], eval_metric=metric, loss_function=loss)
+    assert_served(CAT, model, CAT.ours.operating_point(model), pair)
+    model = CAT.estimator(eval_metric=metric, iterations=8)
+    found = model.grid_search({"depth": [2, 3]}, train.x, train.y, verbose=False)
+    assert 0.3 < max(found["cv_results"]["test-F1-mean"]) < 0.7  # The common class has over 0.9.
+
+
 def test_text_labels_that_would_make_the_common_class_positive_are_refused():
     train, valid = labelled(("ok", "fraud"))
     with pytest.raises(ValueError, match="pos_label='fraud'"):
@@ -121,7 +175,7 @@ def test_the_advice_for_a_model_without_a_threshold_runs(host):
         x, y, *_ = part or class_cases.TRAIN
         with pytest.raises(ValueError, match="carries no threshold") as caught:
             host.ours.predict(model, x)
-        code = str(caught.value).partition("now: ")[2].partition(". For a baked")[0]
+        code = str(caught.value).partition("now: ")[2]
         names = {"model": model, "X_valid": x, "y_valid": y, "xgboost": xgb}
         exec(code, vars(boostmetrics) | vars(host.ours) | names)
         assert (host.ours.predict(model, x) == y).mean() > 0.6
