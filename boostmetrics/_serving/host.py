@@ -108,9 +108,9 @@ def as_reported(scores: Array, are_margins: bool) -> Array:
     return scores if are_margins and scores.ndim == 1 else as_columns(scores, are_margins)
 
 
-def wrong_model_error(library: str, model: object) -> TypeError:
+def wrong_model_error(wanted: str, model: object) -> TypeError:
     return TypeError(
-        f"model must be a fitted {library} model, but got {type(model).__name__}. For another "
+        f"model must be {wanted}, but got {type(model).__name__}. For another "
         "library's model, import this function from that library's module of boostmetrics. From a "
         "search, pass best_estimator_, and from a pipeline its last step. A ThresholdClassifier "
         "has its own predict and point_."

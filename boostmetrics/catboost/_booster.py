@@ -17,7 +17,7 @@ ONE_AGAINST_ALL = "MultiClassOneVsAll"
 
 def require_fitted(model: Any) -> None:
     if not isinstance(model, cb.CatBoost):
-        raise wrong_model_error("CatBoost", model)
+        raise wrong_model_error("a fitted CatBoost model", model)
     if not model.is_fitted():
         raise ValueError("The model is not fitted. Call its fit first.")
 

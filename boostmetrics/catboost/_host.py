@@ -50,12 +50,15 @@ def classes_of(model: Any, n_classes: int) -> list[Label] | None:
 
 def prior_log_odds(model: Any) -> float:
     """The mean margin of the training rows, unless class weights have distorted it."""
-    weights = np.asarray(model.get_leaf_weights())
     is_weighted = len({*model.get_all_params().get("class_weights", ())}) > 1
-    if is_weighted or loss_of(model) not in LOGISTIC_LOSSES or not weights.any():
+    if is_weighted or loss_of(model) not in LOGISTIC_LOSSES:
+        return 0.0
+    try:
+        weights = np.asarray(model.get_leaf_weights())
+    except AssertionError:  # The model was saved without them.
         return 0.0
     scale, bias = model.get_scale_and_bias()
-    mean_leaf = np.average(model.get_leaf_values(), weights=weights)
+    mean_leaf = model.get_leaf_values() @ weights / max(weights.sum(), 1e-300)
     return float(scale * model.tree_count_ * mean_leaf + np.sum(bias))
 
 

@@ -91,7 +91,7 @@ def booster_of(model: Any) -> lgb.Booster:
         return model.booster_
     if isinstance(model, lgb.CVBooster):
         raise TypeError("After lgb.cv, train a final model, and attach the logger's `best` to it.")
-    raise wrong_model_error("LightGBM", model)
+    raise wrong_model_error("a LightGBM Booster or a fitted estimator", model)
 
 
 _kinds: Memo[Kind] = Memo()

@@ -47,7 +47,7 @@ def booster_of(model: Any) -> xgb.Booster:
     if isinstance(model, xgb.Booster):
         return model
     if not hasattr(model, "get_booster"):  # Spark's models have this too, and no common base.
-        raise wrong_model_error("XGBoost", model)
+        raise wrong_model_error("an XGBoost Booster or a fitted estimator", model)
     return cast(xgb.Booster, model.get_booster())
 
 
