@@ -106,9 +106,9 @@ def positive_column(classes: Sequence[Any], pos_label: Label) -> int:
         return list(classes).index(1) if are_numbered(classes) else 1
     if np.ndim(pos_label) != 0 or pos_label not in classes:  # type: ignore[arg-type]
         raise ValueError(
-            f"pos_label={pos_label!r} is not among the model's classes, {shown(classes)}. XGBoost, "
-            "regressors and a VotingClassifier's members know only the numbers 0 and 1: train on "
-            "those, and pass the positive one."
+            f"pos_label={pos_label!r} is not among the labels that the model knows, "
+            f"{shown(classes)}. Pass one of them. XGBoost, regressors and a VotingClassifier's "
+            "members know only the numbers 0 and 1."
         )
     return list(classes).index(pos_label)
 

@@ -20,8 +20,8 @@ def class_sizes(rows: Rows, combine: Combine | None) -> ClassSizes:
     is_positive = rows.labels == 1
     if rows.weights is None:
         n_pos = np.count_nonzero(is_positive)
-        counts = np.array([n_pos, len(is_positive) - n_pos], np.float64)
-        return ClassSizes(*(combine(counts, "sum") if combine else counts).tolist())
+        sizes = ClassSizes(float(n_pos), float(len(is_positive) - n_pos))
+        return ClassSizes(*combine(np.array(sizes), "sum").tolist()) if combine else sizes
     with np.errstate(all="ignore"):
         classes = rows.weights[is_positive], rows.weights[~is_positive]
         heaviest = np.array([weights.max(initial=0) for weights in classes], np.float64)

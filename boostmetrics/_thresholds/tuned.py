@@ -20,7 +20,7 @@ class Tuned(NamedTuple):
     merit: float  # What a stopper compares: the point's value, or its smoothed counterpart.
     met_limits: bool
     doubt: str | None = None  # To warn of, if a training ends on this point.
-    loss: Any = None  # In a smooth training, the scores' `Loss`.
+    loss: Any = None  # In a training, the scores' `Loss`.
 
 
 def tuned_from(

@@ -4,7 +4,7 @@ Logloss would do that too, but it punishes a confident model whose decisions are
 """
 
 import math
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,30 +27,30 @@ def relative_loss(rows: Rows, combine: Combine | None = None, of_margins: bool =
     weights, which shift them all, thus do not count against a model: the threshold absorbs those.
     """
 
-    def merged(values: list[float], how: Literal["sum", "max"] = "sum") -> list[float]:
-        return combine(np.array(values, np.float64), how).tolist() if combine else values
-
     # Single precision halves the time, and its rounding is far below the noise of a validation set.
     with np.errstate(all="ignore"):
         pieces = [
             Rows(scores.T.astype(np.float32, order="C", copy=False), labels, weights)
             for scores, labels, weights in _in_pieces(rows)
         ]
-        if rows.scores.ndim == 1:
-            of_margins = of_margins or any(map(_leaves_unit_range, pieces))
-            if of_margins := merged([of_margins], "max")[0] > 0:
-                pieces = [each._replace(scores=1 / (1 + np.exp(-each.scores))) for each in pieces]
-        else:
+        if rows.scores.ndim == 2:
             of_margins = False
-        totals = merged([*map(sum, zip(*map(_class_totals, pieces), strict=True))])
+        elif of_margins := _are_margins(pieces, of_margins, combine):
+            pieces = [each._replace(scores=1 / (1 + np.exp(-each.scores))) for each in pieces]
+        totals = _summed([*map(_class_totals, pieces)], combine)
         true, predicted = totals[: len(totals) // 2], totals[len(totals) // 2 :]
         whole = sum(true)
-        plain = sum(each * (1 - each / whole) for each in true) if whole else 0
+        plain = sum([each * (1 - each / whole) for each in true]) if whole else 0
         if not plain > 0:
             return Loss(1.0, of_margins)
         factors = [t / (p + whole * 1e-30) for t, p in zip(true, predicted, strict=True)]
-        value = merged([sum(_squared_error(each, factors) for each in pieces)])[0] / plain
-    return Loss(value if math.isfinite(value) else 1.0, of_margins)
+        (error,) = _summed([[_squared_error(each, factors)] for each in pieces], combine)
+    return Loss(error / plain if math.isfinite(error / plain) else 1.0, of_margins)
+
+
+def _summed(of_pieces: list[list[float]], combine: Combine | None) -> list[float]:
+    totals = of_pieces[0] if len(of_pieces) == 1 else np.sum(of_pieces, axis=0).tolist()
+    return combine(np.array(totals, np.float64), "sum").tolist() if combine else totals
 
 
 def _in_pieces(rows: Rows) -> list[Rows]:
@@ -59,8 +59,10 @@ def _in_pieces(rows: Rows) -> list[Rows]:
     return [rows.take(slice(at, at + _PIECE)) for at in range(0, len(rows.labels), _PIECE)]
 
 
-def _leaves_unit_range(rows: Rows) -> bool:
-    return bool(rows.scores.min(initial=0) < 0 or rows.scores.max(initial=0) > 1)
+def _are_margins(pieces: list[Rows], is_known: bool, combine: Combine | None) -> bool:
+    for scores, _, _ in pieces:
+        is_known = is_known or scores.min(initial=0) < 0 or scores.max(initial=0) > 1
+    return bool(combine(np.array([is_known], np.float64), "max")[0] if combine else is_known)
 
 
 def _class_totals(rows: Rows) -> list[float]:
@@ -77,8 +79,12 @@ def _class_totals(rows: Rows) -> list[float]:
 def _squared_error(rows: Rows, factors: list[float]) -> float:
     scores, labels, weights = rows
     if scores.ndim == 1:  # Two classes have the same error, so one of them stands for both.
-        ratio = np.float32(min(factors[0] / factors[1], 1e30))
-        errors = scores / (scores + (1 - scores) * ratio + _TINY) - (labels > 0)
+        errors = 1 - scores
+        errors *= min(factors[0] / factors[1], 1e30)
+        errors += scores
+        errors += _TINY
+        np.divide(scores, errors, out=errors)
+        errors -= labels > 0
         return 2 * _total(np.square(errors, out=errors), weights)
     columns = scores * np.array(factors, np.float32)[:, None]
     columns /= columns.sum(axis=0) + _TINY

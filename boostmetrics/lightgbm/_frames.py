@@ -121,6 +121,16 @@ def _wrapper_in(call: HostCall) -> CallbackWrapper | None:
     return callbacks[0] if callbacks and isinstance(callbacks[0], CallbackWrapper) else None
 
 
+def edit_before_reload(booster: lgb.Booster, edit: Callable[[str], str]) -> None:
+    """`train` ends by reloading the booster from its text. This saves us a reload of our own."""
+
+    def edited_once(*arguments: Any, **keywords: Any) -> str:
+        del vars(booster)["model_to_string"]
+        return edit(booster.model_to_string(*arguments, **keywords))
+
+    vars(booster)["model_to_string"] = edited_once
+
+
 def version_of(booster: lgb.Booster) -> object:
     """An object that `model_from_string` replaces."""
     return vars(booster).get("_handle")

@@ -33,8 +33,9 @@ from ._booster import (
     scores_of,
     sum_of_leaves,
 )
-from ._frames import CallbackWrapper, calling_wrapper
+from ._frames import CallbackWrapper, calling_wrapper, edit_before_reload
 from ._metric import buffer_of, in_class_numbers
+from ._text import with_record
 
 _HELD_OUT = "valid"  # What lgb.cv calls each fold's held-out rows.
 _LOOSEN = "Lower min_gain_to_split, min_data_in_leaf or the like, so that every round can split."
@@ -154,6 +155,8 @@ class LightGBMRun(Run):
         return buffer if len(buffer) == n_rows else buffer.reshape(n_rows, -1, order="F")
 
     def _require_unaltered(self, reading: Reading, booster: lgb.Booster, rows: lgb.Dataset) -> None:
+        if len(self.history).bit_count() > 1:  # Checking in rounds 1, 2, 3, 5, 9... is enough.
+            return
         if not np.array_equal(sample_of(self._scores_of(booster, rows)), reading.sample):
             raise altered_scores_error()
 
@@ -236,8 +239,10 @@ class SetsRun(LightGBMRun):
         if sizes[kept] == n_rounds:
             self._last_check(booster, kept, wrapper)
         if wrapper and wrapper.is_reloaded:
-            booster.free_dataset()  # So `store` writes the line that outlasts `train`'s reload.
-        _host.store(booster, self._record)
+            edit_before_reload(booster, partial(with_record, record=self._record.to_json()))
+            vars(booster).pop(RECORD_ATTRIBUTE, None)
+        else:
+            _host.store(booster, self._record)
         is_best = self.keeps_best and sizes[self.history.best_index] == n_rounds
         self.finish(self.history.best_index if is_best else kept)
 

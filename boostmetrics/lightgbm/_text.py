@@ -10,6 +10,7 @@ import base64
 import binascii
 import re
 import zlib
+from contextlib import suppress
 
 import lightgbm as lgb
 
@@ -29,18 +30,26 @@ def read_from_text(booster: lgb.Booster) -> str | None:
 
 
 def write_into_text(booster: lgb.Booster, record: str) -> None:
-    packed = _PREFIX + base64.urlsafe_b64encode(zlib.compress(record.encode())).decode().rstrip("=")
     if hasattr(booster, "train_set"):
-        booster.reset_parameter({"data": packed}).params.pop("data")
-        return
-    text = without_record(booster.model_to_string(num_iteration=-1))
-    before, start, parameters = text.rpartition(_START)
+        with suppress(lgb.basic.LightGBMError):  # Without a usable feature, it cannot train anyway.
+            booster.reset_parameter({"data": _packed(record)}).params.pop("data")
+            return
+        booster.free_dataset()
+    booster.model_from_string(with_record(booster.model_to_string(num_iteration=-1), record))
+
+
+def _packed(record: str) -> str:
+    return _PREFIX + base64.urlsafe_b64encode(zlib.compress(record.encode())).decode().rstrip("=")
+
+
+def with_record(text: str, record: str) -> str:
+    before, start, parameters = without_record(text).rpartition(_START)
     if not start:
         raise ValueError(
             "The model's text has lost its parameters, where a threshold is kept. Load the file as "
             "LightGBM wrote it."
         )
-    booster.model_from_string(f"{before}{start}[{packed}: ]\n{parameters}")
+    return f"{before}{start}[{_packed(record)}: ]\n{parameters}"
 
 
 def without_record(text: str) -> str:

@@ -134,7 +134,9 @@ def test_the_curve_and_a_given_cut_agree_with_the_search(objective, name, preval
 def test_prevalence_undoes_the_thinning_of_negatives():
     y, score = shapes.normal(np.random.default_rng(0), 300_000, 0.01)
     kept = y | (np.random.default_rng(1).random(len(y)) < 0.1)
-    found = assess_threshold(y[kept], score[kept], prevalence=0.01, n_resamples=40, random_state=0)
+    # Six figures must hold at once, so each gets a wide interval.
+    options = {"prevalence": 0.01, "confidence": 0.999, "random_state": 0}
+    found = assess_threshold(y[kept], score[kept], **options)
     live = at_threshold(y, score, found.point.threshold)
     for name, (low, high) in found.intervals.items():
         assert low < found.expected[name] < high

@@ -4,9 +4,10 @@ import copy
 import pickle
 
 import lightgbm as lgb
+import numpy as np
 import pytest
 from checks import run_python
-from hosts import LGB, OTHER, VALID, assert_promise, fit, logger
+from hosts import LGB, OTHER, TRAIN, VALID, assert_promise, fit, logger
 
 from boostmetrics import best_threshold
 
@@ -68,6 +69,27 @@ def test_a_continued_model_has_only_its_own_thresholds():
     assert assert_promise(LGB, LGB.train(log, train=OTHER, start=first)) == log.best
     with pytest.raises(ValueError, match="threshold"):
         LGB.ours.predict(LGB.train(train=OTHER, start=first, rounds=2), VALID.x)
+
+
+def test_a_loaded_models_parameters_train_and_refit_as_before(tmp_path, capfd):
+    LGB.train(logger(LGB), rounds=4).save_model(tmp_path / "model.txt")
+    loaded, plain = lgb.Booster(model_file=tmp_path / "model.txt"), LGB.train(rounds=4)
+    again = lgb.train(loaded.params, LGB.dataset(TRAIN))
+    assert (again.predict(VALID.x) == plain.predict(VALID.x)).all()
+    refitted = loaded.refit(OTHER.x, OTHER.y)
+    assert (refitted.predict(VALID.x) == plain.refit(OTHER.x, OTHER.y).predict(VALID.x)).all()
+    with pytest.raises(ValueError, match="threshold"):
+        LGB.ours.predict(refitted, VALID.x)
+    assert "boostmetrics" not in "".join(capfd.readouterr())
+
+
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_model_without_a_usable_feature(keep):
+    train, valid = (part._replace(x=np.zeros((len(part.y), 1))) for part in (TRAIN, VALID))
+    with pytest.warns(UserWarning, match="constant"):
+        model = LGB.train(logger(LGB), train=train, sets={"v": valid}, keep_training_booster=keep)
+    assert LGB.ours.operating_point(copy.deepcopy(model)).flagged == 1
+    assert "model_to_string" not in vars(model)
 
 
 def test_attaching_again_replaces_the_record():
