@@ -29,6 +29,7 @@ LANE_BITS, MAX_TIED_BINS = 3, 1000
 # Picking one range of bins is quick. Looking up every row's bin is quicker once the dropped bins
 # inside that range hold this share of the weight.
 SCATTERED_SHARE = 0.05
+NEIGHBOUR_SHARE = 0.01  # Gathering and sorting more rows than this costs as much as a pass.
 STUCK_SHARE = 0.7  # If this share of the weight survives, gathering it gains nothing.
 
 # Clusters

@@ -39,6 +39,7 @@ def narrow(rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None) -> S
     total = pruned.counts.item(0, 0) + pruned.counts.item(1, 0)
     if not 0 < pruned.weight <= constants.STUCK_SHARE * total:
         return SortedRows(rows, compiled=True)
+    pruned = _with_next_lower_bin(pruned, total)
     _fill_small_gaps(pruned, total)
     rows = gather(rows, slots, binning, pruned.is_kept)
 
@@ -113,6 +114,17 @@ def _keep(
                 weight += sums[NEG, at] + sums[POS, at]
         at, width = stop, 1 if stop % _BLOCK else _BLOCK
     return start, end, weight
+
+
+def _with_next_lower_bin(pruned: Pruned, total: float) -> Pruned:
+    """It holds the score below the lowest kept cut, which would otherwise take a pass to find."""
+    for at in range(pruned.start - 1, max(pruned.start - _BLOCK, -1), -1):
+        if weight := pruned.sums.item(NEG, at) + pruned.sums.item(POS, at):
+            if weight > constants.NEIGHBOUR_SHARE * total:
+                break
+            pruned.is_kept[at : pruned.start] = True
+            return Pruned(*pruned[:3], at, pruned.end, pruned.weight + weight)
+    return pruned
 
 
 def _fill_small_gaps(pruned: Pruned, total: float) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import smooth, tiers
+from . import smooth, squares, tiers
 from .cluster import narrow_together
 from .cuts import Cut, Cuts, flag_nothing
 from .narrow import highest_below, narrow, prune
@@ -95,3 +95,5 @@ def warm_up() -> None:
             rows = Rows(scores.astype(dtype), labels, own)
             find_cut(rows, Goal(is_limited=is_limited), None, 1, None)
         highest_below(rows, 0.5)
+        squares.totals(rows)
+        squares.squared_error(rows, 1.0)

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._engine import squares
 from .._engine.rows import Combine, Rows
 from .._types import Array
 
-_TINY = np.float32(1e-30)
 _PIECE = 2**15  # Rows at a time, so that the work stays in the processor's cache.
 
 
@@ -29,15 +29,14 @@ def relative_loss(rows: Rows, combine: Combine | None = None, of_margins: bool =
 
     # Single precision halves the time, and its rounding is far below the noise of a validation set.
     with np.errstate(all="ignore"):
-        pieces = [
-            Rows(scores.T.astype(np.float32, order="C", copy=False), labels, weights)
-            for scores, labels, weights in _in_pieces(rows)
-        ]
-        if rows.scores.ndim == 2:
-            of_margins = False
-        elif of_margins := _are_margins(pieces, of_margins, combine):
-            pieces = [each._replace(scores=1 / (1 + np.exp(-each.scores))) for each in pieces]
-        totals = _summed([*map(_class_totals, pieces)], combine)
+        of_margins = of_margins and rows.scores.ndim == 1
+        if not of_margins:
+            pieces = _in_pieces(rows)
+            *totals, n_outside = _summed([*map(_class_totals, pieces)], combine)
+            of_margins = n_outside > 0
+        if of_margins:
+            pieces = _in_pieces(rows._replace(scores=_sigmoid(rows.scores)))
+            *totals, _ = _summed([*map(_class_totals, pieces)], combine)
         true, predicted = totals[: len(totals) // 2], totals[len(totals) // 2 :]
         whole = sum(true)
         plain = sum([each * (1 - each / whole) for each in true]) if whole else 0
@@ -54,40 +53,54 @@ def _summed(of_pieces: list[list[float]], combine: Combine | None) -> list[float
 
 
 def _in_pieces(rows: Rows) -> list[Rows]:
-    if len(rows.labels) <= _PIECE:
+    """The kernels take the rows whole. For NumPy, several classes get a row of scores each."""
+    if squares.kernels_suit(rows):
         return [rows]
-    return [rows.take(slice(at, at + _PIECE)) for at in range(0, len(rows.labels), _PIECE)]
+    starts = range(0, len(rows.labels), _PIECE)
+    pieces = [rows.take(slice(at, at + _PIECE)) for at in starts] if len(starts) > 1 else [rows]
+    return [
+        Rows(scores.T.astype(np.float32, order="C", copy=False), labels, weights)
+        for scores, labels, weights in pieces
+    ]
 
 
-def _are_margins(pieces: list[Rows], is_known: bool, combine: Combine | None) -> bool:
-    for scores, _, _ in pieces:
-        is_known = is_known or scores.min(initial=0) < 0 or scores.max(initial=0) > 1
-    return bool(combine(np.array([is_known], np.float64), "max")[0] if combine else is_known)
+def _sigmoid(margins: Array) -> Array:
+    scores: Array = np.negative(margins, dtype=np.float32, casting="unsafe")
+    np.exp(scores, out=scores)
+    scores += 1
+    return np.reciprocal(scores, out=scores)
 
 
 def _class_totals(rows: Rows) -> list[float]:
-    """Each class's weight, and then the weight that the scores give it."""
+    """Each class's weight, the weight that the scores give it, and 1 if they must be margins."""
     scores, labels, weights = rows
     if scores.ndim == 2:
         columns = [labels == place for place in range(len(scores))] + [*scores]
-        return [_total(column, weights) for column in columns]
+        return [*(_total(column, weights) for column in columns), 0]
     whole = len(labels) if weights is None else float(weights.sum(dtype=np.float64))
-    true, predicted = _total(labels > 0, weights), _total(scores, weights)
-    return [whole - true, true, max(whole - predicted, 0), predicted]
+    if squares.kernels_suit(rows):
+        true, predicted, are_margins = squares.totals(rows)
+    else:
+        true, predicted = _total(labels > 0, weights), _total(scores, weights)
+        are_margins = bool(scores.min(initial=0) < 0 or scores.max(initial=0) > 1)
+    return [whole - true, true, max(whole - predicted, 0), predicted, are_margins]
 
 
 def _squared_error(rows: Rows, factors: list[float]) -> float:
     scores, labels, weights = rows
     if scores.ndim == 1:  # Two classes have the same error, so one of them stands for both.
+        ratio = min(factors[0] / factors[1], 1e30)
+        if squares.kernels_suit(rows):
+            return 2 * squares.squared_error(rows, ratio)
         errors = 1 - scores
-        errors *= min(factors[0] / factors[1], 1e30)
+        errors *= ratio
         errors += scores
-        errors += _TINY
+        errors += squares.TINY
         np.divide(scores, errors, out=errors)
         errors -= labels > 0
         return 2 * _total(np.square(errors, out=errors), weights)
     columns = scores * np.array(factors, np.float32)[:, None]
-    columns /= columns.sum(axis=0) + _TINY
+    columns /= columns.sum(axis=0) + squares.TINY
     columns[labels, np.arange(len(labels))] -= 1
     return _total(np.square(columns, out=columns).sum(axis=0), weights)
 

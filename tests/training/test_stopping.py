@@ -3,12 +3,15 @@
 import math
 
 import numpy as np
+import oracle
 import pytest
+from routes import spy_on
 from sklearn.metrics import brier_score_loss
 from workers import on_cluster
 
 from boostmetrics import OperatingPoint
 from boostmetrics._core.labels import read_rows
+from boostmetrics._engine import squares, tiers
 from boostmetrics._thresholds.tuned import Tuned
 from boostmetrics._training.brier import Loss, relative_loss
 from boostmetrics._training.stopping import Stopper
@@ -112,3 +115,18 @@ def test_a_new_lowest_loss_restarts_the_patience_but_is_not_the_best_round():
 
 def test_nothing_is_waited_for_once_the_value_cannot_rise():
     assert waited_after_each([0.5, 1, 1, 1], [0.9, 0.8, 0.7, 0.6]) == ([0, 0, 1, 2], 1)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("as_margins", [False, True])
+def test_both_tiers_give_the_same_loss(dtype, as_margins, monkeypatch):
+    rng = np.random.default_rng(0)
+    margins = rng.normal(-2, 2, 70_001)
+    scores = 1 / (1 + np.exp(-margins))
+    y = rng.random(len(scores)) < scores / 5
+    rows = read_rows(y, (margins if as_margins else scores).astype(dtype))[0]
+    expected = pytest.approx(oracle.brier(y, scores) / y.var(), rel=5e-7), as_margins
+    calls = spy_on(monkeypatch, squares, "squared_error")
+    assert (relative_loss(rows), len(calls)) == (expected, 0)
+    tiers.move_to_kernels()
+    assert (relative_loss(rows), len(calls)) == (expected, 1)
