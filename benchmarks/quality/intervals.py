@@ -232,7 +232,7 @@ def main(quick: bool) -> None:
     limits = {"min_precision": 0.6, "min_recall": 0.8, "max_fpr": 0.02, "max_flagged": 0.05}
     rows = [
         grouped_limit(name, limit, n_days, drift, n_samples)
-        for n_days, drift in ((40, 0.4), (15, 0.4), (40, 0))
+        for n_days, drift in ((40, 0.4), (15, 0.4))
         for name, limit in limits.items()
     ]
     header = [

@@ -165,8 +165,8 @@ def gather(rows: Rows, slots: Array, binning: Binning, is_kept: Array) -> Rows:
     if rows.weights is None:
         _copy_flagged(words, scores, slots, per_bin // 2, None, *picked, None)
         return Rows(*picked, None)
-    weights = np.empty(n_kept)
-    _copy_flagged(words, scores, slots, per_bin // 2, ready(rows.weights), *picked, weights)
+    weights = np.empty(n_kept, (given := ready(rows.weights)).dtype)
+    _copy_flagged(words, scores, slots, per_bin // 2, given, *picked, weights)
     return Rows(*picked, weights)
 
 

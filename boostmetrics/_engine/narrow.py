@@ -41,12 +41,13 @@ def narrow(rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None) -> S
         return SortedRows(rows, compiled=True)
     pruned = _with_next_lower_bin(pruned, total)
     _fill_small_gaps(pruned, total)
-    rows = gather(rows, slots, binning, pruned.is_kept)
+    label_type, rows = rows.labels.dtype, gather(rows, slots, binning, pruned.is_kept)
 
     # Finer bins cannot part tied rows.
     while _sorting_work(rows) >= constants.MIN_ROWS_TO_NARROW_AGAIN and not binning.lane_bits:
         finer, dropped = _split(binning, pruned, len(rows.scores))
-        own, slots = count(rows, finer, n_jobs)
+        # With labels of the first pass's type, its kernel serves again.
+        own, slots = count(rows._replace(labels=rows.labels.astype(label_type)), finer, n_jobs)
         again = prune(own, goal, reach, dropped)
         if not 0 < again.weight <= constants.STUCK_SHARE * pruned.weight:
             break
