@@ -1,12 +1,15 @@
 """Running tasks in threads."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_AHEAD = 4  # Items submitted for each thread, so that one slow item leaves no thread idle.
 
 
 def count_threads(n_jobs: int | None, most: int) -> int:
@@ -29,6 +32,12 @@ def map_in_threads(
         return
     pool = ThreadPoolExecutor(n_threads)  # It ends with the call, so a fork finds no thread.
     try:
-        yield from pool.map(function, items)
+        # `pool.map` would first submit every item, and Ctrl-C can get lost in so much allocating.
+        waiting: deque[Future[Result]] = deque()
+        for item in items:
+            waiting.append(pool.submit(function, item))
+            if len(waiting) > _AHEAD * n_threads:
+                yield waiting.popleft().result()
+        yield from (each.result() for each in waiting)
     finally:
         pool.shutdown(cancel_futures=True)

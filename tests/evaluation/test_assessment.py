@@ -199,8 +199,8 @@ def test_ctrl_c_stops_it(monkeypatch, request, n_jobs):
 
     monkeypatch.setattr(_bootstrap.Bootstrap, "run", interrupting)
     with pytest.raises(KeyboardInterrupt):
-        assess_threshold(*shapes.make("rare", 60_000)[:2], n_resamples=500_000, n_jobs=n_jobs)
-    assert len(started) < 2500
+        assess_threshold(*shapes.make("rare", 60_000)[:2], n_resamples=5000, n_jobs=n_jobs)
+    assert len(started) < 100
 
 
 def test_an_error_in_a_thread_reaches_the_caller(monkeypatch):
