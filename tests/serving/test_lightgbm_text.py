@@ -74,7 +74,7 @@ def test_a_continued_model_has_only_its_own_thresholds():
 def test_a_loaded_models_parameters_train_and_refit_as_before(tmp_path, capfd):
     LGB.train(logger(LGB), rounds=4).save_model(tmp_path / "model.txt")
     loaded, plain = lgb.Booster(model_file=tmp_path / "model.txt"), LGB.train(rounds=4)
-    again = lgb.train(loaded.params, LGB.dataset(TRAIN))
+    again = lgb.train(loaded.params | {"early_stopping_round": None}, LGB.dataset(TRAIN))
     assert (again.predict(VALID.x) == plain.predict(VALID.x)).all()
     refitted = loaded.refit(OTHER.x, OTHER.y)
     assert (refitted.predict(VALID.x) == plain.refit(OTHER.x, OTHER.y).predict(VALID.x)).all()
