@@ -30,9 +30,11 @@ def relative_loss(rows: Rows, combine: Combine | None = None, of_margins: bool =
     # Single precision halves the time, and its rounding is far below the noise of a validation set.
     with np.errstate(all="ignore"):
         of_margins = of_margins and rows.scores.ndim == 1
-        if not of_margins:
+        if combine or not of_margins:  # Workers may know differently, but must make the same calls.
             pieces = _in_pieces(rows)
-            *totals, n_outside = _summed([*map(_class_totals, pieces)], combine)
+            of_pieces = [*map(_class_totals, pieces)]
+            of_pieces[0][-1] += of_margins
+            *totals, n_outside = _summed(of_pieces, combine)
             of_margins = n_outside > 0
         if of_margins:
             pieces = _in_pieces(rows._replace(scores=_sigmoid(rows.scores)))

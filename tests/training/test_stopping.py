@@ -130,3 +130,13 @@ def test_both_tiers_give_the_same_loss(dtype, as_margins, monkeypatch):
     assert (relative_loss(rows), len(calls)) == (expected, 0)
     tiers.move_to_kernels()
     assert (relative_loss(rows), len(calls)) == (expected, 1)
+
+
+def test_workers_agree_on_margins_if_only_one_of_them_knows():
+    rng = np.random.default_rng(0)
+    rows = read_rows(rng.random(600) < 0.2, rng.random(600))[0]
+    parts = np.s_[:300], np.s_[300:]
+    found, _ = on_cluster(
+        2, lambda own: relative_loss(rows.take(parts[own.rank]), own.combine, own.rank == 0)
+    )
+    assert found == [(pytest.approx(relative_loss(rows, None, True).value, 1e-6), True)] * 2
