@@ -2,7 +2,7 @@
 
 from ._core.figures import mcc
 from ._core.multiclass_point import MulticlassPoint
-from ._core.names import publish as _publish
+from ._core.names import serve_old_pickles as _serve_old_pickles
 from ._core.objectives import Cost, FBeta
 from ._core.point import OperatingPoint
 from ._core.warnings import ThresholdWarning
@@ -14,6 +14,8 @@ from ._snippet import eval_mcc
 from ._thresholds.binary import at_threshold, best_threshold
 from ._thresholds.curve import ThresholdCurve, threshold_curve
 from ._thresholds.multiclass import best_class_thresholds
+
+__version__ = "0.5.0"
 
 __all__ = [
     "Assessment",
@@ -37,4 +39,4 @@ __all__ = [
     "warm_up",
 ]
 
-_publish(__name__)
+_serve_old_pickles(__name__)

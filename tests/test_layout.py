@@ -2,6 +2,7 @@
 
 import ast
 import importlib
+import inspect
 import modulefinder
 from pathlib import Path
 
@@ -60,10 +61,13 @@ def test_a_freezer_finds_every_module(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["", *(f".{part}" for part in (*HOSTS, "sklearn"))])
-def test_a_public_class_has_its_public_module(name):
+def test_a_public_name_has_its_source_and_its_docstring_in_it(name):
     module = importlib.import_module(f"boostmetrics{name}")
-    classes = [each for each in map(vars(module).get, module.__all__) if isinstance(each, type)]
-    assert {each.__module__ for each in classes} == {module.__name__}
+    for each in (getattr(module, member) for member in module.__all__):
+        if isinstance(each, type):
+            (definition,) = ast.parse(inspect.getsource(each)).body
+            assert definition.name == each.__name__
+            assert ast.get_docstring(definition)
 
 
 def test_every_warning_is_of_our_class():

@@ -1,4 +1,4 @@
-"""Where pickles find our classes and functions: in a public module, wherever they are written."""
+"""A pickle names the module in which a class was written, so a class that moves is listed here."""
 
 import sys
 
@@ -20,11 +20,7 @@ _OLD_MODULES = {
 }
 
 
-def publish(name: str) -> None:
-    """Make the module `name` the home of the classes in its `__all__`."""
-    module = sys.modules[name]
-    for member in map(vars(module).get, module.__all__):
-        if isinstance(member, type):
-            member.__module__ = name
-    for old in _OLD_MODULES.get(name, ()):
-        sys.modules[f"{name}.{old}"] = module
+def serve_old_pickles(name: str) -> None:
+    """Let the public module `name` stand in for its private ones that are gone."""
+    for old in _OLD_MODULES[name]:
+        sys.modules[f"{name}.{old}"] = sys.modules[name]

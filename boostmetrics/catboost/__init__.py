@@ -1,6 +1,6 @@
 """For CatBoost: a metric at the tuned threshold, a callback, and predictions at that threshold."""
 
-from .._core.names import publish as _publish
+from .._core.names import serve_old_pickles as _serve_old_pickles
 from .._core.optional import needing as _needing
 
 with _needing("catboost", "boostmetrics.catboost", "catboost"):
@@ -21,4 +21,4 @@ __all__ = [
     "predict",
 ]
 
-_publish(__name__)
+_serve_old_pickles(__name__)

@@ -9,8 +9,8 @@ from catboost import CatBoostClassifier, Pool
 from catboost.core import log_fixup
 
 from .._core.scores import sigmoid
-from .._serving.host import AfterRound, Fold, Settings, as_columns
 from .._training.logger import Logger
+from .._training.trainer import AfterRound, Fold, Settings, as_columns
 from .._types import Array
 from ._booster import ONE_AGAINST_ALL, rescales_trees, shrink
 

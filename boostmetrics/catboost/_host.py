@@ -22,14 +22,6 @@ from ._booster import (
     require_fitted,
     trained_columns,
 )
-from ._fit import TAKES_ANY_LABELS as TAKES_ANY_LABELS
-from ._fit import cut as cut
-from ._fit import has_rounds as has_rounds
-from ._fit import quick_probabilities as quick_probabilities
-from ._fit import rounds_in as rounds_in
-from ._fit import side_by_side as side_by_side
-from ._fit import train as train
-from ._fit import unfitted_copy as unfitted_copy
 from ._shift import shifted as shifted
 
 FINGERPRINT_PRECISION = 1e-9  # CatBoost's JSON files round the leaves.

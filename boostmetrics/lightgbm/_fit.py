@@ -7,8 +7,8 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._serving.host import AfterRound, Fold, Settings, as_columns, as_reported
 from .._training.logger import Logger
+from .._training.trainer import AfterRound, Fold, Settings, as_columns, as_reported
 from .._types import Array
 from ._booster import kind_of
 

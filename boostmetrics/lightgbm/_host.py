@@ -19,14 +19,6 @@ from .._serving.rule import Rule
 from .._serving.serve import is_on_margins, tuning_advice
 from .._types import Array, Label
 from ._booster import RECORD_ATTRIBUTE, booster_of, kind_of, outline, scores_of, sum_of_leaves
-from ._fit import TAKES_ANY_LABELS as TAKES_ANY_LABELS
-from ._fit import cut as cut
-from ._fit import has_rounds as has_rounds
-from ._fit import quick_probabilities as quick_probabilities
-from ._fit import rounds_in as rounds_in
-from ._fit import side_by_side as side_by_side
-from ._fit import train as train
-from ._fit import unfitted_copy as unfitted_copy
 from ._frames import version_of
 from ._shift import shifted as shifted
 from ._text import read_from_text, write_into_text

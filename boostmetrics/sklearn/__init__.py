@@ -1,6 +1,5 @@
 """A classifier whose own `predict` uses a tuned threshold, and a scorer, for scikit-learn."""
 
-from .._core.names import publish as _publish
 from .._core.optional import needing as _needing
 
 with _needing("sklearn", "boostmetrics.sklearn", "sklearn"):
@@ -10,5 +9,3 @@ from ._classifier import ThresholdClassifier
 from ._scorer import threshold_scorer
 
 __all__ = ["ThresholdClassifier", "threshold_scorer"]
-
-_publish(__name__)

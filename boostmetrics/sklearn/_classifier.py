@@ -26,7 +26,6 @@ from ._columns import column_names, few_plain_rows, in_fitted_order, in_trained_
 from ._final import FinalModels
 from ._folds import Folds
 from ._held_out import HeldOut, are_class_weights, fit_weights, make_splits, splitter_for
-from ._hosts import host_of
 from ._labels import Target, read_target, read_y
 from ._pipeline import fresh, with_last_step
 from ._point import check_point, for_baking, in_labels, read_threshold, threshold_of
@@ -42,6 +41,7 @@ from ._scores import (
     scores_of_all,
 )
 from ._time_series import Bridge, Threshold, carried, warn_if_out_of_reach
+from ._trainers import trainer_of
 from ._versioned import Versioned
 
 _EVALUATION_PARAMS = {"eval_set", "eval_X", "eval_y"}
@@ -395,8 +395,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             )
         model = self.estimators_[0]
         booster = last_step(model)
-        host = host_of(booster)
-        n_trees = host.rounds_in(booster) if host else 1
+        trainer = trainer_of(booster)
+        n_trees = trainer.rounds_in(booster) if trainer else 1
         in_logits, is_refit = self._in_logits is not False, not (self.ensemble or self._is_prefit())
         baked = bake(
             booster, for_baking(self._point, self._threshold, n_trees, in_logits, is_refit)

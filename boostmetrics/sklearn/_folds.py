@@ -11,17 +11,17 @@ from joblib import effective_n_jobs
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._core.optional import needing
-from .._serving.host import Fold, Host
 from .._training.stopping import Stopper
+from .._training.trainer import Fold, Trainer
 from .._types import Array
 from ._batch import Batch
 from ._held_out import HeldOut, Split
-from ._hosts import host_of
 from ._labels import Target
 from ._lockstep import Lockstep, Train
 from ._pipeline import fit_early_steps, fresh, must_be_taken_apart, with_last_step
 from ._routing import last_step
 from ._scores import Member, member_of
+from ._trainers import trainer_of
 
 _BY_CLASS = {"class_weight", "class_weights", "class_names"}
 
@@ -58,10 +58,10 @@ def _copy_for(estimator: Any, target: Target, y: Array) -> Any:
 def _prepare(estimator: Any, target: Target, batch: Batch, held: Batch | None = None) -> _Prepared:
     model = _copy_for(estimator, target, batch.y)
     (X, y, params), X_held = fit_early_steps(model, batch, held and held.X)
-    host, trained, coded = host_of(last_step(model)), np.unique(y), None
+    trainer, trained, coded = trainer_of(last_step(model)), np.unique(y), None
     # A host refuses a class that it was not trained on. The labels here decide nothing.
     y_held = held and np.where(np.isin(held.y, trained), held.y, trained[0]).astype(held.y.dtype)
-    if host and not host.TAKES_ANY_LABELS:
+    if trainer and not trainer.TAKES_ANY_LABELS:
         trained = coded = target.in_coding_order(y)
         y, y_held = _encode(y, coded), held and _encode(cast(Array, y_held), coded)
     fold = Fold(X, y, params, held and (X_held, cast(Array, y_held)))
@@ -82,16 +82,16 @@ def fit_model(
         model.fit(batch.X, batch.y, **batch.params)
         return member_of(model, target), None
     model, fold, _, coded = _prepare(estimator, target, batch)
-    step, host, n_trained = last_step(model), host_of(last_step(model)), None
-    if host and host.has_rounds(step):
-        step, n_trained = _train_rounds(host, step, fold, n_rounds, last_step(like))
+    step, trainer, n_trained = last_step(model), trainer_of(last_step(model)), None
+    if trainer and trainer.has_rounds(step):
+        step, n_trained = _train_rounds(trainer, step, fold, n_rounds, last_step(like))
     else:
         step.fit(fold.X, fold.y, **fold.params)
     return member_of(with_last_step(model, step), target, coded), n_trained
 
 
 def _train_rounds(
-    host: Host, booster: Any, fold: Fold, n_rounds: int | None, like: Any
+    trainer: Trainer, booster: Any, fold: Fold, n_rounds: int | None, like: Any
 ) -> tuple[Any, int]:
     n_trained = 0
 
@@ -100,7 +100,7 @@ def _train_rounds(
         n_trained += 1
         return n_trained != n_rounds
 
-    return host.train(booster, fold._replace(held=None), like, count), n_trained
+    return trainer.train(booster, fold._replace(held=None), like, count), n_trained
 
 
 @dataclass
@@ -115,8 +115,8 @@ class Folds:
     def fit(self, held_out: HeldOut, patience: int | None) -> tuple[list[Member], int | None]:
         """The folds' models, and their number of rounds."""
         step = last_step(self.estimator)
-        if patience is not None and (host := host_of(step)) and host.has_rounds(step):
-            return self._fit_best_rounds(host, held_out, patience)
+        if patience is not None and (trainer := trainer_of(step)) and trainer.has_rounds(step):
+            return self._fit_best_rounds(trainer, held_out, patience)
         fit = partial(fit_model, self.estimator, self.target)
         batches = ([self.batch.take(train)] for train, _ in self.splits)
         fitted = list(self._shown(self._map(fit, batches), "fold", len(self.splits)))
@@ -130,12 +130,12 @@ class Folds:
         return [fit(batch)[0] for batch in batches]
 
     def _fit_best_rounds(
-        self, host: Host, held_out: HeldOut, patience: int
+        self, trainer: Trainer, held_out: HeldOut, patience: int
     ) -> tuple[list[Member], int]:
         prepared: list[_Prepared] = []
         stopper = Stopper(held_out.choice.smooth)
-        with host.side_by_side() as settings, Lockstep(settings) as lockstep:
-            for scores in self._shown(lockstep.rounds(self._trains(host, prepared)), "round"):
+        with trainer.side_by_side() as settings, Lockstep(settings) as lockstep:
+            for scores in self._shown(lockstep.rounds(self._trains(trainer, prepared)), "round"):
                 parts = zip(scores, prepared, strict=True)
                 pooled = held_out.pool(
                     [self.target.scores_from(s, each.positions) for s, each in parts]
@@ -148,15 +148,17 @@ class Folds:
         for each, training in zip(prepared, lockstep.trainings, strict=True):
             booster = training.model
             # They differ after a round that adds no tree, and for a continued model.
-            is_in_step = host.rounds_in(booster) == training.n_rounds
-            if not (is_in_step and (training.n_rounds == n_rounds or host.cut(booster, n_rounds))):
+            is_in_step = trainer.rounds_in(booster) == training.n_rounds
+            if not (
+                is_in_step and (training.n_rounds == n_rounds or trainer.cut(booster, n_rounds))
+            ):
                 booster, _ = _train_rounds(
-                    host, last_step(each.model), each.fold, n_rounds, booster
+                    trainer, last_step(each.model), each.fold, n_rounds, booster
                 )
             members.append(member_of(with_last_step(each.model, booster), self.target, each.coded))
         return members, n_rounds
 
-    def _trains(self, host: Host, prepared: list[_Prepared]) -> Iterator[list[Train]]:
+    def _trains(self, trainer: Trainer, prepared: list[_Prepared]) -> Iterator[list[Train]]:
         """The folds that run at once, prepared only when they are about to start."""
         prepare, size = (
             partial(_prepare, self.estimator, self.target),
@@ -167,7 +169,7 @@ class Folds:
             # In threads, like the trainings: other processes would have to send the rows back.
             prepared += self._map(prepare, batches, prefer="threads")
             yield [
-                partial(host.train, last_step(each.model), each.fold, None)
+                partial(trainer.train, last_step(each.model), each.fold, None)
                 for each in prepared[start:]
             ]
 

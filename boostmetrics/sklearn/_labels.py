@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from .._core.labels import check_default_positive, positive_column, read_labels, refuse_pos_label
 from .._core.objectives import Choice, require_class_choice
-from .._serving.host import as_columns
+from .._training.trainer import as_columns
 from .._types import Array, Label
 
 

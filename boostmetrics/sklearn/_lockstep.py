@@ -14,7 +14,7 @@ from typing import Any, cast
 import sklearn
 from threadpoolctl import ThreadpoolController
 
-from .._serving.host import AfterRound, Settings
+from .._training.trainer import AfterRound, Settings
 from .._types import Array
 
 Train = Callable[[AfterRound], Any]

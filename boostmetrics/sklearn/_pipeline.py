@@ -12,8 +12,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
 from ._batch import Batch
-from ._hosts import host_of
 from ._routing import is_routing, last_step, routing_of
+from ._trainers import trainer_of
 
 
 def with_last_step(model: Any, step: Any) -> Any:
@@ -26,11 +26,11 @@ def with_last_step(model: Any, step: Any) -> Any:
 
 def fresh(model: Any) -> Any:
     """Like `clone`, which fails on a CatBoost model with a list among its parameters."""
-    host = host_of(last_step(model))
-    if host is None:
+    trainer = trainer_of(last_step(model))
+    if trainer is None:
         return clone(model)
     if not isinstance(model, Pipeline):
-        return host.unfitted_copy(model)
+        return trainer.unfitted_copy(model)
     shell, (name, last) = copy.copy(model), model.steps[-1]
     shell.steps = [*model.steps[:-1], (name, "passthrough")]
     return with_last_step(clone(shell), fresh(last))
@@ -38,7 +38,7 @@ def fresh(model: Any) -> Any:
 
 def must_be_taken_apart(model: Any, batch: Batch) -> bool:
     last = last_step(model)
-    if host_of(last) or (is_routing() and not hasattr(last, "get_metadata_routing")):
+    if trainer_of(last) or (is_routing() and not hasattr(last, "get_metadata_routing")):
         return True
     return bool(batch.per_row_names()) and _has_sampler(model)
 

@@ -8,8 +8,8 @@ import numpy as np
 from .._core.class_inputs import check_class_scores
 from .._core.inputs import require_no_nan
 from .._types import Array
-from ._hosts import host_of
 from ._labels import Target
+from ._trainers import trainer_of
 
 _LEAST, _MOST = float(np.finfo(float).tiny), float(np.finfo(float).max)
 _BEYOND_ANY_LOGIT = 746.0  # Of a probability other than 0 and 1.
@@ -57,8 +57,8 @@ def scores_of_all(
     members: Sequence[Member], X: Any, target: Target, method: str | None, rows: Array | None
 ) -> Array:
     """Each member's `scores_of`. `rows` is None, or `X` as an array that needs no more checks."""
-    if rows is not None and (host := host_of(members[0].model)):
-        each = [host.quick_probabilities(member.model, rows) for member in members]
+    if rows is not None and (trainer := trainer_of(members[0].model)):
+        each = [trainer.quick_probabilities(member.model, rows) for member in members]
         if all(response is not None for response in each):
             pairs = zip(cast(list[Array], each), members, strict=True)
             return np.array([target.scores_from(r, m.positions) for r, m in pairs], np.float64)

@@ -8,8 +8,8 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBClassifier
 
-from .._serving.host import AfterRound, Fold, Settings, as_reported
 from .._training.logger import Logger
+from .._training.trainer import AfterRound, Fold, Settings, as_reported
 from .._types import Array
 from ._booster import first_rounds, kind_of, matrix_for
 

@@ -34,7 +34,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from boostmetrics import OperatingPoint, at_threshold, best_threshold
-from boostmetrics.sklearn import ThresholdClassifier, _hosts, threshold_scorer
+from boostmetrics.sklearn import ThresholdClassifier, _trainers, threshold_scorer
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning:test_classifier_conventions")
 TRAIN = SPLITS[0][0]
@@ -301,7 +301,7 @@ def test_labels_that_an_outer_estimator_recoded_warn_only_where_the_side_matters
 def test_a_small_frame_is_read_once_and_scored_alike(booster, monkeypatch):
     frame = FRAME.assign(d=(X[:, 2] * 3).astype(int), e=X[:, 3] > 0)
     clf = ThresholdClassifier(booster(5), cv=SPLITS).fit(frame, Y)
-    quick = spy_on(monkeypatch, _hosts.host_of(clf.estimator), "quick_probabilities")
+    quick = spy_on(monkeypatch, _trainers.trainer_of(clf.estimator), "quick_probabilities")
     assert np.array_equal(clf.predict_proba(frame[:9]), clf.predict_proba(frame)[:9])
     assert [each.shape for each in quick] == [(9, 2)] * 3
 
@@ -309,7 +309,7 @@ def test_a_small_frame_is_read_once_and_scored_alike(booster, monkeypatch):
 @each_booster
 def test_a_few_rows_of_an_array_are_checked_once_and_scored_alike(booster, monkeypatch):
     clf = ThresholdClassifier(booster(5), cv=SPLITS).fit(X, Y)
-    quick = spy_on(monkeypatch, _hosts.host_of(clf.estimator), "quick_probabilities")
+    quick = spy_on(monkeypatch, _trainers.trainer_of(clf.estimator), "quick_probabilities")
     assert np.array_equal(clf.predict_proba(X[:9]), clf.predict_proba(X)[:9])
     with pytest.raises(Exception, match=r"(?i)feature"):
         clf.predict(X[:9, :1])

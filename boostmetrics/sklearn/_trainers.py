@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from .._serving.host import Host
+from .._training.trainer import Trainer
 
 
-def host_of(model: Any) -> Host | None:
+def trainer_of(model: Any) -> Trainer | None:
     kinds = {(kind.__module__.partition(".")[0], kind.__name__) for kind in type(model).__mro__}
-    host: Any = None
+    trainer: Any = None
     # The full names, since Python's modulefinder takes "..xgboost" for the host itself.
     if ("xgboost", "XGBClassifier") in kinds:
-        from boostmetrics.xgboost import _host as host
+        from boostmetrics.xgboost import _fit as trainer
     elif ("lightgbm", "LGBMClassifier") in kinds:
-        from boostmetrics.lightgbm import _host as host
+        from boostmetrics.lightgbm import _fit as trainer
     elif ("catboost", "CatBoostClassifier") in kinds:
-        from boostmetrics.catboost import _host as host
-    return host  # type: ignore[no-any-return]
+        from boostmetrics.catboost import _fit as trainer
+    return trainer  # type: ignore[no-any-return]
