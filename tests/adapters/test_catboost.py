@@ -4,17 +4,20 @@ import copy
 import logging
 import math
 import pickle
+import warnings
 
 import catboost as cb
+import class_cases
 import numpy as np
 import oracle
 import pandas as pd
 import pytest
 from catboost_host import CAT
 from checks import counts
-from hosts import OTHER, TRAIN, VALID, WEIGHTED
+from hosts import OTHER, TRAIN, VALID, WEIGHTED, Part
+from sklearn.base import clone
 
-from boostmetrics import Cost, FBeta, OperatingPoint, best_threshold
+from boostmetrics import Cost, FBeta, OperatingPoint, best_class_thresholds, best_threshold
 from boostmetrics.catboost import (
     MCCMetric,
     ThresholdLogger,
@@ -126,6 +129,20 @@ def test_class_weights_under_cv_are_removed_unless_the_rows_have_their_own():
     assert 0.2 < values(VALID, auto_class_weights="Balanced").max() < 0.5
     with pytest.warns(UserWarning, match="applied class weights to the held-out rows"):
         values(WEIGHTED, auto_class_weights="Balanced")
+
+
+def test_a_catboost_model_with_the_metric_is_cloned():
+    model = clone(CAT.estimator(eval_metric=CAT.ours.ThresholdMetric("f1"), iterations=3))
+    assert "F1" in model.fit(TRAIN.x, TRAIN.y, eval_set=VALID[:2]).evals_result_["validation"]
+
+
+def test_a_first_tree_without_effect_does_not_make_a_set_the_training_set():
+    valid = OTHER._replace(y=TRAIN.y[: len(OTHER.y)])
+    train = Part(TRAIN.x[: len(OTHER.y)], valid.y)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        CAT.fit(train=train, sets=[valid], iterations=3, depth=0)
+    assert not [each for each in caught if "training" in str(each.message)]
 
 
 # The logger
@@ -415,3 +432,33 @@ def test_a_point_is_attached_on_its_own_scale():
         attach(plain, between)
     labels = predict(attach(plain, between, margin=False), VALID.x)
     np.testing.assert_array_equal(labels, plain.predict(VALID.x) >= 0)
+
+
+def test_catboost_bakes_a_point_on_probabilities():
+    model = CAT.fit()
+    scores = model.predict_proba(VALID.x)[:, 1]
+    point = best_threshold(VALID.y, scores)
+    baked = CAT.ours.bake(CAT.ours.attach(model, point))
+    assert (baked.predict(VALID.x) == point.predict(scores)).all()
+
+
+def test_catboosts_plain_model_takes_a_point_of_three_classes():
+    x, y = class_cases.TRAIN.x, class_cases.TRAIN.y % 3
+    quiet = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
+    model = cb.CatBoost({"loss_function": "MultiClass", "iterations": 5} | quiet).fit(x, y)
+    scores = model.predict(x, prediction_type="Probability")
+    point = best_class_thresholds(y, scores)
+    assert (CAT.ours.predict(CAT.ours.attach(model, point), x) == point.predict(scores)).all()
+
+
+def test_catboost_allows_for_rounding_and_for_no_more():
+    train, valid = (part._replace(offset=np.zeros(len(part.y))) for part in (TRAIN, VALID))
+    model = CAT.attached(train=train, sets=[valid], iterations=9)
+    point = CAT.ours.operating_point(model)
+    ulp = np.finfo(float).eps * max(1, abs(np.log(point.threshold / (1 - point.threshold))))
+
+    def n_flagged(lower_by):
+        rows = CAT.dataset(valid._replace(offset=valid.offset - lower_by))
+        return CAT.ours.predict(model, rows).sum()
+
+    assert n_flagged(200 * ulp) == point.tp + point.fp > n_flagged(2000 * ulp)
