@@ -19,7 +19,10 @@ from .._thresholds.tuned import Tuned
 from .._types import Array
 from .eval_sets import Setup
 
-CAPACITY = 256  # Readings at each address.
+# An address must hold one round's readings, but is not told where a round ends, nor whether a
+# logger will come. So it keeps the newest few, and some more for each set or fold that it has seen.
+_CAPACITY = 256
+_CAPACITY_PER_SOURCE = 16
 
 
 class Reading(NamedTuple):
@@ -38,9 +41,29 @@ class Reading(NamedTuple):
         return self.setup.choice.name
 
 
+class _Box:
+    """What was posted to one address."""
+
+    def __init__(self) -> None:
+        self.readings: deque[Reading] = deque()
+        # By the id of each living source: the names of the metrics that have measured it, and a
+        # reference that drops the entry when the source goes.
+        self.sources: dict[int, tuple[set[str], weakref.ref[Any]]] = {}
+
+    def add(self, reading: Reading) -> None:
+        source, sources = reading.source(), self.sources
+        key = id(source)
+        if key not in sources:
+            sources[key] = set(), weakref.ref(source, lambda _: sources.pop(key, None))
+        sources[key][0].add(reading.name)
+        self.readings.append(reading)
+        while len(self.readings) > _CAPACITY + _CAPACITY_PER_SOURCE * len(sources):
+            self.readings.popleft()
+
+
 class _Mailbox(threading.local):
     def __init__(self) -> None:
-        self.by_address: dict[int, deque[Reading]] = {}  # By id, as arrays have no hash.
+        self.by_address: dict[int, _Box] = {}  # By id, as arrays have no hash.
 
 
 _mailbox = _Mailbox()
@@ -50,24 +73,26 @@ next_serial = itertools.count().__next__
 def post(reading: Reading) -> None:
     address, by_address = reading.address(), _mailbox.by_address
     if id(address) not in by_address:
-        by_address[id(address)] = deque(maxlen=CAPACITY)
+        by_address[id(address)] = _Box()
         weakref.finalize(address, by_address.pop, id(address))
-    by_address[id(address)].append(reading)
+    by_address[id(address)].add(reading)
 
 
 def collect(address: object, after: int = -1) -> list[Reading]:
     """The readings after the serial number `after`. They stay, as a second logger may want them."""
-    newest_first = reversed(_mailbox.by_address.get(id(address), ()))
+    box = _mailbox.by_address.get(id(address))
+    newest_first = reversed(box.readings if box else ())
     return [*itertools.takewhile(lambda reading: reading.serial > after, newest_first)][::-1]
 
 
 def latest() -> list[Reading]:
     """The last reading at each of this thread's addresses, newest first."""
-    last = [readings[-1] for readings in list(_mailbox.by_address.values())]
+    last = [box.readings[-1] for box in list(_mailbox.by_address.values())]
     return sorted(last, key=lambda reading: -reading.serial)
 
 
 def is_first(source: object, address: object, choice: Choice) -> bool:
-    """Whether this evaluation set has no reading for this choice yet."""
-    newest_first = reversed(_mailbox.by_address.get(id(address), ()))
-    return not any(each.source() is source and each.setup.choice is choice for each in newest_first)
+    """Whether no metric of this name has measured this evaluation set yet."""
+    box = _mailbox.by_address.get(id(address))
+    known = box.sources.get(id(source)) if box else None
+    return known is None or choice.name not in known[0]
