@@ -14,6 +14,7 @@ from .._core.warnings import warn
 from .._training.stack import HostCall, call_from
 from .._types import Label
 
+_LOOPS = "train", "cv"
 _METRIC_PARAMS = "metric", "metrics", "metric_types"
 _NOT_AS_EXPECTED = AttributeError, KeyError, TypeError, ValueError
 _STOPPER = type(lgb.early_stopping(1, verbose=False))
@@ -37,8 +38,7 @@ class CallbackWrapper:
         self.endings: list[Callable[[Any, int | None], None]] = []
 
         params, built_in = loop["params"], []
-        if "fit" in call.frames:  # An estimator has filled in the default metric by now.
-            fit = call.variables("fit")
+        if fit := next(call.callers("fit"), None):  # It has filled in the default metric by now.
             params, built_in = fit["self"].get_params(), fit["eval_metrics_builtin"]
             pairs = zip(fit["valid_sets"], fit["eval_set"] or (), strict=True)
             self.raw_rows = {id(dataset): rows for dataset, (rows, _) in pairs}
@@ -89,7 +89,7 @@ class MetricCall(NamedTuple):
 
 def metric_call() -> MetricCall | None:
     """What the training that called our metric can tell. The first call adds the wrapper."""
-    call = call_from("lightgbm")
+    call = call_from("lightgbm", _LOOPS)
     if not call.frames.keys() & {"train", "cv"}:
         return None
     try:
@@ -111,7 +111,7 @@ def metric_call() -> MetricCall | None:
 def calling_wrapper() -> CallbackWrapper | None:
     """That of the training that called our callback."""
     try:
-        return _wrapper_in(call_from("lightgbm"))
+        return _wrapper_in(call_from("lightgbm", _LOOPS))
     except _NOT_AS_EXPECTED:
         return None
 
