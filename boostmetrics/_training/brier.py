@@ -17,7 +17,8 @@ _PIECE = 2**15  # Rows at a time, so that the work stays in the processor's cach
 
 class Loss(NamedTuple):
     value: float  # 1 for scores that know nothing, and 0 for perfect ones.
-    of_margins: bool  # The scores were read as margins. Only losses of one kind can be compared.
+    # The scores were read as margins. Only losses of one kind can be compared.
+    of_margins: bool | None
 
 
 def relative_loss(rows: Rows, combine: Combine | None = None, of_margins: bool = False) -> Loss:

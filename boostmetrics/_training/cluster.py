@@ -39,6 +39,7 @@ def tune_on(
     choice: Choice,
     n_jobs: int | None,
     of_margins: bool = False,
+    with_loss: bool = True,
 ) -> Tuned:
     fault, rows = None, Rows(np.empty(0), np.empty(0), None)
     try:
@@ -46,7 +47,8 @@ def tune_on(
     except Exception as error:
         fault = error
     facts = len(rows.scores), rows.weights is not None, sum(rows.scores.shape[1:])
-    most_rows, weighted, n_columns = cluster.raise_together(fault, *facts)
+    # If any worker needs the loss, all must join its exchanges.
+    most_rows, weighted, n_columns, needs_loss = cluster.raise_together(fault, *facts, with_loss)
     if n_columns and not len(rows.scores):  # An empty shard may not show the number of classes.
         rows = Rows(np.empty((0, int(n_columns)), np.float32), np.empty(0, np.int32), None)
     if not most_rows:
@@ -65,5 +67,5 @@ def tune_on(
             "y_true has more than two labels: some workers hold 0 and others -1. "
             "Use the same negative label everywhere."
         ) from None
-    loss = relative_loss(rows, cluster.combine, of_margins)
+    loss = relative_loss(rows, cluster.combine, of_margins) if needs_loss else None
     return tuned._replace(doubt=doubt_about(tuned.point), loss=loss)

@@ -19,6 +19,7 @@ from .._thresholds.tuned import Tuned
 from .._types import Array, Label
 from .brier import relative_loss
 from .cluster import Cluster, tune_on
+from .memory import Memory
 
 
 class EvalSet(NamedTuple):
@@ -44,8 +45,11 @@ class Setup(NamedTuple):
             predictions = softmax(np.asarray(predictions))
         return read_evaluation(labels, predictions, weights, self, allow_empty=allow_empty)
 
-    def tune(self, eval_set: EvalSet, cluster: Cluster | None = None) -> Tuned:
+    def tune(
+        self, eval_set: EvalSet, cluster: Cluster | None = None, memory: Memory | None = None
+    ) -> Tuned:
         """The point comes in the user's labels."""
+        memory = memory or Memory()
         if cluster:
             tuned = tune_on(
                 cluster,
@@ -53,9 +57,12 @@ class Setup(NamedTuple):
                 self.choice,
                 self.n_jobs,
                 self.on_margins,
+                memory.needs_loss,
             )
         else:
-            tuned = tune_round(self.read(eval_set), self.choice, self.n_jobs, self.on_margins)
+            rows = self.read(eval_set)
+            tuned = tune_round(rows, self.choice, self.n_jobs, self.on_margins, memory)
+        memory.n_calls += 1
         n_classes = len(tuned.point.labels)
         if n_classes > 2:  # An empty shard may not show how many there are.
             is_known = len(self.classes) == n_classes
@@ -66,10 +73,17 @@ class Setup(NamedTuple):
         return tuned._replace(point=replace(tuned.point, on_margins=self.on_margins, **names))
 
 
-def tune_round(rows: Rows, choice: Choice, n_jobs: int | None, of_margins: bool = False) -> Tuned:
+def tune_round(
+    rows: Rows,
+    choice: Choice,
+    n_jobs: int | None,
+    of_margins: bool = False,
+    memory: Memory | None = None,
+) -> Tuned:
     """With all that a stopper and a logger need to know of the round."""
+    memory = memory or Memory()
     point, merit, met_limits, *_ = tune(rows, choice, n_jobs)
-    loss = relative_loss(rows, None, of_margins)
+    loss = relative_loss(rows, None, of_margins) if memory.needs_loss else None
     return Tuned(point, merit, met_limits, doubt_about(point, rows), loss)
 
 

@@ -18,6 +18,7 @@ from .._core.objectives import Choice
 from .._thresholds.tuned import Tuned
 from .._types import Array
 from .eval_sets import Setup
+from .memory import Memory
 
 # An address must hold one round's readings, but is not told where a round ends, nor whether a
 # logger will come. So it keeps the newest few, and some more for each set or fold that it has seen.
@@ -30,6 +31,7 @@ class Reading(NamedTuple):
 
     tuned: Tuned
     setup: Setup
+    memory: Memory
     sample: Array  # A few of the predictions, to compare with the host's own.
     source: "weakref.ref[Any]"  # An object that lives as long as the evaluation set.
     address: "weakref.ref[Any]"
@@ -46,16 +48,16 @@ class _Box:
 
     def __init__(self) -> None:
         self.readings: deque[Reading] = deque()
-        # By the id of each living source: the names of the metrics that have measured it, and a
-        # reference that drops the entry when the source goes.
-        self.sources: dict[int, tuple[set[str], weakref.ref[Any]]] = {}
+        # By the id of each living source: the memory of each metric that has measured it, by name,
+        # and a reference that drops the entry when the source goes.
+        self.sources: dict[int, tuple[dict[str, Memory], weakref.ref[Any]]] = {}
 
     def add(self, reading: Reading) -> None:
         source, sources = reading.source(), self.sources
         key = id(source)
         if key not in sources:
-            sources[key] = set(), weakref.ref(source, lambda _: sources.pop(key, None))
-        sources[key][0].add(reading.name)
+            sources[key] = {}, weakref.ref(source, lambda _: sources.pop(key, None))
+        sources[key][0][reading.name] = reading.memory
         self.readings.append(reading)
         while len(self.readings) > _CAPACITY + _CAPACITY_PER_SOURCE * len(sources):
             self.readings.popleft()
@@ -91,8 +93,8 @@ def latest() -> list[Reading]:
     return sorted(last, key=lambda reading: -reading.serial)
 
 
-def is_first(source: object, address: object, choice: Choice) -> bool:
-    """Whether no metric of this name has measured this evaluation set yet."""
+def memory_of(source: object, address: object, choice: Choice) -> Memory:
+    """A new one if no metric of this name has measured this evaluation set yet."""
     box = _mailbox.by_address.get(id(address))
     known = box.sources.get(id(source)) if box else None
-    return known is None or choice.name not in known[0]
+    return known[0][choice.name] if known and choice.name in known[0] else Memory()

@@ -86,13 +86,14 @@ class Metric:
         """The objective's value at the tuned cut. The whole reading is left for the logger."""
         source, address = context.source, context.address
         setup = self._setup_for(eval_set, context)
-        tuned = setup.tune(eval_set, context.cluster)
-        if mailbox.is_first(source, address, self._choice):  # Once is enough, not once a round.
+        memory = mailbox.memory_of(source, address, self._choice)
+        tuned = setup.tune(eval_set, context.cluster, memory)
+        if memory.n_calls == 1:  # Once is enough, not once a round.
             warn_if_one_class(tuned.point)
             self._check_positive(tuned, eval_set)
         sample = sample_of(np.asarray(eval_set.predictions))
         places = weakref.ref(source), weakref.ref(address)
-        mailbox.post(mailbox.Reading(tuned, setup, sample, *places, mailbox.next_serial()))
+        mailbox.post(mailbox.Reading(tuned, setup, memory, sample, *places, mailbox.next_serial()))
         return float(tuned.point.value)
 
     def _setup_for(self, eval_set: EvalSet, context: Context) -> Setup:

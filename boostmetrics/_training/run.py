@@ -16,6 +16,7 @@ from .last_check import retuned
 from .logger import Logger
 from .mailbox import Reading
 from .matching import Entry, Log, Readings
+from .memory import Memory
 from .metric import warn_of_training_set
 from .stopping import Stopper
 
@@ -36,6 +37,7 @@ class Run:
         self.on_margins = False  # Set by the adapter, which can ask the model.
         self.setup: Setup | None = None  # That of the watched set.
         self._stopper: Stopper | None = None
+        self._pooled_memory = Memory()
         self._explained = -1  # The index of the best round when the log last said why it waits.
 
     def match(
@@ -92,6 +94,8 @@ class Run:
         self.setup = watched.setup
         self._stopper = self._stopper or Stopper(watched.setup.choice.smooth, self.logger.min_delta)
         self._stopper.add(watched.tuned)
+        # The loss helps to choose a smooth best round, and restarts a patience.
+        watched.memory.is_loss_wanted |= watched.setup.choice.smooth or self.keeps_best
         history.best_index = self._stopper.best_index
         self.logger._show_round(history)
         is_waiting = self._has_waited_since(history.best_index) and not self.is_out_of_patience
@@ -113,8 +117,9 @@ class Run:
 
     def add_pooled_round(self, folds: Sequence[EvalSet], like: Reading) -> None:
         """Record a round of `cv`, with one threshold for all folds' held-out rows."""
-        tuned = like.setup._replace(on_margins=self.on_margins).tune(pooled(folds))
-        self.add_round({self.history.watched: like._replace(tuned=tuned)})
+        setup, memory = like.setup._replace(on_margins=self.on_margins), self._pooled_memory
+        tuned = setup.tune(pooled(folds), None, memory)
+        self.add_round({self.history.watched: like._replace(tuned=tuned, memory=memory)})
 
     def note_round(self, record: Record, n_rounds: int, fingerprint: list[float]) -> None:
         """Add the latest round to the model's record, which thus has the history's indices."""

@@ -13,7 +13,7 @@ _SMOOTH_ROUNDS = 20
 _COLLAPSE = 0.05
 _LOSS_WEIGHT = 2.0
 _LOSS_ROUNDING = 1e-6  # It is worked out in single precision.
-_NO_LOSS = Loss(0.0, False)
+_NO_LOSS = Loss(0.0, None)  # Of a kind of its own, so it is never compared with a real one.
 
 
 class Stopper:
@@ -33,15 +33,18 @@ class Stopper:
         self._best_merit = self._highest_merit = -math.inf
         self._best_loss, self._loss_weight = _NO_LOSS, _LOSS_WEIGHT if smooth else 0.0
         self.progress_index, self._lowest_loss = 0, Loss(math.inf, False)
+        self.rating = math.nan  # What the latest round was judged by. NaN if it missed the limits.
 
     def add(self, tuned: Tuned) -> None:
         self._n_rounds += 1
         if not tuned.met_limits:
+            self.rating = math.nan
             if not self._recent:
                 self.best_index = self.progress_index = self._n_rounds - 1
             return
         self._recent.append(tuned.merit)
         merit, loss = fmean(self._recent), tuned.loss or _NO_LOSS
+        self.rating = merit - self._loss_weight * loss.value
         self._highest_merit = max(self._highest_merit, merit)
         gain = merit - self._best_merit
         if loss.of_margins == self._best_loss.of_margins:

@@ -140,3 +140,11 @@ def test_workers_agree_on_margins_if_only_one_of_them_knows():
         2, lambda own: relative_loss(rows.take(parts[own.rank]), own.combine, own.rank == 0)
     )
     assert found == [(pytest.approx(relative_loss(rows, None, True).value, 1e-6), True)] * 2
+
+
+def test_the_rating_is_what_a_round_was_judged_by():
+    stopper, ratings = Stopper(smooth=True), []
+    for merit, met, loss in (0.0, False, 0.9), (0.2, True, 0.8), (0.4, True, 0.7):
+        stopper.add(Tuned(OperatingPoint(0.5, 1, 1, 1, 1), merit, met, loss=Loss(loss, False)))
+        ratings.append(stopper.rating)
+    assert ratings == pytest.approx([math.nan, 0.2 - 1.6, 0.3 - 1.4], nan_ok=True)
