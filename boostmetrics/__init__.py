@@ -1,5 +1,6 @@
 """Fast, exact decision thresholds, with early stopping, for XGBoost, LightGBM and CatBoost."""
 
+from ._core.cost_matrix import CostMatrix
 from ._core.figures import mcc
 from ._core.multiclass_point import MulticlassPoint
 from ._core.names import serve_old_pickles as _serve_old_pickles
@@ -21,6 +22,7 @@ __all__ = [
     "Assessment",
     "Comparison",
     "Cost",
+    "CostMatrix",
     "Evaluation",
     "FBeta",
     "MulticlassPoint",

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._engine.objective import BALANCED_ACCURACY, F_BETA, Goal, value_and_error
+from .._engine.objective import Goal, value_and_error
 from .._types import Array
 
 COUNTS = ("tp", "fp", "fn", "tn")
@@ -115,11 +115,6 @@ class Totals(NamedTuple):
 
     def balanced_accuracy(self) -> Any:
         return _mean(self.right / (self.true + (self.true == 0)), self.true > 0)
-
-    def value(self, goal: Goal) -> Any:
-        if goal.kind == F_BETA:
-            return self.f_score(goal.fp_cost, goal.fn_cost)
-        return self.balanced_accuracy() if goal.kind == BALANCED_ACCURACY else self.mcc()
 
 
 def _others(shares: Array) -> Array:

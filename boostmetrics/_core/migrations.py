@@ -116,14 +116,14 @@ def _classifier_3(old: Fields) -> Fields:
 # For each format, the steps to its versions 2, 3 and so on.
 STEPS: dict[str, list[Callable[[Fields], Fields]]] = {
     "point": [_unchanged, _unchanged],
-    "multiclass_point": [],
-    "rounds": [_rounds_2, _unchanged, _rounds_4],
+    "multiclass_point": [_unchanged],
+    "rounds": [_rounds_2, _unchanged, _rounds_4, _unchanged],
     "curve": [_unchanged],
     "assessment": [_assessment_2],
     "evaluation": [_evaluation_2],
     "comparison": [_comparison_2],
-    "metric": [_unchanged, _unchanged, _metric_4],
-    "logger": [_logger_2, _unchanged, _logger_4],
+    "metric": [_unchanged, _unchanged, _metric_4, _unchanged],
+    "logger": [_logger_2, _unchanged, _logger_4, _unchanged],
     "classifier": [_classifier_2, _classifier_3],
     "scorer": [],
 }

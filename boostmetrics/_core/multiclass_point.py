@@ -19,13 +19,15 @@ from .storage import read_flag, read_number, reading, stamp
 from .tables import aligned, format_count, html_table, printable, shown
 
 _SHOWN_THRESHOLDS = 6
+_EQUAL_COSTS = 1e-12  # Expected costs this close tie, so that the order of a sum decides nothing.
 
 
 @dataclass(frozen=True, eq=False)
 class MulticlassPoint:
     """Thresholds for three or more classes. A row goes to the largest ``score / threshold``.
 
-    Points are compared by their thresholds and counts alone.
+    With `costs`, those ratios serve as the classes' probabilities, and a row gets the decision with
+    the least expected cost. Points are compared by their thresholds, costs and counts alone.
 
     Attributes
     ----------
@@ -39,6 +41,9 @@ class MulticlassPoint:
         The logged name of what the thresholds were tuned for.
     value : float
         That objective's value.
+    costs : numpy.ndarray or None
+        From a `CostMatrix`: ``costs[true][decided]`` in the order of `labels`, with each row's cost
+        of the right decision taken off.
     on_margins : bool
         Whether the scores are known to have been the softmax of a model's margins.
 
@@ -58,6 +63,7 @@ class MulticlassPoint:
     objective: str
     value: float
     _: KW_ONLY
+    costs: Array | None = field(default=None, repr=False)
     on_margins: bool = field(default=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -73,6 +79,12 @@ class MulticlassPoint:
         vars(self).update(
             labels=tuple(map(plain, self.labels)), thresholds=thresholds, confusion=confusion
         )
+        if self.costs is not None:
+            costs = np.array(self.costs, np.float64)
+            if costs.shape != confusion.shape or not ((costs >= 0) & (costs < np.inf)).all():
+                raise ValueError("costs must have confusion's shape, and be finite and 0 or more")
+            costs.setflags(write=False)
+            vars(self).update(costs=costs)
 
     @property
     def mcc(self) -> float:
@@ -92,6 +104,7 @@ class MulticlassPoint:
             "objective": self.objective,
             "value": self.value,
             "mcc": self.mcc,
+            **({} if self.costs is None else {"costs": self.costs.tolist()}),
         }
 
     def to_json(self) -> str:
@@ -112,8 +125,8 @@ class MulticlassPoint:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MulticlassPoint):
             return NotImplemented
-        same = np.array_equal
-        return same(self.thresholds, other.thresholds) and same(self.confusion, other.confusion)
+        names = "thresholds", "costs", "confusion"
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in names)
 
     def __hash__(self) -> int:
         return hash(self.thresholds.tobytes())
@@ -135,7 +148,8 @@ class MulticlassPoint:
         ]
         tuned_for = "" if self.objective == "MCC" else f"{self.objective} {self.value:.4f}, "
         header = ["true \\ decided", *names, "threshold", "precision", "recall"]
-        return f"{tuned_for}MCC {self.mcc:.4f}", [header, *rows]
+        rule = "" if self.costs is None else ", by the least expected cost"
+        return f"{tuned_for}MCC {self.mcc:.4f}{rule}", [header, *rows]
 
     # The rest is as in `OperatingPoint`.
 
@@ -153,11 +167,15 @@ class MulticlassPoint:
         thresholds = np.array([*map(read_number, fields["thresholds"])])
         on_margins = "on_margins" in fields and read_flag(fields, "on_margins")
         value = read_number(fields["value"])
-        return cls(labels, thresholds, table, objective, value, on_margins=on_margins)
+        costs = None
+        if "costs" in fields:
+            costs = np.array([[*map(read_number, row)] for row in fields["costs"]])
+        return cls(labels, thresholds, table, objective, value, costs=costs, on_margins=on_margins)
 
     def _where(self, style: str = "") -> str:
-        first = " ".join(f"{each:.3g}" for each in self.thresholds[:_SHOWN_THRESHOLDS])
-        return f"thresholds {first}{' ...' * (len(self.thresholds) > _SHOWN_THRESHOLDS)}"
+        pairs = zip(self.labels[:_SHOWN_THRESHOLDS], self.thresholds, strict=False)
+        first = ", ".join(f"{each:.3g} ({printable(label)})" for label, each in pairs)
+        return f"thresholds {first}{', ...' * (len(self.labels) > _SHOWN_THRESHOLDS)}"
 
     def _table_row(self) -> dict[str, Any]:
         names = "thresholds", "mcc", "confusion", "objective", "value"
@@ -186,7 +204,7 @@ class MulticlassPoint:
 
     def _decide(self, scores: Array) -> Array:
         check_class_scores(scores)
-        return decide(scores, self.thresholds)
+        return decide(scores, self.thresholds, self.costs)
 
 
 Point: TypeAlias = OperatingPoint | MulticlassPoint
@@ -201,7 +219,23 @@ def labels_at(classes: Sequence[Label], places: Array) -> Array:
     return np.asarray(np.array(classes, None if is_plain else object)[places])
 
 
-def decide(scores: Array, thresholds: Array) -> Array:
+def decide(scores: Array, thresholds: Array, costs: Array | None = None) -> Array:
     """Each row's column. The engine counts with the same division, in float64."""
+    if costs is not None:
+        return np.asarray(expected_costs(scores, thresholds, costs).argmin(axis=1))
     with np.errstate(over="ignore", under="ignore"):
         return np.asarray(np.divide(scores, thresholds, dtype=np.float64).argmax(axis=1))
+
+
+def expected_costs(scores: Array, thresholds: Array, costs: Array) -> Array:
+    """Of each decision on each row. Those that tie with the row's least are exactly equal to it."""
+    with np.errstate(under="ignore"):
+        # With a row for each class, since NumPy is slow to reduce short rows.
+        scaled = scores.T.astype(np.float64, order="C")
+        scaled *= (thresholds.min() / thresholds / len(costs))[:, None]  # Their sum stays finite.
+        totals = scaled.sum(axis=0)
+        scaled /= totals + (totals == 0)
+        expected = costs.T @ scaled
+        least = expected.min(axis=0)
+        np.copyto(expected, least, where=expected <= least * (1 + _EQUAL_COSTS))
+    return np.asarray(expected.T)

@@ -1,16 +1,20 @@
 """The objectives, and the keywords that say how a threshold is chosen."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Any, TypeAlias, cast
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._engine.objective import BALANCED_ACCURACY, F_BETA, MCC, SAVINGS, Goal, Limits
-from .._types import Array
+from .._types import Array, Label
+from .cost_matrix import CostMatrix
+from .figures import Totals
 from .inputs import as_numbers, is_real, missing_error, read_column
+from .labels import Pair, are_numbered, read_labels
 
 
 @dataclass(frozen=True)
@@ -104,29 +108,89 @@ def _read_cost(cost: ArrayLike, name: str) -> Any:
     return amounts
 
 
-Objective: TypeAlias = str | FBeta | Cost
+Objective: TypeAlias = str | FBeta | Cost | CostMatrix
 
-# Each objective's logged name and its formula. The floor is the value of flagging nothing.
-_BY_NAME = {
-    "mcc": ("MCC", Goal(MCC, floor=0.0)),
-    "f1": ("F1", Goal(F_BETA, 0.5, 0.5, floor=0.0)),
-    "balanced_accuracy": ("balanced_accuracy", Goal(BALANCED_ACCURACY, floor=0.5)),
-    "recall": ("recall", Goal(F_BETA, fp_cost=0.0, fn_cost=1.0, floor=0.0)),
-    "precision": ("precision", Goal(F_BETA, fp_cost=1.0, fn_cost=0.0, floor=0.0, lowest_wins=True)),
+
+class Definition(NamedTuple):
+    """All that is known of an objective. Other modules ask this, and do not test for its name."""
+
+    name: str  # As it is logged.
+    # What the engine maximises for two classes. Its floor is the value of flagging nothing.
+    formula: Goal | None
+    figure: str  # The figure of `evaluate` that it is, or whose kind of interval it needs.
+    of_classes: Callable[[Totals], Any] | None = None  # Its value for three or more classes.
+    span: tuple[float, float] = (0, 1)  # Its least and its greatest value.
+    is_symmetric: bool = False  # Either of two classes may be the positive one, with one result.
+    reported: Callable[[Any], Any] = lambda value: value  # From the formula's value to its own.
+    held_back_by: tuple[str, ...] = ()  # It can be tuned only under one of these limits,
+    runs_away: str = ""  # for this reason.
+
+
+def _f_score(beta: float) -> Definition:
+    fp_cost, fn_cost = 1 / (1 + beta * beta), 1 / (1 + 1 / beta / beta)
+    of_classes = partial(Totals.f_score, fp_cost=fp_cost, fn_cost=fn_cost)
+    return Definition(f"F{beta:g}", Goal(F_BETA, fp_cost, fn_cost, floor=0.0), "f1", of_classes)
+
+
+def _savings(formula: Goal | None) -> Definition:
+    return Definition("savings", formula, "savings", span=(-math.inf, 1))
+
+
+BY_NAME = {
+    "mcc": Definition(
+        "MCC", Goal(MCC, floor=0.0), "mcc", Totals.mcc, span=(-1, 1), is_symmetric=True
+    ),
+    "f1": _f_score(1.0),
+    "balanced_accuracy": Definition(
+        "balanced_accuracy",
+        Goal(BALANCED_ACCURACY, floor=0.5),
+        "balanced_accuracy",
+        Totals.balanced_accuracy,
+        is_symmetric=True,
+    ),
+    # Recall minus FPR. With the same formula it gets the same cut, also when that is smoothed.
+    "ks": Definition(
+        "KS",
+        Goal(BALANCED_ACCURACY, floor=0.5),
+        "ks",
+        span=(-1, 1),
+        is_symmetric=True,
+        reported=lambda balanced_accuracy: 2 * balanced_accuracy - 1,
+    ),
+    "recall": Definition(
+        "recall",
+        Goal(F_BETA, fp_cost=0.0, fn_cost=1.0, floor=0.0),
+        "recall",
+        held_back_by=("min_precision", "max_fpr", "max_flagged"),
+        runs_away="flagging every row has a recall of 1",
+    ),
+    "precision": Definition(
+        "precision",
+        Goal(F_BETA, fp_cost=1.0, fn_cost=0.0, floor=0.0, lowest_wins=True),
+        "precision",
+        held_back_by=("min_recall",),
+        runs_away="flagging only the highest few rows is the most precise",
+    ),
 }
+SYMMETRIC_NAMES = frozenset(each.name for each in BY_NAME.values() if each.is_symmetric)
 
 
-def _name_and_formula(objective: Objective) -> tuple[str, Goal]:
-    if isinstance(objective, str):
-        return _BY_NAME[objective]
+def definition_of(objective: Objective) -> Definition:
+    if isinstance(objective, str) and objective in BY_NAME:
+        return BY_NAME[objective]
     if isinstance(objective, FBeta):
-        beta = float(objective.beta)
-        fp_cost, fn_cost = 1 / (1 + beta * beta), 1 / (1 + 1 / beta / beta)
-        return f"F{beta:g}", Goal(F_BETA, fp_cost, fn_cost, floor=0.0)
-    if np.ndim(objective.fp) or np.ndim(objective.fn):  # The amounts go into the weights.
-        return "savings", Goal(SAVINGS, 1.0, 1.0)
-    fp, fn = cast(float, objective.fp), cast(float, objective.fn)
-    return "savings", Goal(SAVINGS, fp / max(fp, fn), fn / max(fp, fn))
+        return _f_score(float(objective.beta))
+    if isinstance(objective, Cost):
+        if np.ndim(objective.fp) or np.ndim(objective.fn):  # The amounts go into the weights.
+            return _savings(Goal(SAVINGS, 1.0, 1.0))
+        fp, fn = cast(float, objective.fp), cast(float, objective.fn)
+        return _savings(Goal(SAVINGS, fp / max(fp, fn), fn / max(fp, fn)))
+    if isinstance(objective, CostMatrix):  # For two classes, `Choice.for_classes` makes it a Cost.
+        return _savings(None)._replace(is_symmetric=True)
+    raise (ValueError if isinstance(objective, str) else TypeError)(
+        f"objective must be one of {list(BY_NAME)}, FBeta(beta), Cost(fp, fn) or "
+        f"CostMatrix(costs), but got {objective!r}."
+    )
 
 
 @dataclass(frozen=True)
@@ -138,15 +202,49 @@ class Choice:
     prevalence: float | None = None
     given_limits: tuple[tuple[str, float], ...] = ()
 
+    def for_classes(self, classes: Sequence[Label], positive: int | None = None) -> "Choice":
+        """The choice for rows of these classes. Of two, the one at `positive` is flagged.
+
+        Only a `CostMatrix` depends on them, and it cannot be used before this call.
+        """
+        if not isinstance(self.objective, CostMatrix):
+            return self
+        costs = self.objective._of_mistakes(classes)
+        if len(classes) > 2:
+            return replace(self, objective=CostMatrix(costs))
+        assert positive is not None
+        negative = 1 - positive
+        return replace(self, objective=Cost(costs[negative, positive], costs[positive, negative]))
+
+    def for_pair(self, pair: Pair, order: Sequence[Label] | None = None) -> "Choice":
+        """`for_classes` for a negative and a positive label. Their `order` is by default sorted."""
+        if not isinstance(self.objective, CostMatrix):
+            return self
+        classes = order or _in_order(pair, self.objective.labels)
+        return self.for_classes(classes, classes.index(pair[1]))
+
+    @cached_property
+    def definition(self) -> Definition:
+        return definition_of(self.objective)
+
     @cached_property
     def name(self) -> str:
         """What the objective is logged as."""
-        return _name_and_formula(self.objective)[0]
+        return self.definition.name
 
     @cached_property
     def formula(self) -> Goal:
         """The objective alone, for counts that have been reweighed already."""
-        return _name_and_formula(self.objective)[1]
+        assert self.definition.formula is not None, "for_classes comes first"
+        return self.definition.formula
+
+    @property
+    def costs(self) -> Array | None:
+        """Those of a `CostMatrix`, in the order of the columns."""
+        if not isinstance(self.objective, CostMatrix):
+            return None
+        assert self.objective.labels is None, "for_classes comes first"
+        return self.objective.costs
 
     @cached_property
     def limits(self) -> Limits | None:
@@ -169,7 +267,7 @@ class Choice:
     @cached_property
     def favours_a_class(self) -> bool:
         """Whether it matters which class is the positive one."""
-        is_symmetric = self.objective in ("mcc", "balanced_accuracy")
+        is_symmetric = self.definition.is_symmetric
         return self.limits is not None or self.prevalence is not None or not is_symmetric
 
     @cached_property
@@ -198,13 +296,32 @@ class Choice:
         """The options as plain data."""
         if isinstance(self.objective, str):
             return self.options()
-        numbers = {name: np.asarray(value).tolist() for name, value in vars(self.objective).items()}
-        return self.options() | {"objective": numbers}
+        arguments = {
+            name: np.array(value, object).tolist() for name, value in vars(self.objective).items()
+        }
+        return self.options() | {"objective": arguments}
+
+
+def _in_order(pair: Pair, listed: Sequence[Label] | None) -> Sequence[Label]:
+    """Two classes, sorted. `listed` may supply a negative label that the rows lack."""
+    negative, positive = pair
+    if negative is not None:
+        return read_labels(np.array(pair, object)).classes
+    if listed is not None and len(listed) == 2 and positive in listed:
+        return listed
+    if listed is None and not are_numbered([positive]):
+        raise ValueError(
+            f"y_true has only the label {positive!r}, which does not tell its place in the "
+            "CostMatrix. Give the matrix its labels=."
+        )
+    return (positive, 1) if positive == 0 else (0, positive)
 
 
 def choice_from_fields(fields: dict[str, Any]) -> Choice:
-    if isinstance(numbers := fields.get("objective"), dict):
-        fields = {**fields, "objective": FBeta(**numbers) if "beta" in numbers else Cost(**numbers)}
+    if isinstance(arguments := fields.get("objective"), dict):
+        kinds = {("beta",): FBeta, ("fn", "fp"): Cost, ("costs", "labels"): CostMatrix}
+        kind = kinds[tuple(sorted(arguments))]
+        fields = {**fields, "objective": kind(**arguments)}
     return read_choice(**fields)
 
 
@@ -227,16 +344,11 @@ def read_choice(
         if limit is not None
     ]
     choice = _read(objective, bool(smooth), prevalence, tuple(given))
-    limited = choice.goal.limits
-    if choice.objective == "recall" and limited._replace(min_recall=0) == Limits():
+    needed, unlimited = choice.definition.held_back_by, Limits()._asdict()
+    if needed and not any(name in needed and limit != unlimited[name] for name, limit in given):
         raise ValueError(
-            'objective="recall" needs a limit that holds it back, since flagging every row has a '
-            "recall of 1. Add min_precision, max_fpr or max_flagged."
-        )
-    if choice.objective == "precision" and limited.min_recall == 0:
-        raise ValueError(
-            'objective="precision" needs a limit that holds it back, since flagging only the '
-            "highest few rows is the most precise. Add min_recall."
+            f'objective="{choice.objective}" needs a limit that holds it back, since '
+            f"{choice.definition.runs_away}. Add {_either(needed)}."
         )
     return choice
 
@@ -249,14 +361,23 @@ def read_class_choice(objective: Objective, smooth: bool) -> Choice:
 
 def require_class_choice(choice: Choice) -> None:
     refused = [name for name in choice.options() if name not in ("objective", "smooth")]
-    if isinstance(choice.objective, Cost) or choice.objective in ("recall", "precision"):
-        refused.append("Cost" if choice.name == "savings" else f"objective={choice.objective!r}")
+    if choice.definition.of_classes is None and not isinstance(choice.objective, CostMatrix):
+        is_named = isinstance(choice.objective, str)
+        refused.append(
+            f"objective={choice.objective!r}" if is_named else type(choice.objective).__name__
+        )
     if refused:
+        names = [f'"{name}"' for name, each in BY_NAME.items() if each.of_classes]
         raise ValueError(
             f"{' and '.join(refused)} can only serve a binary problem, and this is a multiclass "
-            'one. Use "mcc", "f1", an FBeta or "balanced_accuracy" without limits. Or take one '
+            f"one. Use {_either([*names, 'an FBeta', 'a CostMatrix'])} without limits. Or take one "
             "class against the rest: y == that_class, with that class's scores."
         )
+
+
+def _either(options: Sequence[str]) -> str:
+    *first, last = options
+    return f"{', '.join(first)} or {last}" if first else last
 
 
 def read_measure(objective: Objective, prevalence: float | None) -> Choice:
@@ -265,13 +386,9 @@ def read_measure(objective: Objective, prevalence: float | None) -> Choice:
 
 
 def _read(objective: Any, smooth: bool, prevalence: Any, limits: tuple[Any, ...]) -> Choice:
-    if not isinstance(objective, FBeta | Cost):
-        if not isinstance(objective, str) or objective.lower() not in _BY_NAME:
-            raise (ValueError if isinstance(objective, str) else TypeError)(
-                f"objective must be one of {list(_BY_NAME)}, FBeta(beta) or Cost(fp, fn), but got "
-                f"{objective!r}."
-            )
+    if isinstance(objective, str) and objective.lower() in BY_NAME:
         objective = objective.lower()
+    definition_of(objective)  # An unknown one raises.
     if prevalence is not None:
         prevalence = _read_share("prevalence", prevalence)
         if prevalence in (0, 1):

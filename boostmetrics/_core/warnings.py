@@ -12,6 +12,7 @@ class ThresholdWarning(UserWarning):
     Examples
     --------
     >>> import warnings
+    >>> from boostmetrics import best_threshold
     >>> with warnings.catch_warnings():
     ...     warnings.simplefilter("ignore", ThresholdWarning)
     ...     best_threshold([0, 0], [0.1, 0.2]).mcc

@@ -83,7 +83,7 @@ def value_and_error(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> tuple[Any
         gain, loss, whole = tp, 0.0, tp + (goal.fp_cost * fp + goal.fn_cost * fn)
     elif goal.kind == BALANCED_ACCURACY:
         gain, loss, whole = tp / (pos + (pos == 0)) + tn / (neg + (neg == 0)), 0.0, 2.0
-    else:
+    elif goal.kind == SAVINGS:
         flag_all, flag_none = goal.fp_cost * neg, goal.fn_cost * pos
         gain = flag_all * (flag_all < flag_none) + flag_none * (flag_all >= flag_none)
         # If one of the two is free, nothing can be saved, and the other is the unit of loss.
@@ -91,6 +91,8 @@ def value_and_error(goal: Goal, tp: Any, fp: Any, fn: Any, tn: Any) -> tuple[Any
             goal.fp_cost * fp + goal.fn_cost * fn,
             gain + (gain == 0) * (flag_all + flag_none),
         )
+    else:
+        raise ValueError("The engine has no formula for this kind of objective.")
     whole = whole + (whole == 0)
     return (gain - loss) / whole, ROUNDING * (gain + loss) / whole
 

@@ -177,6 +177,7 @@ def assess_threshold(
     check_count("n_resamples", n_resamples, least=2)
     check_confidence("confidence", confidence)
     rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
+    choice = choice.for_pair(labels)
     names = None if groups is None else read_groups(groups, len(rows.scores))
     point = require_point(rows, labels, choice, n_jobs)
     if has_one_class(point):

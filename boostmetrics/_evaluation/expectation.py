@@ -45,7 +45,7 @@ def expect(
         mean = expected[name] = math.fsum(values) / len(values)
         # The truth lies on the far side of the resamples' skew as often as on the near one.
         first, last = central(values, confidence)
-        reach, (least, most) = (last - first) / 2 / excess, range_of(kind)
+        reach, (least, most) = (last - first) / 2 / excess, range_of(name, measure)
         low, high = max(mean - reach, least), min(mean + reach, most)
         if kind in PLAIN_RATES or not reach:
             # Resamples cannot show a kind of mistake that the rows happen to lack.

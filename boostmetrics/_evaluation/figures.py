@@ -83,7 +83,8 @@ class Measure:
         }
         value = figures.get(str(self.choice.objective))
         if value is None:
-            value = totals.value(self.choice.formula) + needs_rows
+            assert self.choice.definition.of_classes is not None
+            value = self.choice.definition.of_classes(totals) + needs_rows
         return {"value": value} | figures
 
     def _of_two(self, counts: Array, priced: Array) -> Figures:
@@ -111,6 +112,7 @@ class Measure:
             return {"value": savings} | figures | {"cost": (fp + fn) * self.cost_unit}
         value = figures.get(str(objective))
         if value is None:
-            value = value_and_error(self.choice.formula, *shares)[0]
-            value = value + (needs_positives if self.choice.name.startswith("F") else needs_both)
+            definition = self.choice.definition
+            value = definition.reported(value_and_error(self.choice.formula, *shares)[0])
+            value = value + (needs_positives if definition.figure == "f1" else needs_both)
         return {"value": value} | figures

@@ -12,7 +12,7 @@ from .tally import Tally
 
 Interval: TypeAlias = tuple[float, float]
 PLAIN_RATES = "precision", "recall", "fpr", "specificity"
-_RANGES = {"mcc": (-1, 1), "savings": (-math.inf, 1), "cost": (0, math.inf)}
+_RANGES = {"mcc": (-1, 1), "cost": (0, math.inf)}
 _ROUNDING = 1e-12
 _MOST_BUNDLES = 500  # More groups are bundled into this many, which tell the variance as well.
 
@@ -53,7 +53,7 @@ def estimate(
     ends = ordered[:, [beyond, ordered.shape[1] // 2, -1 - beyond]].tolist()
     missing = 1 - np.count_nonzero(cells.by_class("weight")) / n_classes
     intervals = {
-        name: _widened(kind_of(name, measure), values[name], drawn, cells, missing)
+        name: _widened(name, measure, values[name], drawn, cells, missing)
         for name, drawn in zip(draws, ends, strict=True)
     }
     return Estimates(values, intervals)
@@ -65,21 +65,20 @@ def _priced(cells: Tally) -> list[str]:
 
 def kind_of(figure: str, measure: Measure) -> str:
     """The figure's own name, or that of the one which the objective is like."""
-    if figure != "value":
-        return figure
-    name = measure.choice.name.lower()
-    return "f1" if name.startswith("f") else name
+    return measure.choice.definition.figure if figure == "value" else figure
 
 
-def range_of(kind: str) -> Interval:
-    return _RANGES.get(kind, (0, 1))
+def range_of(figure: str, measure: Measure) -> Interval:
+    return measure.choice.definition.span if figure == "value" else _RANGES.get(figure, (0, 1))
 
 
-def _widened(kind: str, value: float, drawn: list[float], cells: Tally, missing: float) -> Interval:
+def _widened(
+    figure: str, measure: Measure, value: float, drawn: list[float], cells: Tally, missing: float
+) -> Interval:
     """The interval of the draws, widened for what they get wrong about small cells and classes."""
     if math.isnan(value):
         return value, value
-    low, middle, high = drawn
+    kind, (low, middle, high) = kind_of(figure, measure), drawn
     # The added rows pull the draws off the value, so the interval also covers what it would without
     # that pull. A small class's F-score is itself too low, by about as much again.
     pulls = 2.0 if kind == "f1" else 1.0
@@ -89,7 +88,7 @@ def _widened(kind: str, value: float, drawn: list[float], cells: Tally, missing:
     shift = pulls * (value - middle)
     below, above = value - min(low, low + shift, value), max(high, high + shift, value) - value
 
-    least, most = range_of(kind)
+    least, most = range_of(figure, measure)
     if cells.n_models == 2:
         least, most = least - most, most - least
     if cells.n_classes > 2 and kind in ("f1", "balanced_accuracy"):

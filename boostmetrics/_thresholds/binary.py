@@ -46,8 +46,8 @@ def best_threshold(
         The label of the positive class.
     n_jobs : int, optional
         The most threads to use on millions of rows. By default, one for each usable core.
-    objective : str, FBeta or Cost
-        By name: "mcc", "f1", "balanced_accuracy", or under a limit "recall" or "precision".
+    objective : str, FBeta, Cost or CostMatrix
+        By name: "mcc", "f1", "balanced_accuracy", "ks", or under a limit "recall" or "precision".
     smooth : bool
         Choose the cut from the middle of the good ones, which does better on new data than the
         exact best. Its counts are still exact.

@@ -16,6 +16,7 @@ from .._core.objectives import Choice, require_class_choice
 from .._engine.rows import Combine, Rows
 from .._engine.tilts import LEVEL, TILTS, class_weights, count_table, count_tilts, sum_probabilities
 from .._types import Array
+from .least_cost import tune_least_cost
 from .tuned import Tuned
 
 _LEAST_SHARE = 1e-12  # So that no threshold underflows.
@@ -35,6 +36,10 @@ def tune_classes(
 ) -> Tuned:
     """`rows` are checked, and the point's labels are the numbers of the columns."""
     require_class_choice(choice)
+    if choice.costs is not None:
+        return tune_least_cost(rows, choice.costs, choice.name, combine)
+    value_of = choice.definition.of_classes
+    assert value_of is not None
 
     def merged(values: Array) -> Array:
         return combine(np.ascontiguousarray(values), "sum") if combine else values
@@ -51,12 +56,12 @@ def tune_classes(
     def point_at(thresholds: Array) -> MulticlassPoint:
         thresholds = thresholds / thresholds.sum()
         table = merged(count_table(rows, thresholds, n_jobs))
-        value = float(Totals.of(table).value(choice.formula))
+        value = float(value_of(Totals.of(table)))
         table = table.astype(np.int64) if rows.weights is None else table
         return MulticlassPoint(tuple(range(len(true))), thresholds, table, choice.name, value)
 
     wrong, right = merged(count_tilts(rows, shares, shifts, n_jobs))
-    values = Totals(right, true, wrong + right).value(choice.formula)
+    values = value_of(Totals(right, true, wrong + right))
     # Of equal tilts, the one nearest to 0 wins.
     equal = (values >= values.max() - _TOLERANCE).nonzero()[0]
     best = int(equal[abs(equal - LEVEL).argmin()])

@@ -170,6 +170,7 @@ def threshold_curve(
     choice = read_measure(objective, prevalence)
     rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     check_values(rows)
+    choice = choice.for_pair(labels)
     rows, originals = rank_wide_integers(rows)
     ordered = SortedRows(rows)
     check_total_weight(ordered.pos + ordered.neg)
@@ -188,5 +189,6 @@ def threshold_curve(
     if choice.name != "MCC":
         if choice.has_amounts:
             cuts = SortedRows(priced(rows, choice)).cuts_at(cuts.thresholds)
-        vars(curve)["value"] = _read_only(cuts.judged(value_goal(choice, ordered))[0])
+        values = cuts.judged(value_goal(choice, ordered))[0]
+        vars(curve)["value"] = _read_only(choice.definition.reported(values))
     return curve

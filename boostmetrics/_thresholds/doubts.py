@@ -9,14 +9,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from .._core.multiclass_point import MulticlassPoint, Point
+from .._core.objectives import SYMMETRIC_NAMES
 from .._core.point import OperatingPoint
 from .._core.scores import sample_of
 from .._core.warnings import warn
 from .._engine.rows import Rows
 from .._types import Array
 from .misorder import mismatch, reversal
-
-_SYMMETRIC = "MCC", "balanced_accuracy"
 
 CONSTANT = (
     "The model's scores are constant: it has learnt nothing, and no threshold is of use. Check "
@@ -52,7 +51,7 @@ def doubt_about(point: Point, rows: Rows | None = None) -> str | None:
         return None
     # Other objectives may rightly flag every row, as a cost does if misses are dear enough.
     doubt = doubt_about_scores(point, rows)
-    if doubt or not (_decides_alike(point) and point.objective in _SYMMETRIC):
+    if doubt or not (_decides_alike(point) and point.objective in SYMMETRIC_NAMES):
         return doubt
     if isinstance(point, OperatingPoint) and not point.flagged:
         return None

@@ -28,6 +28,9 @@ def best_class_thresholds(
     on other class shares, as with class weights or tuning rows of equal classes, each threshold is
     also multiplied by its class's share in the training over its share here.
 
+    Under a `CostMatrix` nothing is searched. The thresholds scale the probabilities until their
+    means are the classes' shares of these rows, and a row gets the least expected cost.
+
     Parameters
     ----------
     y_true : array-like
@@ -38,8 +41,8 @@ def best_class_thresholds(
         The class of each column. By default the sorted labels of `y_true`.
     sample_weight : array-like, optional
         Finite weights that are not negative.
-    objective : str or FBeta
-        "mcc", "balanced_accuracy", or the macro average of "f1" or an `FBeta`.
+    objective : str, FBeta or CostMatrix
+        "mcc", "balanced_accuracy", the macro average of "f1" or an `FBeta`, or a `CostMatrix`.
     smooth : bool
         Choose the power from the middle of the good ones, which does better on new data.
     n_jobs : int, optional
@@ -48,7 +51,7 @@ def best_class_thresholds(
     Returns
     -------
     MulticlassPoint
-        Its counts are exact. Without `smooth`, its value is never below the argmax's.
+        Its counts are exact. Without `smooth` or costs, its value is never below the argmax's.
 
     Warns
     -----
@@ -67,7 +70,8 @@ def best_class_thresholds(
     choice = read_class_choice(objective, smooth)
     check_n_jobs(n_jobs)
     rows, names = read_class_rows(y_true, y_score, sample_weight, labels)
-    point: MulticlassPoint = tune_classes(rows, choice, n_jobs).point._named(names)
+    tuned = tune_classes(rows, choice.for_classes(names), n_jobs)
+    point: MulticlassPoint = tuned.point._named(names)
     warn_if_one_class(point)
     warn(doubt_about_input(point, rows))
     return point

@@ -31,6 +31,7 @@ def require_point(
     groups: Array | None = None,
 ) -> OperatingPoint:
     """Like `tune`, but exact for wide integers. It raises or warns if the point is of no use."""
+    choice = choice.for_pair(labels)
     ranked, originals = rank_wide_integers(rows)
     if confidence is None:
         tuned = tune(ranked, choice, n_jobs)
@@ -89,6 +90,7 @@ def search(
 
 
 def measure(rows: Rows, labels: Pair, threshold: float, choice: Choice) -> OperatingPoint:
+    choice = choice.for_pair(labels)
     costs = count_at(priced(rows, choice), threshold) if choice.has_amounts else None
     point = point_of(count_at(rows, threshold), choice, rows.weights is not None, costs)
     return labelled(point, labels)

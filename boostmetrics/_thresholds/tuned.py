@@ -40,7 +40,8 @@ def tuned_from(
         is_as_good = nothing.value >= point.value - 2 * ROUNDING * (2 - point.value)
         if is_as_good and not _has_infinite_score(rows, combine):
             point, met_limits = nothing, True
-    return Tuned(point, point.value if found.merit is None else found.merit, met_limits)
+    merit = point.value if found.merit is None else choice.definition.reported(found.merit)
+    return Tuned(point, merit, met_limits)
 
 
 def _has_infinite_score(rows: Rows, combine: Combine | None) -> bool:
@@ -74,7 +75,7 @@ def point_of(
     else:
         counts = int(tp), int(fp), int(fn), int(tn)
     valued = counts if costs is None else (costs.tp, costs.fp * ratio, costs.fn, costs.tn * ratio)
-    value = value_at(choice.formula, *valued)
+    value = choice.definition.reported(value_at(choice.formula, *valued))
     return OperatingPoint(
         threshold, *counts, objective=choice.name, value=value, safe_threshold=safe
     )

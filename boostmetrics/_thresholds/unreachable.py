@@ -1,11 +1,12 @@
 """Saying what is reachable when no cut meets the limits."""
 
+import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
 from .._core.figures import share
-from .._core.objectives import Choice, Cost
+from .._core.objectives import Choice
 from .._engine.objective import Limits
 from .._engine.rows import Rows
 from .._engine.sorted_rows import SortedRows
@@ -22,15 +23,15 @@ def unreachable_error(rows: Rows, choice: Choice) -> ValueError:
 
     given, useful = dict(choice.given_limits), meeting({})
     asked = ", ".join(f"{name}={limit}" for name, limit in given.items())
-    if not isinstance(choice.objective, Cost):
-        floor = goal.floor
+    floor = choice.definition.reported(goal.floor)
+    if math.isfinite(floor):
         asked += (
             f" with a {choice.name} above {floor}" if floor else f" with a positive {choice.name}"
         )
     if not useful.any():
         return ValueError(
             f"No threshold meets {asked}: the best {choice.name} reachable without limits is "
-            f"{goal.floor:g}. Check that both classes occur, and that higher scores mean positive."
+            f"{floor:g}. Check that both classes occur, and that higher scores mean positive."
         )
     rates = {
         "min_precision": share(cuts.tp * goal.pos_scale, cuts.fp * goal.neg_scale),

@@ -24,9 +24,9 @@ class ThresholdMetric(Metric):
 
     Parameters
     ----------
-    objective : str, FBeta or Cost
-        It gives the logged name: ``MCC``, ``F1``, ``F2``, ``balanced_accuracy``, ``recall``,
-        ``precision`` or ``savings``. A `Cost` takes two numbers here.
+    objective : str, FBeta, Cost or CostMatrix
+        It gives the logged name: ``MCC``, ``F1``, ``F2``, ``balanced_accuracy``, ``KS``,
+        ``recall``, ``precision`` or ``savings``. A `Cost` takes two numbers here.
     pos_label : optional
         The positive class's label, as the model is given it. By default the one that sorts last.
     n_jobs, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
