@@ -1,6 +1,6 @@
 """Training one fold of the classifier with a CatBoostClassifier."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -10,8 +10,8 @@ from catboost.core import log_fixup
 
 from .._core.scores import sigmoid
 from .._training.logger import Logger
-from .._training.trainer import AfterRound, Fold, Settings, as_columns
-from .._types import Array
+from .._training.trainer import AfterRound, Fold, Settings, as_columns, with_class_0_scaled
+from .._types import Array, Label
 from ._booster import ONE_AGAINST_ALL, rescales_trees, shrink
 
 TAKES_ANY_LABELS = True
@@ -27,6 +27,8 @@ _REPLACED_PARAMS = (
     "eval_metric",
     "eval_fraction",
 )
+# The folds would overwrite each other's files, and resume from each other's snapshots.
+_FILE_PARAMS = "save_snapshot", "snapshot_file", "output_borders", "plot", "plot_file"
 _FEATURE_KINDS = "cat_features", "text_features", "embedding_features"
 
 
@@ -40,9 +42,7 @@ class _Relay:
         self._is_one_against_all = ONE_AGAINST_ALL in map(
             options.get, ("loss_function", "objective")
         )
-        # `class_names`, or the keys of `class_weights`, can put the classes in another order.
-        names, weights = options.get("class_names"), options.get("class_weights")
-        names = list(weights) if names is None and isinstance(weights, dict) else names
+        names = options.get("class_names")
         self._sorted = np.s_[:] if names is None else np.argsort(names)
         self._scores: Array | None = None
 
@@ -83,32 +83,47 @@ def has_rounds(model: Any) -> bool:
     return bool(model.get_params().get("task_type") != "GPU")  # It takes no callbacks there.
 
 
+def favouring(model: Any, fold: Fold, positive: Label) -> Fold:
+    options = model.get_params()
+    if positive == _class_order(options, fold.y)[-1]:
+        return fold
+    return with_class_0_scaled(fold, options.get("scale_pos_weight"))
+
+
 def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
-    X, y, params, held = fold
-    # The folds would all write their logs to one folder, and print their rounds interleaved.
-    options = {"allow_writing_files": False} | _without_replaced(model.get_params())
+    X, y, params, held, overrides = fold
+    own = _without(model.get_params(), _REPLACED_PARAMS)
+    options = _without(own, _FILE_PARAMS) | {"allow_writing_files": False, **overrides}
+    # The folds would print their rounds interleaved.
     options |= {"logging_level": "Silent", "verbose": None, "silent": None}
     if like is not None:  # The automatic rate depends on the rows, and on having held-out ones.
         options |= {"learning_rate": like.learning_rate_, "eta": None}
-    if not options.get("class_names") and not isinstance(options.get("class_weights"), dict):
-        options |= _numeric_order(y)
+    order = _class_order(options, y)
+    if order != np.unique(y).tolist() or options.get("class_names") is not None:
+        options["class_names"] = order
     relay = _Relay(0 if held is None else len(held[1]), options, after_round)
     callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, Logger)]
-    params = _without_replaced(params) | {"callbacks": [*callbacks, relay]}
+    params = _without(params, _REPLACED_PARAMS + _FILE_PARAMS) | {"callbacks": [*callbacks, relay]}
     if held is None:
-        return type(model)(**options).fit(X, y, **params)
+        return _with_params(type(model)(**options).fit(X, y, **params), own)
     fitted = type(model)(**options, eval_metric=relay, use_best_model=False)
-    return _without_relay(fitted.fit(X, y, eval_set=_eval_set(held, options | params), **params))
+    fitted.fit(X, y, eval_set=_eval_set(held, options | params), **params)
+    del fitted.get_metadata()["training"]  # The relay's made-up log, with its best round.
+    return _with_params(fitted, own)
 
 
-def _numeric_order(y: Array) -> dict[str, Any]:
-    """CatBoost puts "2" before "10", if all labels spell numbers. The relay must know that."""
-    names = np.unique(y).tolist()
+def _class_order(options: dict[str, Any], y: Array) -> list[Label]:
+    """The labels as CatBoost numbers them. It puts "2" before "10", if all spell numbers."""
+    names, weights = options.get("class_names"), options.get("class_weights")
+    if names is not None:
+        return np.asarray(names).tolist()  # type: ignore[no-any-return]
+    if isinstance(weights, dict):
+        return list(weights)
+    labels: list[Any] = np.unique(y).tolist()
     try:
-        by_number = sorted(names, key=float)
+        return sorted(labels, key=float)
     except (TypeError, ValueError):
-        return {}
-    return {} if by_number == names else {"class_names": by_number}
+        return labels
 
 
 def _eval_set(held: tuple[Any, Array], params: dict[str, Any]) -> Any:
@@ -121,18 +136,19 @@ def _eval_set(held: tuple[Any, Array], params: dict[str, Any]) -> Any:
     )
 
 
-def _without_replaced(params: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in params.items() if name not in _REPLACED_PARAMS}
+def _without(params: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name not in names}
 
 
-def _without_relay(model: Any) -> Any:
-    """A fitted model refuses `set_params`, so the metric is taken out of its pickled state."""
-    del model.get_metadata()["training"]  # The relay's made-up log, with its best round.
-    state = model.__getstate__()
-    del state["eval_metric"]
+def _with_params(model: Any, params: dict[str, Any]) -> Any:
+    """A fitted model refuses `set_params`, so they are replaced in its pickled state."""
     plain = type(model)()
-    plain.__setstate__(state)
+    plain.__setstate__(_without(model.__getstate__(), model.get_params()) | params)
     return plain
+
+
+def gives_margins(model: Any) -> bool:
+    return False
 
 
 def quick_probabilities(model: Any, rows: Array) -> Array | None:
@@ -146,4 +162,7 @@ def rounds_in(model: Any) -> int:
 
 
 def cut(model: Any, n_rounds: int) -> bool:
-    return not rescales_trees(model) and shrink(model, n_rounds)
+    if rescales_trees(model) or not shrink(model, n_rounds):
+        return False
+    model.get_feature_importance()  # Renews `feature_importances_`, which `fit` has cached.
+    return True

@@ -8,8 +8,15 @@ import lightgbm as lgb
 import numpy as np
 
 from .._training.logger import Logger
-from .._training.trainer import AfterRound, Fold, Settings, as_columns, as_reported
-from .._types import Array
+from .._training.trainer import (
+    AfterRound,
+    Fold,
+    Settings,
+    as_columns,
+    as_reported,
+    with_class_0_scaled,
+)
+from .._types import Array, Label
 from ._booster import kind_of
 
 TAKES_ANY_LABELS = True
@@ -20,6 +27,7 @@ _STOPPING_PARAMS = (
     "n_iter_no_change",
 )
 _STOPPERS = type(lgb.early_stopping(1, verbose=False)), Logger
+_BAGGING_SUFFIXES = "bagging_fraction", "sub_row", "subsample", "bagging"
 
 
 class _Relay:
@@ -56,12 +64,32 @@ def has_rounds(model: Any) -> bool:
     return True
 
 
+def favouring(model: Any, fold: Fold, positive: Label) -> Fold:
+    if positive == np.unique(fold.y)[-1]:
+        return fold
+    params = model.get_params()
+    swapped: dict[str, Any] = {}
+    for suffix in _BAGGING_SUFFIXES:
+        pos, neg = f"pos_{suffix}", f"neg_{suffix}"
+        if pos in params or neg in params:
+            swapped |= {pos: params.get(neg), neg: params.get(pos)}
+    fold = fold._replace(overrides=swapped)
+    is_scaled = model.objective in (None, "binary")
+    return with_class_0_scaled(fold, params.get("scale_pos_weight")) if is_scaled else fold
+
+
 def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
-    X, y, params, held = fold
     model = unfitted_copy(model)
-    model.set_params(**{name: None for name in _STOPPING_PARAMS if name in model.get_params()})
+    own = model.get_params()
+    model.set_params(**{name: None for name in _STOPPING_PARAMS if name in own}, **fold.overrides)
+    _fit(model, fold, _Relay(after_round))
+    return model.set_params(**{name: own.get(name) for name in fold.overrides})
+
+
+def _fit(model: Any, fold: Fold, relay: _Relay) -> Any:
+    X, y, params, held, _ = fold
     callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, _STOPPERS)]
-    params = params | {"callbacks": [*callbacks, _Relay(after_round)]}
+    params = params | {"callbacks": [*callbacks, relay]}
     if held is None:
         return model.fit(X, y, **params)
     # LightGBM takes a list of rows for training, but not for validation.
@@ -72,8 +100,12 @@ def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     return model.fit(X, y, eval_X=X_held, eval_y=np.searchsorted(np.unique(y), y_held), **params)
 
 
+def gives_margins(model: Any) -> bool:
+    return callable(model.objective_)
+
+
 def quick_probabilities(model: Any, rows: Array) -> Array | None:
-    if type(model) is not lgb.LGBMClassifier or callable(model.objective_):
+    if type(model) is not lgb.LGBMClassifier or gives_margins(model):
         return None
     is_plain = not (model.booster_.pandas_categorical or getattr(model, "pred_early_stop", False))
     return (

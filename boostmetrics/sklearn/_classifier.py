@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -25,7 +26,8 @@ from ._batch import Batch
 from ._columns import column_names, few_plain_rows, in_fitted_order, in_trained_order
 from ._final import FinalModels
 from ._folds import Folds
-from ._held_out import HeldOut, are_class_weights, fit_weights, make_splits, splitter_for
+from ._held_out import HeldOut, fit_weights, make_splits, splitter_for, without_class_weights
+from ._importances import mean_importances
 from ._labels import Target, read_target, read_y
 from ._pipeline import fresh, with_last_step
 from ._point import check_point, for_baking, in_labels, read_threshold, threshold_of
@@ -34,6 +36,7 @@ from ._scores import (
     Member,
     combined,
     distance,
+    gives_margins,
     member_of,
     n_to_trim,
     response_method,
@@ -60,17 +63,18 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     cv : int, float, splitter, iterable of splits, or "prefit"
         An int means stratified folds, and a float a share of the rows that is held out once. Both
         keep the `groups` of `fit` whole. With "prefit", `estimator` is already fitted, and `fit`
-        only tunes the threshold on the rows it gets. Splits that run forward, as `TimeSeriesSplit`
-        makes them, are taken for a time series.
+        only tunes the threshold on the rows it gets. Several splits that run forward, as
+        `TimeSeriesSplit` makes them, are taken for a time series.
     ensemble : bool
-        Predict from the folds' models: from the mean of each row's middle three or four scores,
-        leaving out at least the highest and the lowest. If False, refit one model on all rows.
+        Predict from the folds' models: from the mean of each row's middle scores, which are three
+        of five models' and four of ten. If False, refit one model on all rows.
     early_stopping_rounds : int or None
         An XGBoost, LightGBM or CatBoost estimator stops this many rounds after its best one on the
         pooled scores, and keeps the best. None keeps all rounds. Either replaces the estimator's
         own early stopping.
     pos_label : optional
-        The label of the positive class. By default the greater of the two.
+        The label of the positive class. By default the greater of the two. A booster's
+        ``scale_pos_weight`` weighs this class.
     n_jobs : int, optional
         How many folds to fit at once. By default one; -1 means one for each core.
     random_state : int or RandomState, optional
@@ -172,7 +176,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             Anything that the estimator takes, with two labels or more.
         sample_weight : array-like, optional
             Weighs the rows in training the last step, and in choosing the rounds and the threshold.
-            Weights that only even out the classes are class weights, and count only in training.
+            Weights that are one number for each class, and favour the rarer classes, are class
+            weights, and count only in training.
         groups : array-like, optional
             For the splitter, and under metadata routing for an estimator that requests them.
         **params
@@ -202,8 +207,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
             folds = self._make_folds(estimator, target, Batch(X, labels, params))
             held_rows = [held for _, held in folds.splits]
             trains_on_weights = any(name.endswith("sample_weight") for name in folds.batch.params)
-            if weights is not None and trains_on_weights and are_class_weights(weights, truth):
-                weights = None
+            if weights is not None and trains_on_weights:
+                weights = without_class_weights(weights, truth)
         held_out = HeldOut(held_rows, truth, weights, choice)
         members, n_rounds = (
             folds.fit(held_out, self.early_stopping_rounds)
@@ -219,6 +224,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         point, pooled = held_out.final_point(scores), held_out.pool(scores)
         if isinstance(point, OperatingPoint) and len(members) > 1:
             point = in_mid_gap(point)  # New rows get other scores than any one fold's model gave.
+        on_margins = gives_margins(members[0].model)
+        point = replace(point, on_margins=on_margins)
         bridges: list[Bridge] = []
         if folds:
             final = FinalModels(folds, members, n_rounds, method, weights)
@@ -231,9 +238,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         self.oof_scores_ = held_out.spread(pooled)
         self._positive, self._positions = target.positive, [each.positions for each in members]
         self._method, self._n_trimmed = method, n_to_trim(len(members))
-        self._in_logits = (
-            method == "predict_proba" and not (abs(self.oof_scores_ - 0.5) > 0.5).any()
-        )
+        are_margins = method != "predict_proba" or (on_margins and pooled.ndim == 1)
+        self._in_logits = not (are_margins or (abs(pooled - 0.5) > 0.5).any())
         self._columns, self._n_columns = column_names(X), getattr(X, "shape", ())[1:2]
         self._adopt(point)
         return self
@@ -317,10 +323,12 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         return np.asarray(self.classes_[np.where(flagged, self._positive, 1 - self._positive)])
 
     def _has_probabilities(self) -> bool:
-        models = getattr(self, "estimators_", [self.estimator])
-        return vars(self).get("_method") != "decision_function" and hasattr(
-            models[0], "predict_proba"
-        )
+        if vars(self).get("_in_logits") is False:
+            raise AttributeError(
+                "The models' scores are margins, and nothing tells how to turn them into "
+                "probabilities. Use decision_function, or CalibratedClassifierCV."
+            )
+        return hasattr(getattr(self, "estimators_", [self.estimator])[0], "predict_proba")
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
@@ -360,9 +368,11 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
 
     @property
     def feature_importances_(self) -> Array:
-        """The mean of the models' own. For a pipeline, they are those of its last step."""
-        each = [last_step(model).feature_importances_ for model in self.estimators_]
-        return np.asarray(np.mean(each, axis=0))
+        """The mean of the models' own. For a pipeline, they are those of its last step.
+
+        It is absent if the earlier steps may have given each fold's model other columns.
+        """
+        return mean_importances(self.estimators_)
 
     @property
     def n_features_in_(self) -> int:
@@ -398,9 +408,8 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         trainer = trainer_of(booster)
         n_trees = trainer.rounds_in(booster) if trainer else 1
         in_logits, is_refit = self._in_logits is not False, not (self.ensemble or self._is_prefit())
-        baked = bake(
-            booster, for_baking(self._point, self._threshold, n_trees, in_logits, is_refit)
-        )
+        point = for_baking(self._point, self._threshold, n_trees, in_logits, is_refit)
+        baked = bake(booster, replace(point, on_margins=not in_logits or gives_margins(booster)))
         return with_last_step(copy.deepcopy(model), baked) if hasattr(model, "steps") else baked
 
     def __sklearn_clone__(self) -> "ThresholdClassifier":

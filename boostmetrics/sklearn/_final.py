@@ -22,8 +22,6 @@ class FinalModels:
     def fit(
         self, ensemble: bool, threshold: Threshold, out_of_fold: Scored
     ) -> tuple[list[Member], list[Bridge]]:
-        if ensemble and len(self.members) == 1:  # The threshold was tuned on its own scores.
-            return self.members, []
         in_time = rows_in_time(self.folds.splits)
         if in_time is None:
             return self.members if ensemble else self._refit(), []

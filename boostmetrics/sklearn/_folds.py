@@ -15,6 +15,7 @@ from .._training.stopping import Stopper
 from .._training.trainer import Fold, Trainer
 from .._types import Array
 from ._batch import Batch
+from ._class_params import drop_absent_classes
 from ._held_out import HeldOut, Split
 from ._labels import Target
 from ._lockstep import Lockstep, Train
@@ -22,8 +23,6 @@ from ._pipeline import fit_early_steps, fresh, must_be_taken_apart, with_last_st
 from ._routing import last_step
 from ._scores import Member, member_of
 from ._trainers import trainer_of
-
-_BY_CLASS = {"class_weight", "class_weights", "class_names"}
 
 
 class _Prepared(NamedTuple):
@@ -38,20 +37,7 @@ class _Prepared(NamedTuple):
 def _copy_for(estimator: Any, target: Target, y: Array) -> Any:
     """An unfitted copy whose class weights name only the classes in `y`, as the hosts demand."""
     model = fresh(estimator)
-    if target.positive is not None or np.isin(target.classes, y).all():
-        return model
-    params, absent = last_step(model).get_params(), np.setdiff1d(target.classes, y).tolist()
-    order = list(params.get("class_names", target.classes))
-    for name, given in params.items():
-        if name.rpartition("__")[2] not in _BY_CLASS or "classes_count" in params:
-            continue
-        if isinstance(given, dict):
-            kept: Any = {label: each for label, each in given.items() if label not in absent}
-        elif np.shape(given) == (len(order),):
-            kept = [each for label, each in zip(order, given, strict=True) if label not in absent]
-        else:
-            continue
-        last_step(model).set_params(**{name: kept})
+    drop_absent_classes(last_step(model), target.classes, y)
     return model
 
 
@@ -65,6 +51,10 @@ def _prepare(estimator: Any, target: Target, batch: Batch, held: Batch | None = 
         trained = coded = target.in_coding_order(y)
         y, y_held = _encode(y, coded), held and _encode(cast(Array, y_held), coded)
     fold = Fold(X, y, params, held and (X_held, cast(Array, y_held)))
+    if trainer and target.positive is not None:
+        positive = target.classes[target.positive]
+        own_label = positive if coded is None else coded.tolist().index(positive)
+        fold = trainer.favouring(last_step(model), fold, own_label)
     return _Prepared(model, fold, target.classes.searchsorted(trained).tolist(), coded)
 
 
@@ -86,6 +76,7 @@ def fit_model(
     if trainer and trainer.has_rounds(step):
         step, n_trained = _train_rounds(trainer, step, fold, n_rounds, last_step(like))
     else:
+        step.set_params(**fold.overrides)
         step.fit(fold.X, fold.y, **fold.params)
     return member_of(with_last_step(model, step), target, coded), n_trained
 

@@ -27,6 +27,7 @@ from .._types import Array
 from ._routing import is_routing
 
 Split = tuple[Array, Array]  # The indices of the training rows, and of the held-out ones.
+_SAME_WEIGHT = 1e-6  # Weights may have been through single precision.
 
 
 def splitter_for(cv: Any, has_groups: bool, random_state: Any) -> Any:
@@ -74,12 +75,22 @@ def fit_weights(sample_weight: Any, n_rows: int) -> Array | None:
     return weights.astype(np.float64, copy=False)
 
 
-def are_class_weights(weights: Array, truth: Array) -> bool:
-    """Whether they do nothing but give unequal classes the same total weight."""
-    sizes = np.bincount(truth)
-    totals = weights * sizes[truth]
-    is_even = np.allclose(totals, totals[0], rtol=1e-6, atol=0)
-    return bool(is_even and np.ptp(sizes[sizes > 0]))
+def without_class_weights(weights: Array, truth: Array) -> Array | None:
+    """The weights that count in choosing the threshold.
+
+    Class weights do not: one number for each class, the lowest for the commonest class, and a
+    higher one for a rarer class. A row of weight zero is as good as absent, and stays so.
+    """
+    counts = weights > 0
+    _, first, codes, sizes = np.unique(
+        truth[counts], return_index=True, return_inverse=True, return_counts=True
+    )
+    of_class, is_commonest = weights[counts][first], sizes == sizes.max()
+    is_lowest = np.isclose(of_class, of_class.min(), rtol=_SAME_WEIGHT, atol=0)
+    favours_rarer = is_lowest[is_commonest].any() and not is_lowest[~is_commonest].all()
+    if favours_rarer and np.allclose(weights[counts], of_class[codes], rtol=_SAME_WEIGHT, atol=0):
+        return None if counts.all() else counts.astype(np.float64)
+    return weights
 
 
 class HeldOut:

@@ -24,7 +24,7 @@ class Target(NamedTuple):
         return np.asarray(y == self.classes[self.positive]).astype(np.uint8)
 
     def in_coding_order(self, y: Array) -> Array:
-        """The labels to code as 0, 1 and so on. scale_pos_weight must weigh the positive one."""
+        """The labels to code as 0, 1 and so on. Of two, the positive one is 1 if it can be."""
         if self.positive is None:
             return np.unique(y)
         is_coded = set(self.classes.tolist()) == {0, 1}

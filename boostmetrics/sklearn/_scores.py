@@ -7,8 +7,10 @@ import numpy as np
 
 from .._core.class_inputs import check_class_scores
 from .._core.inputs import require_no_nan
+from .._core.scores import softmax
 from .._types import Array
 from ._labels import Target
+from ._routing import last_step
 from ._trainers import trainer_of
 
 _LEAST, _MOST = float(np.finfo(float).tiny), float(np.finfo(float).max)
@@ -47,10 +49,24 @@ def response_method(models: Sequence[Any], target: Target) -> str:
     )
 
 
+def gives_margins(model: Any) -> bool:
+    """Whether it ends in a booster whose `predict_proba` does, as under a custom loss."""
+    step = last_step(model)
+    if hasattr(step, "best_estimator_"):
+        return gives_margins(step.best_estimator_)
+    if type(step).__name__ == "FrozenEstimator":  # Older scikit-learn has no such class to import.
+        return gives_margins(step.estimator)
+    trainer = trainer_of(step)
+    return trainer is not None and trainer.gives_margins(step)
+
+
 def scores_of(member: Member, X: Any, target: Target, method: str | None = None) -> Array:
     """Scores that rise towards the positive class, or a column for each of several classes."""
     respond = getattr(member.model, method or response_method([member.model], target))
-    return target.scores_from(np.asarray(respond(X), dtype=np.float64), member.positions)
+    response = np.asarray(respond(X), dtype=np.float64)
+    if target.positive is None and response.ndim == 2 and gives_margins(member.model):
+        response = softmax(response)
+    return target.scores_from(response, member.positions)
 
 
 def scores_of_all(

@@ -28,6 +28,8 @@ _MOST_SWEEPS, _LONGEST_STEP, _LEAST_SCORE = 20, 3.0, 1e-30
 
 def rows_in_time(splits: Sequence[Split]) -> Array | None:
     """The splits' rows, oldest first. None unless each split holds out what follows its past."""
+    if len(splits) == 1:  # One model has one scale, so there is nothing to carry over.
+        return None
     if all(train.max() < held.min(initial=train.max() + 1) for train, held in splits):
         return np.unique(np.concatenate([rows for split in splits for rows in split]))
     # The rows may be in any order. Then each split adds the next ones, and later splits use them.

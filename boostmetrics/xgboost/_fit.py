@@ -9,13 +9,15 @@ import xgboost as xgb
 from xgboost.sklearn import XGBClassifier
 
 from .._training.logger import Logger
-from .._training.trainer import AfterRound, Fold, Settings, as_reported
-from .._types import Array
+from .._training.trainer import AfterRound, Fold, Settings, as_reported, with_class_0_scaled
+from .._types import Array, Label
 from ._booster import first_rounds, kind_of, matrix_for
 
 TAKES_ANY_LABELS = False
-# These read an evaluation set's log, and the user has no such set here.
-_STOPPERS = xgb.callback.EarlyStopping, Logger
+# The first two read an evaluation set's log, and the user has no such set here. With the third,
+# the folds would overwrite each other's files.
+_LEFT_OUT = xgb.callback.EarlyStopping, Logger, xgb.callback.TrainingCheckPoint
+_SCALED_OBJECTIVES = None, "binary:logistic", "binary:logitraw", "reg:logistic"
 
 
 class _Relay(xgb.callback.TrainingCallback):
@@ -50,14 +52,26 @@ def has_rounds(model: Any) -> bool:
     return all(kind.__name__ != "XGBRFClassifier" for kind in type(model).__mro__)
 
 
+def favouring(model: Any, fold: Fold, positive: Label) -> Fold:
+    if positive == 1 or model.objective not in _SCALED_OBJECTIVES:
+        return fold
+    return with_class_0_scaled(fold, model.scale_pos_weight)
+
+
 def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     model = unfitted_copy(model)
-    callbacks = [each for each in model.callbacks or () if not isinstance(each, _STOPPERS)]
+    callbacks = [each for each in model.callbacks or () if not isinstance(each, _LEFT_OUT)]
+    own = {name: getattr(model, name) for name in fold.overrides} | {"callbacks": callbacks or None}
     relay = _Relay(fold.held and matrix_for(model, fold.held[0]), after_round)
-    model.set_params(early_stopping_rounds=None, callbacks=[*callbacks, relay])
+    model.set_params(**fold.overrides, early_stopping_rounds=None, callbacks=[*callbacks, relay])
     model.fit(fold.X, fold.y, **fold.params)
-    model.callbacks = callbacks or None
+    for name, value in own.items():  # `set_params` would configure the booster anew.
+        setattr(model, name, value)
     return model
+
+
+def gives_margins(model: Any) -> bool:
+    return False
 
 
 def quick_probabilities(model: Any, rows: Array) -> Array | None:

@@ -250,7 +250,7 @@ def test_balanced_weights_are_class_weights(y):
     def counted(clf, weights):
         return clf.fit(X, y, weights).point_.confusion.sum() / weights.sum(dtype=float)
 
-    assert counted(classifier(), weights * np.where(y == 1, 1.01, 1)) == pytest.approx(1)
+    assert counted(classifier(), weights * np.linspace(1, 1.01, len(y))) == pytest.approx(1)
     # Where they train nothing, they can only be meant for the threshold.
     assert counted(classifier(clone(LINEAR).fit(X, y), cv="prefit"), weights) == pytest.approx(1)
 

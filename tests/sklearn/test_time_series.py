@@ -110,3 +110,10 @@ def test_a_baked_model_decides_as_predict_does(booster):
     for threshold in clf.threshold_, scores[2000]:
         clf.threshold_ = threshold
         assert np.array_equal(ours.bake(clf).predict(NEW), clf.predict(NEW))
+
+
+@pytest.mark.parametrize("ensemble", [True, False])
+def test_one_split_is_no_time_series(ensemble):
+    split = np.arange(1500), np.arange(1500, 3000)
+    clf = ThresholdClassifier(LogisticRegression(), cv=[split], ensemble=ensemble).fit(X, Y)
+    assert clf.threshold_ == clf.point_.threshold
