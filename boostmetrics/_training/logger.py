@@ -15,6 +15,7 @@ from .._core.tables import printable
 from .._core.warnings import warn
 from .._serving.rule import UNMET_LIMITS
 from .history import History, history_fields, history_from_fields
+from .slips import HostPart
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,7 +28,8 @@ class _Running(threading.local):
         self.by_model: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
 
 
-class Logger:
+class Logger(HostPart):
+    _ROLE = "logger"
     _OWN_ATTRIBUTES: tuple[str, ...] = (
         *("early_stopping_rounds", "min_delta", "dataset", "period", "order"),
         *("_wanted_metric", "_destination", "_latest", "_running"),

@@ -26,6 +26,7 @@ from .._types import Label
 from . import mailbox
 from .cluster import Cluster
 from .eval_sets import EvalSet, Setup, has_several_classes
+from .slips import HostPart, refuse_other_host
 
 
 class Context(NamedTuple):
@@ -39,7 +40,8 @@ class Context(NamedTuple):
     cluster: Cluster | None = None
 
 
-class Metric:
+class Metric(HostPart):
+    _ROLE = "metric"
     _OWN_ATTRIBUTES: tuple[str, ...] = "__name__", "_n_jobs", "_choice", "_pos_label"
 
     def __init__(
@@ -71,6 +73,7 @@ class Metric:
 
     def _check_call(self, first: object, second: object) -> None:
         """Name the fix if the metric was passed where it does not belong."""
+        refuse_other_host(self)
         if hasattr(type(first), "fit"):
             raise TypeError(
                 "This is a metric for a training, but it was called as a scikit-learn scorer. For "

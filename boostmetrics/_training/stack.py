@@ -57,9 +57,9 @@ def call_from(host: str, loops: Collection[str] = ()) -> HostCall:
 
 
 def calling_package() -> str:
-    """The package of the function that called into ours."""
+    """The package of the function that called into ours, or that asked `isinstance` of us."""
     frame = inspect.currentframe()
-    while frame and _package_of(frame) == "boostmetrics":
+    while frame and _package_of(frame) in ("boostmetrics", "abc"):
         frame = frame.f_back
     return _package_of(frame) if frame else ""
 

@@ -56,7 +56,9 @@ class ThresholdLogger(Logger):
     def order(self) -> int:
         return 29
 
-    def __call__(self, env: Any) -> None:
+    def __call__(self, env: Any, *as_metric: Any) -> None:
+        if as_metric:
+            self._refuse()
         running = self._running.by_model
         if env.iteration == env.begin_iteration:
             is_cv = isinstance(env.model, lgb.CVBooster)

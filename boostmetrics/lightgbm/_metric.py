@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._training.eval_sets import EvalSet
 from .._training.metric import Context, MCCCase, Metric
+from .._training.slips import for_own_host
 from .._types import Array
 from ._booster import eval_set_of, kind_of
 from ._frames import CallbackWrapper, metric_call
@@ -39,6 +40,7 @@ class ThresholdMetric(Metric):
     """
 
     # Estimators count the parameters to decide what to pass, so there must be exactly three.
+    @for_own_host
     def __call__(
         self,
         first: ArrayLike,
