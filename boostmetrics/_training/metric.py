@@ -38,6 +38,7 @@ class Context(NamedTuple):
     on_margins: bool | None = None  # None if the host cannot tell.
     is_wrapped: bool = False  # A user's function passed the scores on, and may have changed them.
     cluster: Cluster | None = None
+    is_only_logged: bool = False  # The set holds the training rows, beside a validation set.
 
 
 class Metric(HostPart):
@@ -89,9 +90,12 @@ class Metric(HostPart):
         """The objective's value at the tuned cut. The whole reading is left for the logger."""
         source, address = context.source, context.address
         setup = self._setup_for(eval_set, context)
+        if context.is_only_logged and not has_several_classes(eval_set.predictions):
+            # A model may learn from soft labels. They are rounded, as for CatBoost's own MCC.
+            eval_set = eval_set._replace(labels=(eval_set.labels > 0.5).astype(np.float32))
         memory = mailbox.memory_of(source, address, self._choice)
         tuned = setup.tune(eval_set, context.cluster, memory)
-        if memory.n_calls == 1:  # Once is enough, not once a round.
+        if memory.n_calls == 1 and not context.is_only_logged:  # Once is enough, not once a round.
             warn_if_one_class(tuned.point)
             self._check_positive(tuned, eval_set)
         sample = sample_of(np.asarray(eval_set.predictions))

@@ -36,6 +36,7 @@ class Run:
         self.seen = -1  # Readings up to this serial number belong to earlier rounds.
         self.on_margins = False  # Set by the adapter, which can ask the model.
         self.setup: Setup | None = None  # That of the watched set.
+        self.least_rounds = 0  # The user wants the model to keep this many of the training's.
         self._stopper: Stopper | None = None
         self._pooled_memory = Memory()
         self._explained = -1  # The index of the best round when the log last said why it waits.
@@ -93,7 +94,11 @@ class Run:
         history.add(step or len(history) + 1, points, watched.tuned)
         self.setup = watched.setup
         self._stopper = self._stopper or Stopper(watched.setup.choice.smooth, self.logger.min_delta)
-        self._stopper.add(watched.tuned)
+        # A round that comes too early is passed over, like one that misses the limits.
+        is_too_early = history.steps[-1] < self.least_rounds
+        self._stopper.add(
+            watched.tuned._replace(met_limits=False) if is_too_early else watched.tuned
+        )
         # The loss helps to choose a smooth best round, and restarts a patience.
         watched.memory.is_loss_wanted |= watched.setup.choice.smooth or self.keeps_best
         history.best_index = self._stopper.best_index
