@@ -1,4 +1,4 @@
-"""Whether intervals and grouped limits hold, on known populations: intervals.py [--quick]
+"""Whether intervals and grouped limits hold, on known populations: intervals.py [--quick] [--costs]
 
 Coverage is the share of samples whose 95% interval holds the population's figure. Width is the mean
 width over the ideal one: that of the central 95% of the samples' own figures. The tables show the
@@ -15,7 +15,7 @@ from scipy.stats import norm
 from sklearn.metrics import matthews_corrcoef
 
 from benchmarks.report import interleaved, milliseconds, print_machine, print_table, spread, times
-from boostmetrics import Cost, ThresholdWarning, best_threshold, compare, evaluate
+from boostmetrics import Cost, CostMatrix, ThresholdWarning, best_threshold, compare, evaluate
 
 
 def two_classes(
@@ -42,6 +42,36 @@ def many_classes(rng, n_rows: int, n_classes: int, lead: float = 2.2) -> tuple:
         (score + rng.normal(0, 0.6, score.shape)).argmax(1),
         {"labels": range(n_classes)},
     )
+
+
+def costs_of(kind: str, n_classes: int) -> np.ndarray:
+    """For `many_classes`, whose later classes are the rarer ones."""
+    true, decided = np.indices((n_classes, n_classes))
+    if kind == "squared":
+        return (true - decided) ** 2
+    if kind == "graded":  # Too low a grade costs five times as much as too high a one.
+        return np.where(decided < true, 5, 1) * abs(true - decided)
+    if kind == "one dear":  # Taking the rarest class for the commonest.
+        return np.where((true == n_classes - 1) & (decided == 0), 50, true != decided)
+    sizes = np.random.default_rng(0).lognormal(0, 0.7, true.shape)
+    return sizes * np.geomspace(1, 10, n_classes)[:, None] * (true != decided)
+
+
+def priced(rng, n_rows: int, n_classes: int, kind: str, extra: str = "") -> tuple:
+    """The least expected cost, against the argmax of a noisier model."""
+    shares, costs = np.geomspace(1, 0.1, n_classes), costs_of(kind, n_classes)
+    y = rng.choice(n_classes, n_rows, p=shares / shares.sum())
+    options = {"objective": CostMatrix(costs), "labels": range(n_classes)}
+    score = rng.normal(size=(n_rows, n_classes))
+    score[np.arange(n_rows), y] += 2.2
+    if extra == "weights":
+        options["sample_weight"] = rng.lognormal(-0.245, 0.7, n_rows)  # Their mean is 1.
+    if extra == "groups":
+        options["groups"] = np.arange(n_rows) // 50
+        score += rng.normal(0, 0.4, (n_rows // 50, n_classes))[options["groups"]]
+    odds = np.exp(2.2 * score) * shares
+    other = (odds * rng.lognormal(0, 1, odds.shape)).argmax(1)
+    return y, (odds @ costs).argmin(1), other, options
 
 
 def days(rng, n_days: int, per_day: int, drift: float = 0.4) -> tuple:
@@ -116,6 +146,21 @@ CASES = {
     **{f"40 groups of {n} rows": (partial(grouped, per_day=n), 40 * n) for n in (50, 500)},
     "40 groups, one with half the rows": (dominant_group, 10_000),
 }
+COST_CASES = {
+    **{
+        f"{kind} costs, {k} classes, {n:,} rows": (partial(priced, n_classes=k, kind=kind), n)
+        for kind in ("random", "graded", "squared", "one dear")
+        for k in (3, 10)
+        for n in (30, 100, 300, 3000)
+    },
+    **{
+        f"random costs, 4 classes, {n:,} rows, {extra}": (
+            partial(priced, n_classes=4, kind="random", extra=extra),
+            n,
+        )
+        for extra, n in (("weights", 100), ("weights", 1000), ("groups", 2000))
+    },
+}
 
 
 def figures(y, new, old, options) -> list[tuple[dict, dict]]:
@@ -124,7 +169,7 @@ def figures(y, new, old, options) -> list[tuple[dict, dict]]:
 
 
 def coverage(name: str, n_samples: int, population: int, seed: int = 0) -> list[str]:
-    draw, n_rows = CASES[name]
+    draw, n_rows = (CASES | COST_CASES)[name]
     rng = np.random.default_rng(seed)
     *decided, options = draw(rng, population * (4 if "groups" in name or "amounts" in name else 1))
     truths = figures(*decided, options | {"groups": None})
@@ -142,7 +187,10 @@ def coverage(name: str, n_samples: int, population: int, seed: int = 0) -> list[
         )
         covered = ((low <= truth) & (truth <= high)).sum() / values.notna().sum()
         width = (high - low).mean() / (values.quantile(0.975) - values.quantile(0.025))
-        lowest = covered.rename({"value": "savings" if "amounts" in name else "mcc"})
+        if name in COST_CASES:  # The other figures are drawn as they are without costs.
+            covered, width = covered[["value", "cost"]], width[["value", "cost"]]
+        is_priced = "objective" in options
+        lowest = covered.rename({"value": "savings" if is_priced else "mcc"})
         cells += [f"{lowest.min():.1%} ({lowest.idxmin()})", f"{width.max():.2f}"]
     return [name, *cells, f"{len(caught) / n_samples:.0%}"]
 
@@ -220,11 +268,15 @@ def print_speed(n_rows: int) -> None:
     print_table(f"{n_rows:,} rows", ["Call", "ms", "Over `matthews_corrcoef`"], rows)
 
 
-def main(quick: bool) -> None:
+def main(quick: bool, only_costs: bool) -> None:
     warnings.simplefilter("ignore", ThresholdWarning)
     print_machine("boostmetrics", "numpy", "scikit-learn")
     n_samples, population = (3, LARGEST_SAMPLE) if quick else (500, 2_000_000)
     header = ["Sample", "Lowest coverage", "Widest", "Difference: lowest", "Widest", "Warned"]
+    names = [*COST_CASES][:: 8 if quick else 1]
+    print_table("A cost matrix", header, [coverage(name, n_samples, population) for name in names])
+    if only_costs:
+        return
     names = [*CASES][:: 4 if quick else 1]
     print_table("Intervals", header, [coverage(name, n_samples, population) for name in names])
     rows = [unusual_segments(name, 2 * n_samples) for name in SEGMENTED]
@@ -249,4 +301,4 @@ def main(quick: bool) -> None:
 
 
 if __name__ == "__main__":
-    main("--quick" in sys.argv)
+    main("--quick" in sys.argv, "--costs" in sys.argv)

@@ -63,7 +63,8 @@ class CostMatrix:
         if self.labels is None and len(classes) != len(self.costs):
             raise ValueError(
                 f"CostMatrix has the shape {self.costs.shape}, but there are {len(classes)} "
-                f"classes, {shown(classes)}. Give it a row and a column for each."
+                f"classes, {shown(classes)}. Give it a row and a column for each. If these rows "
+                "lack a class, pass labels= with all of them."
             )
         if self.labels is not None and set(self.labels) != set(classes):
             raise ValueError(

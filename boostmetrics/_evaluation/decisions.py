@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.cost_matrix import CostMatrix
 from .._core.inputs import check_lengths, to_array
 from .._core.labels import (
     Labels,
@@ -14,6 +15,7 @@ from .._core.labels import (
     read_labels,
     refuse_pos_label,
 )
+from .._core.objectives import Choice, require_class_choice
 from .._core.tables import shown
 from .._core.warnings import warn
 from .._types import Array, Label
@@ -23,19 +25,42 @@ _NOT_SCORES = (
 )
 
 
-def read_truth(y_true: ArrayLike, pos_label: Label, labels: ArrayLike | None) -> Labels:
-    """Two classes come as the negative one and then the positive one."""
+def read_truth(
+    y_true: ArrayLike, pos_label: Label, labels: ArrayLike | None, choice: Choice
+) -> tuple[Labels, Choice]:
+    """The rows' classes, and the choice for those. Of two, the negative one comes first."""
     found = read_labels(y_true, keep_order=True)
     if not len(found.codes):
         raise ValueError("y_true has no rows. Pass at least one.")
     classes = found.classes if labels is None else read_label_list(labels)
     # Fractions that the user lists are meant as classes, so only their number is checked.
     check_classes(classes if labels is None else range(len(classes)))
+    if labels is None and isinstance(choice.objective, CostMatrix):
+        classes = _classes_under(choice.objective, classes)
     if len(classes) <= 2:
-        classes = list(negative_and_positive(classes, pos_label))
+        pair = negative_and_positive(classes, pos_label)
+        choice, classes = choice.for_pair(pair, classes if len(classes) == 2 else None), [*pair]
     else:
         refuse_pos_label(pos_label, len(classes))
-    return Labels(classes, found.among(classes, "y_true", "List every class in labels=."))
+        require_class_choice(choice)
+        choice = choice.for_classes(classes)
+    return Labels(classes, found.among(classes, "y_true", "List every class in labels=.")), choice
+
+
+def _classes_under(matrix: CostMatrix, found: list[Any]) -> list[Any]:
+    """A matrix with labels knows the classes that the rows lack. One without needs their order."""
+    if matrix.labels is not None:
+        return [*matrix.labels] if set(found) < set(matrix.labels) else found
+    if len(found) < 2:
+        return found
+    in_models = read_labels(np.array(found, object)).classes
+    by_categories = matrix._of_mistakes(found)
+    if not np.array_equal(by_categories, CostMatrix(matrix.costs, in_models)._of_mistakes(found)):
+        raise ValueError(
+            f"The CostMatrix could be in the order of y_true's categories, {shown(found)}, or in "
+            f"that of a model's classes, {shown(in_models)}. Give it one of them as its labels=."
+        )
+    return found
 
 
 def read_decisions(decisions: ArrayLike, name: str, truth: Labels) -> Array:

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from .._types import Array
-from .figures import Figures, Measure, margins_of
+from .figures import Figures, Measure
 from .prior import added_amounts, added_weights, over, with_prior
 from .tally import Tally
 
@@ -26,8 +26,8 @@ _MOST_CELLS = 4096
 
 class Sampler:
     def __init__(self, cells: Tally, whole: Tally, measure: Measure, tail: float, seed: int):
-        self._cells, self._prior = with_prior(cells)
-        self._margins = margins_of(self._cells)
+        self._cells, self._prior = with_prior(cells, measure.choice.costs)
+        self._margins = measure.margins_of(self._cells)
         self._measure, self._tail, self._seed = measure, tail, seed
         self._added = {"weight": added_weights(self._cells, whole)}
         if "amount" in cells.sums:
@@ -48,8 +48,10 @@ class Sampler:
                 margins.append(self._draw_two(mean, variance))
             else:
                 margins.append(self._draw_several(mean, variance))
-        if cells.n_classes == 2:  # The number of rows is known, which matters for a total cost.
-            factor = cells.sums["weight"].sum() / margins[0][:4].sum(axis=0)
+        if cells.n_classes == 2 or self._measure.choice.costs is not None:
+            # The number of rows is known, which matters for a total cost.
+            of_all_rows = margins[0][: 4 if cells.n_classes == 2 else cells.n_classes]
+            factor = cells.sums["weight"].sum() / of_all_rows.sum(axis=0)
             margins = [each * factor for each in margins]
         return self._measure.of(cells, margins)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.cost_matrix import savings
 from .._core.figures import RATES, Totals
 from .._core.objectives import Choice, Cost
 from .._engine.objective import Goal, value_and_error
@@ -14,11 +15,8 @@ from .tally import Tally
 Figures = dict[str, Array]
 
 
-def margins_of(cells: Tally) -> Any:
-    """The matrix that turns the cells' sums into what the figures need of each model's table.
-
-    With two classes, that is tn, fp, fn and tp. With more, it is the `Totals`.
-    """
+def _table_margins(cells: Tally) -> Any:
+    """For each model: with two classes tn, fp, fn and tp, and with more the `Totals`."""
     true, *decisions = cells.classes
     if cells.n_classes == 2:
         return np.vstack([np.eye(4)[:, 2 * true + decided] for decided in decisions])
@@ -33,22 +31,35 @@ def margins_of(cells: Tally) -> Any:
     return csc_matrix((counts.T.ravel(), rows.ravel(), starts), shape)
 
 
+def _cost_margins(cells: Tally, costs: Array) -> Any:
+    """Each true class's total, and then each model's cost."""
+    from scipy.sparse import csc_matrix, vstack
+
+    true, *decisions = cells.classes
+    places, shape = (true, np.arange(len(true))), (cells.n_classes, len(true))
+    of_classes = csc_matrix((np.ones(len(true)), places), shape)
+    of_models = csc_matrix([costs[true, decided] for decided in decisions])
+    return vstack([of_classes, of_models], "csc")
+
+
 @dataclass(frozen=True)
 class Measure:
     choice: Choice
     cost_unit: float = 1.0  # Weights and amounts are scaled down, so that their powers are finite.
     # A segment takes these from the whole. None works them out for each table.
     ratio: float | None = None  # The factor on the negatives, under `prevalence`.
-    baseline_flags: bool | None = None  # Whether savings are against flagging all rows, or none.
+    baseline: int | None = None  # The constant decision that savings are against. Of two, 1 flags.
 
     def for_segments_of(self, whole: Tally) -> "Measure":
+        if (costs := self.choice.costs) is not None:
+            return replace(self, baseline=int((whole.by_class("weight") @ costs).argmin()))
         if whole.n_classes > 2:
             return self
         ratio = float(self.negatives_ratio(*whole.by_class("weight")))
         negatives, positives = whole.by_class("amount" if self.choice.has_amounts else "weight")
         goal = self.choice.formula
         is_cheaper = goal.fp_cost * negatives * ratio < goal.fn_cost * positives
-        return replace(self, ratio=ratio, baseline_flags=bool(is_cheaper))
+        return replace(self, ratio=ratio, baseline=int(is_cheaper))
 
     def negatives_ratio(self, negatives: Any, positives: Any) -> Any:
         share = self.choice.prevalence
@@ -56,6 +67,15 @@ class Measure:
             return self.ratio or 1.0
         odds = positives / (negatives + (negatives == 0))
         return np.where((positives > 0) & (negatives > 0), odds * (1 - share) / share, 1)
+
+    def without_costs(self) -> "Measure":
+        """For the figures that a `CostMatrix` has no part in. It gives only savings and a cost."""
+        return self if self.choice.costs is None else Measure(Choice())
+
+    def margins_of(self, cells: Tally) -> Any:
+        """The matrix that turns the cells' sums into the margins that the figures need."""
+        costs = self.choice.costs
+        return _table_margins(cells) if costs is None else _cost_margins(cells, costs)
 
     def of(self, cells: Tally, margins: list[Array]) -> Figures:
         """One model's figures, or the first one's minus the second one's.
@@ -67,10 +87,22 @@ class Measure:
             if cells.n_classes == 2:
                 counts, priced = (margins[i].reshape(cells.n_models, 4, -1) for i in (0, -1))
                 first, *others = map(self._of_two, counts, priced)
+            elif (costs := self.choice.costs) is not None:
+                true, of_models = np.split(margins[0], [cells.n_classes])
+                first, *others = (self._of_costs(true.T, costs, cost) for cost in of_models)
             else:
                 totals = margins[0].reshape(cells.n_models, 3, cells.n_classes, -1)
                 first, *others = (self._of_several(Totals(*t)) for t in totals.swapaxes(2, 3))
             return {name: first[name] - others[0][name] for name in first} if others else first
+
+    def _of_costs(self, true: Array, costs: Array, cost: Array) -> Figures:
+        """`true` has a row of class totals for each table, and `cost` a model's cost on each."""
+        tables, constant_costs = np.arange(len(true)), true @ costs
+        decision = constant_costs.argmin(axis=1) if self.baseline is None else self.baseline
+        value = savings(cost, constant_costs, constant_costs[tables, decision])
+        # As with two classes, savings need a row on which the baseline is wrong.
+        is_defined = np.count_nonzero(true, axis=1) > (true[tables, decision] > 0)
+        return {"value": np.where(is_defined, value, np.nan), "cost": cost * self.cost_unit}
 
     def _of_several(self, totals: Totals) -> Figures:
         whole = totals.true.sum(axis=-1)
@@ -104,12 +136,12 @@ class Measure:
             prices = (1, 1) if self.choice.has_amounts else (objective.fp, objective.fn)
             tn, fp = priced[:2] * ratio * prices[0]
             fn, tp = priced[2:] * prices[1]
-            flags = tn + fp < fn + tp if self.baseline_flags is None else self.baseline_flags
+            flags = tn + fp < fn + tp if self.baseline is None else self.baseline
             baseline = np.where(flags, tn + fp + needs_negatives, fn + tp + needs_positives)
             # If the baseline is free, nothing can be saved, and its opposite is the unit of loss.
             unit = np.where(baseline == 0, tn + fp + fn + tp, baseline)
-            savings = (baseline - (fp + fn)) / (unit + (unit == 0))
-            return {"value": savings} | figures | {"cost": (fp + fn) * self.cost_unit}
+            saved = (baseline - (fp + fn)) / (unit + (unit == 0))
+            return {"value": saved} | figures | {"cost": (fp + fn) * self.cost_unit}
         value = figures.get(str(objective))
         if value is None:
             definition = self.choice.definition

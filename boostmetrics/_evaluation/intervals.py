@@ -7,7 +7,7 @@ import numpy as np
 
 from .._core.groups import jackknife_variance
 from .draws import Sampler
-from .figures import Figures, Measure, margins_of
+from .figures import Figures, Measure
 from .tally import Tally
 
 Interval: TypeAlias = tuple[float, float]
@@ -26,11 +26,22 @@ def estimate(
     tally: Tally, whole: Tally, measure: Measure, confidence: float, seed: int
 ) -> Estimates:
     """`whole` holds all rows, of which those in `tally` may be a segment."""
+    own = _estimate(tally, whole, measure, confidence, seed)
+    if measure.choice.costs is None:
+        return own
+    # Costs need a prior of their own, so the other figures are drawn apart from them.
+    rest = _estimate(tally, whole, measure.without_costs(), confidence, seed)
+    return Estimates(rest.values | own.values, rest.intervals | own.intervals)
+
+
+def _estimate(
+    tally: Tally, whole: Tally, measure: Measure, confidence: float, seed: int
+) -> Estimates:
     n_classes, tail = tally.n_classes, (1 - confidence) / 2
-    if n_classes > 2:
+    if n_classes > 2 and measure.choice.costs is None:
         tally = tally.without_unused_classes()
     cells = tally.merged()
-    margins = margins_of(cells)
+    margins = measure.margins_of(cells)
     figures = measure.of(cells, [margins @ cells.sums[name][:, None] for name in _priced(cells)])
     values = {name: each.item() for name, each in figures.items()}
     if not cells.sums["weight"].any():
@@ -114,7 +125,7 @@ def _without_each_group(tally: Tally, cells: Tally, measure: Measure) -> Figures
     assert tally.groups is not None
     bundles = np.unique(tally.groups, return_inverse=True)[1] % _MOST_BUNDLES
     places, n_bundles = (tally.cells()[1], bundles), bundles.max() + 1
-    margins, rest = csc_matrix(margins_of(cells)), []
+    margins, rest = csc_matrix(measure.margins_of(cells)), []
     for name in _priced(cells):
         sums = np.ones(len(bundles)) if tally.sums[name] is None else tally.sums[name]
         own = (margins @ csc_matrix((sums, places), (margins.shape[1], n_bundles))).toarray()

@@ -82,7 +82,8 @@ class Judge:
             own = self.labels.index(label)
             part = tally.against_the_rest(own)
             whole = part if tally is self.whole else self.whole.against_the_rest(own)
-            judge = replace(self, whole=whole, labels=(None, self.labels[own]))
+            labels, measure = (None, self.labels[own]), self.measure.without_costs()
+            judge = replace(self, whole=whole, labels=labels, measure=measure)
             return build(judge, part, Lazy(segments, lambda key: segments[key].classes[label]))
 
         figures, intervals = estimate(tally, self.whole, self.measure, self.confidence, self.seed)

@@ -14,7 +14,7 @@ _MILDLY_UNEVEN = 2.0  # Amounts' mean square over their squared mean.
 _FEW_AMOUNTS = 5
 
 
-def with_prior(cells: Tally) -> tuple[Tally, Array]:
+def with_prior(cells: Tally, costs: Array | None) -> tuple[Tally, Array]:
     """The cells with any empty ones that are needed, and the rows to add to each."""
     if cells.n_classes == 2:
         return cells, np.full(cells.classes.shape[1], _CELL_PRIOR)
@@ -22,7 +22,10 @@ def with_prior(cells: Tally) -> tuple[Tally, Array]:
     # the wrong decision.
     weights = cells.by_class("weight")
     present, (second, commonest) = weights.nonzero()[0], weights.argsort(kind="stable")[-2:]
-    options = np.array([present, np.where(present == commonest, second, commonest)])
+    wrong = np.where(present == commonest, second, commonest)
+    if costs is not None:
+        present, wrong = np.arange(cells.n_classes), costs.argmax(axis=1)
+    options = np.array([present, wrong])
     ways = list(np.ndindex((2,) * cells.n_models))
     added = np.hstack([np.vstack([present, options[list(way)]]) for way in ways])
     rarity = 1 / effective_rows(cells)[present].clip(min=1)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .._core.groups import read_groups
 from .._core.inputs import check_confidence, check_total_weight, read_weights
 from .._core.labels import Labels
-from .._core.objectives import Choice, Objective, read_measure, require_class_choice
+from .._core.objectives import Choice, Objective, read_measure
 from .._core.warnings import warn
 from .._types import Array, Label
 from .decisions import read_decisions, read_truth
@@ -50,7 +50,7 @@ def evaluate(
         not flagged.
     labels : array-like, optional
         All classes, in the order for `confusion`. By default the labels of `y_true`, sorted, or in
-        the order of an ordered categorical.
+        the order of an ordered categorical. If they lack some of a `CostMatrix`'s labels, those.
     groups : array-like, optional
         Each row's customer, patient or day, if rows of one group are not independent.
     by : array-like or data frame, optional
@@ -156,10 +156,9 @@ def _review(
     random_state: Seed,
 ) -> Part:
     check_confidence("confidence", confidence)
-    truth: Labels = read_truth(y_true, pos_label, labels)
+    truth: Labels
+    truth, choice = read_truth(y_true, pos_label, labels, choice)
     n_classes, n_rows = len(truth.classes), len(truth.codes)
-    if n_classes > 2:
-        require_class_choice(choice)
     classes = [truth.codes, *(read_decisions(own, name, truth) for name, own in decisions.items())]
     weights, weight_unit = _scaled(read_weights(sample_weight, n_rows))
     amounts, amount_unit = _scaled(choice.amounts(truth.codes) if choice.has_amounts else None)

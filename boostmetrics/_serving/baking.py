@@ -29,6 +29,13 @@ def shifts_for(rule: Rule, n_trees: int, *, slope: float | None, dtype: type) ->
             "init_score or baseline), which a model file does not hold"
         )
     if isinstance(rule.point, MulticlassPoint):  # That divides each probability by its threshold.
+        if rule.point.costs is not None:
+            raise ValueError(
+                "This model cannot be baked: it decides by the least expected cost under a "
+                "CostMatrix, which no shift of its margins turns into an argmax. Use boostmetrics' "
+                "predict(model, X), or serve its probabilities and pass them to the predict of "
+                "operating_point(model)."
+            )
         logs = np.log(rule.point.thresholds)
         return np.asarray(logs.mean() - logs)
     cut = _margin_at_cut(rule.point, n_trees, slope, dtype)

@@ -17,7 +17,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.inputs import check_count, check_n_jobs
-from .._core.multiclass_point import Point, decide
+from .._core.multiclass_point import MulticlassPoint, Point, decide, expected_costs
 from .._core.objectives import Choice, Objective, read_choice
 from .._core.point import OperatingPoint, in_mid_gap
 from .._core.warnings import warn
@@ -195,6 +195,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         if self._is_prefit():
             classes = _fitted_classes(self.estimator, classes)
         target = read_target(classes, labels, self.pos_label, choice)
+        choice = choice.for_classes(classes.tolist(), target.positive)
         truth = target.truth(labels)
         weights = fit_weights(sample_weight, len(truth))
         given = {"sample_weight": weights, "groups": groups}
@@ -295,9 +296,13 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         read_threshold(threshold_of(point), self._target)
         self._adopt(point)
 
+    @property
+    def _costs(self) -> Array | None:
+        return self._point.costs if isinstance(self._point, MulticlassPoint) else None
+
     def _adopt(self, point: Point) -> None:
         self._point = in_labels(point, self._target, self._positions[0])
-        self._threshold = carried(threshold_of(self._point), self._bridges)
+        self._threshold = carried(threshold_of(self._point), self._bridges, self._costs is not None)
         self._points_threshold = self._threshold
         warn_if_out_of_reach(threshold_of(point), self._bridges)
 
@@ -314,11 +319,14 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     def predict(self, X: Any) -> Array:
         """The positive label where the score is at or above `threshold_`, else the other one.
 
-        With several classes, the one with the largest ``probability / threshold_``.
+        With several classes, the one with the largest ``probability / threshold_``. Under a
+        `CostMatrix`, the one with the least expected cost by those ratios.
         """
         scores = self._scores(X)
         if self._positive is None:
-            return np.asarray(self.classes_[decide(scores, np.asarray(self._threshold))])
+            return np.asarray(
+                self.classes_[decide(scores, np.asarray(self._threshold), self._costs)]
+            )
         flagged = scores >= self._threshold
         return np.asarray(self.classes_[np.where(flagged, self._positive, 1 - self._positive)])
 
@@ -347,9 +355,12 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
     def decision_function(self, X: Any) -> Array:
         """Positive where `predict` is ``classes_[1]``, and in the order of that class's scores.
 
-        With several classes, it is ``probability / threshold_``.
+        With several classes, it is ``probability / threshold_``, or under a `CostMatrix` minus
+        each decision's expected cost.
         """
         scores = self._scores(X)
+        if self._costs is not None:
+            return -expected_costs(scores, np.asarray(self._threshold), self._costs)
         if self._positive is None:
             return np.asarray(scores / self.threshold_)
         threshold = float(self._threshold)

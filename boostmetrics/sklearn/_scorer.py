@@ -101,6 +101,7 @@ class ThresholdScorer(Versioned):
             )
         classes = np.sort(classes)
         target = read_target(classes, labels, self.pos_label, choice)
+        choice = choice.for_classes(classes.tolist(), target.positive)
         scores = scores_of(member_of(estimator, target), in_trained_order(X, estimator), target)
         rows = read_evaluation(
             target.truth(labels), scores, read_weights(sample_weight, len(labels))

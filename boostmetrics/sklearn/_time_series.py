@@ -12,6 +12,7 @@ import numpy as np
 
 from .._core.multiclass_point import decide
 from .._core.warnings import warn
+from .._thresholds.least_cost import ScaledMeans
 from .._types import Array
 from ._held_out import Split
 
@@ -54,14 +55,19 @@ def halves(rows: Array, y: Array) -> tuple[Array, Array]:
     return np.sort(by_class[::2]), np.sort(by_class[1::2])
 
 
-def carried(threshold: Threshold, bridges: Sequence[Bridge]) -> Threshold:
+def carried(threshold: Threshold, bridges: Sequence[Bridge], has_costs: bool = False) -> Threshold:
     for before, after in bridges:
-        shares = decided_shares(threshold, *before)
-        if isinstance(threshold, np.ndarray):
-            threshold = _class_thresholds(threshold, shares, after)
+        if not isinstance(threshold, np.ndarray):
+            threshold = _cut(threshold, decided_shares(threshold, *before)[1], *after)
+        elif has_costs:  # Then the thresholds calibrate, so what they keep is the mean probability.
+            threshold = _means_of(*after).thresholds_for(_means_of(*before).at(threshold))
         else:
-            threshold = _cut(threshold, shares[1], *after)
+            threshold = _class_thresholds(threshold, decided_shares(threshold, *before), after)
     return threshold
+
+
+def _means_of(scores: Array, weights: Array) -> ScaledMeans:
+    return ScaledMeans(scores, weights / weights.sum())
 
 
 def warn_if_out_of_reach(threshold: Threshold, bridges: Sequence[Bridge]) -> None:
