@@ -4,7 +4,7 @@ A worker that raised alone would leave the others waiting in their next exchange
 announced first, and all workers raise it together.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from .._engine.rows import BadRowsError, Combine, Rows
 from .._thresholds.doubts import doubt_about
 from .._thresholds.search import search
 from .._thresholds.tuned import Tuned
+from .._types import Label
 from .brier import relative_loss
 
 
@@ -40,6 +41,8 @@ def tune_on(
     n_jobs: int | None,
     of_margins: bool = False,
     with_loss: bool = True,
+    classes: Sequence[Label] = (),
+    column: int = 1,
 ) -> Tuned:
     fault, rows = None, Rows(np.empty(0), np.empty(0), None)
     try:
@@ -55,6 +58,8 @@ def tune_on(
         raise ValueError("The evaluation set has no rows on any worker. Pass at least one.")
     if weighted and rows.weights is None:  # As on an empty worker. All must count alike.
         rows = rows._replace(weights=np.ones(len(rows.scores), np.float32))
+    numbers = range(int(n_columns) or 2)
+    choice = choice.for_classes(classes if len(classes) == len(numbers) else numbers, column)
     try:
         tuned = search(rows, choice, n_jobs, cluster.combine)
     except BadRowsError:  # The tallies are merged, so all workers come here.

@@ -58,10 +58,13 @@ class Setup(NamedTuple):
                 self.n_jobs,
                 self.on_margins,
                 memory.needs_loss,
+                self.classes,
+                self.column,
             )
         else:
             rows = self.read(eval_set)
-            tuned = tune_round(rows, self.choice, self.n_jobs, self.on_margins, memory)
+            choice = self.choice.for_classes(self.classes, self.column)
+            tuned = tune_round(rows, choice, self.n_jobs, self.on_margins, memory)
         memory.n_calls += 1
         n_classes = len(tuned.point.labels)
         if n_classes > 2:  # An empty shard may not show how many there are.

@@ -155,3 +155,41 @@ def last_round(values, losses, patience):
         if n - 1 - max(np.argmax(values[:n]), np.argmin(losses[:n])) >= patience:
             return n
     return len(values)
+
+
+def scaled(scores, thresholds):
+    """Each row's scores over the thresholds, with a sum of 1."""
+    ratios = np.asarray(scores, dtype=float) / thresholds
+    return ratios / ratios.sum(axis=1, keepdims=True)
+
+
+def balancing_thresholds(y_true, scores, weights=None):
+    """Scale each class by its true over its predicted share, until the two agree."""
+    shares = np.bincount(y_true, weights, scores.shape[1])
+    shares, thresholds = shares / shares.sum(), np.ones(len(shares))
+    for _ in range(2000):
+        thresholds = thresholds * np.average(scaled(scores, thresholds), 0, weights) / shares
+    return thresholds / thresholds.sum()
+
+
+def cheapest_decisions(scores, thresholds, costs):
+    """The first column with the least expected cost."""
+    decisions = []
+    for row in scaled(scores, thresholds).tolist():
+        by_decision = zip(*costs, strict=True)
+        bills = [math.fsum(p * c for p, c in zip(row, own, strict=True)) for own in by_decision]
+        decisions.append(bills.index(min(bills)))
+    return decisions
+
+
+def matrix_cost(counts, costs):
+    """What the decisions of a confusion table cost beyond the right ones."""
+    classes = range(len(counts))
+    return math.fsum(counts[t][d] * (costs[t][d] - costs[t][t]) for t in classes for d in classes)
+
+
+def matrix_savings(counts, costs):
+    classes = range(len(counts))
+    always = [[[sum(row) * (d == own) for d in classes] for row in counts] for own in classes]
+    plain = [matrix_cost(each, costs) for each in always]
+    return (min(plain) - matrix_cost(counts, costs)) / (min(plain) or max(plain) or 1)
