@@ -49,6 +49,10 @@ def _logger_4(old: Fields) -> Fields:
     return {"attributes": {}, **old, "points": points, "offset": False}
 
 
+def _logger_5(old: Fields) -> Fields:
+    return {**old, "ratings": None}
+
+
 def _metric_4(old: Fields) -> Fields:
     return {"attributes": {}, **old}
 
@@ -123,7 +127,7 @@ STEPS: dict[str, list[Callable[[Fields], Fields]]] = {
     "evaluation": [_evaluation_2],
     "comparison": [_comparison_2],
     "metric": [_unchanged, _unchanged, _metric_4, _unchanged],
-    "logger": [_logger_2, _unchanged, _logger_4, _unchanged],
+    "logger": [_logger_2, _unchanged, _logger_4, _logger_5],
     "classifier": [_classifier_2, _classifier_3],
     "scorer": [],
 }

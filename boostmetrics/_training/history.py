@@ -14,6 +14,7 @@ _STORED = (
     "points",
     "steps",
     "met_limits",
+    "ratings",
     "best_index",
     "offset",
 )
@@ -29,6 +30,8 @@ class History:
     # host may skip the metric, and whether any cut met the limits.
     steps: list[int] = field(default_factory=list)
     met_limits: list[bool] = field(default_factory=list)
+    # What each round was judged by, under `smooth`. None if an older release did not store them.
+    ratings: list[float] | None = field(default_factory=list)
     best_index: int = 0
     offset: bool = False  # The watched set had a baseline. CatBoost's record is made later.
     doubts: dict[int, str | None] = field(default_factory=dict)  # By index. They are not stored.
@@ -36,7 +39,11 @@ class History:
     def __len__(self) -> int:
         return len(self.steps)
 
-    def add(self, step: int, points: Mapping[str, Point], watched: Tuned) -> None:
+    def add(
+        self, step: int, points: Mapping[str, Point], watched: Tuned, rating: float | None
+    ) -> None:
+        if rating is not None and self.ratings is not None:
+            self.ratings.append(float(rating))
         for name, point in points.items():
             self.points.setdefault(name, []).append(point)
         self.doubts[len(self)] = watched.doubt
@@ -84,6 +91,7 @@ def history_fields(history: History) -> dict[str, Any]:
         },
         "steps": history.steps[:length],
         "met_limits": history.met_limits[:length],
+        "ratings": history.ratings and history.ratings[:length],
         "best_index": best_index,
     }
 
@@ -97,7 +105,9 @@ def history_from_fields(fields: dict[str, Any]) -> History:
 
 
 def _check(history: History) -> None:
-    rows = [*history.points.values(), history.steps, history.met_limits]
+    rows: list[Any] = [*history.points.values(), history.steps, history.met_limits]
+    if history.ratings not in (None, []):
+        rows.append(history.ratings)
     if any(type(row) is not list or len(row) != len(history) for row in rows):
         raise ValueError("its rounds are not lists of one length")
     if bool(history.points) != bool(history.steps):
@@ -108,6 +118,8 @@ def _check(history: History) -> None:
         raise ValueError("its watched set has no points")
     if not all(type(met) is bool for met in (*history.met_limits, history.offset)):
         raise ValueError("its flags are not all true or false")
+    if not all(type(rating) is float for rating in history.ratings or ()):
+        raise ValueError("its ratings are not all numbers")
     counts = history.rounds_before, history.best_index, *history.steps
     if not all(type(count) is int and 0 <= count < 2**31 for count in counts):
         raise ValueError("its numbers of rounds are not all whole and 0 or more")

@@ -91,14 +91,16 @@ class Run:
         """Record a round, and see whether it is the best. `step` counts this training's rounds."""
         history, watched = self.history, readings[self.history.watched]
         points = {name: self._on_own_scale(each.tuned.point) for name, each in readings.items()}
-        history.add(step or len(history) + 1, points, watched.tuned)
+        step = step or len(history) + 1
         self.setup = watched.setup
         self._stopper = self._stopper or Stopper(watched.setup.choice.smooth, self.logger.min_delta)
         # A round that comes too early is passed over, like one that misses the limits.
-        is_too_early = history.steps[-1] < self.least_rounds
+        is_too_early = step < self.least_rounds
         self._stopper.add(
             watched.tuned._replace(met_limits=False) if is_too_early else watched.tuned
         )
+        rating = self._stopper.rating if watched.setup.choice.smooth else None
+        history.add(step, points, watched.tuned, rating)
         # The loss helps to choose a smooth best round, and restarts a patience.
         watched.memory.is_loss_wanted |= watched.setup.choice.smooth or self.keeps_best
         history.best_index = self._stopper.best_index

@@ -1,17 +1,19 @@
 """A training's objective and threshold by round."""
 
-from itertools import cycle
+from itertools import compress, cycle
 from typing import Any, cast
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from .._core.multiclass_point import MulticlassPoint
 from .._core.point import OperatingPoint
 from .._core.tables import printable
+from .._training.history import History
 from .._training.logger import Logger
 from ._canvas import (
     GREY,
@@ -25,6 +27,8 @@ from ._canvas import (
 )
 
 _MOST_NAMED = 6  # Classes.
+_DIVIDE = 0.425  # The height of the line between the objective and the thresholds.
+_VISIBLE = 1e-4  # A difference in the objective.
 
 
 def history(log: Logger, ax: Axes | None = None) -> Axes:
@@ -32,6 +36,10 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
 
     The thresholds are dashed, below, and on the right-hand axis. A round in which no cut met the
     limits leaves a gap in them. With several classes, they are the watched set's.
+
+    Under ``smooth``, the best round is not the objective's highest peak but that of its rating:
+    the mean of the latest rounds, less a penalty for the Brier score. The rating is drawn in black,
+    shifted to pass through the best round's value.
 
     Parameters
     ----------
@@ -70,7 +78,10 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
 
     ax.axvline(n_rounds, color=GREY, linewidth=1, linestyle=":")
     style = {"color": "black", "markeredgecolor": "white", "markersize": 9}
-    keys += ax.plot([n_rounds], [best.value], "o", label=f"best round: {n_rounds}", **style)
+    label = f"best round: {n_rounds}"
+    if rounds.ratings is None and _passes_over_a_peak(rounds, log.min_delta):
+        label += ", by a smooth rating\nthat this older logger did not keep"
+    keys += ax.plot([n_rounds], [best.value], "o", label=label, **style)
     where = ""
     if isinstance(best, OperatingPoint):
         where = f" at threshold {spell_threshold(best.threshold)}"
@@ -78,12 +89,30 @@ def history(log: Logger, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     _confine(ax, objective, 0.45, 1.0)
     _confine(right, "Threshold", 0.0, 0.4)
-    ax.plot([0, 1], [0.425, 0.425], color="black", linewidth=0.8, transform=ax.transAxes)
+    ax.plot([0, 1], [_DIVIDE] * 2, color="black", linewidth=0.8, transform=ax.transAxes)
+    if rounds.ratings:  # Once the scale is fixed, since the first ratings lie far below the rest.
+        keys.append(_draw_ratings(ax, rounds))
 
     # Below the axes, since two scales leave no corner free.
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.12)}
     add_legend(ax, keys, ncols=min(3, len(rounds.points) + 1 + has_classes), frameon=False, **place)
     return ax
+
+
+def _draw_ratings(ax: Axes, rounds: History) -> Line2D:
+    """Only their differences count, so they are shifted to pass through the best round's value."""
+    ratings = np.array(rounds.ratings)
+    shifted = ratings - ratings[rounds.best_index] + rounds.best.value
+    label = f"{rounds.watched}: smooth rating, which chose it"
+    (line,) = ax.plot(rounds.rounds, shifted, color="black", linewidth=1.2, label=label)
+    line.set_clip_path(Rectangle((0, _DIVIDE), 1, 1 - _DIVIDE, transform=ax.transAxes))
+    return line
+
+
+def _passes_over_a_peak(rounds: History, min_delta: float) -> bool:
+    """Whether a round that met the limits is clearly higher than the best one."""
+    points = compress(rounds.points[rounds.watched], rounds.met_limits)
+    return any(point.value > rounds.best.value + min_delta + _VISIBLE for point in points)
 
 
 def _draw_class_thresholds(ax: Axes, x: list[int], points: list[Any], marker: str) -> list[Line2D]:
