@@ -8,7 +8,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
+from .._core.labels import are_numbered
 from .._core.multiclass_point import Point
+from .._core.tables import printable
+from .._types import Label
 
 # From Okabe and Ito's palette, whose colours stay apart under colour blindness.
 BLUE, VERMILLION, GREY = "#0072B2", "#D55E00", "#666666"
@@ -40,6 +43,15 @@ def spell_value(point: Point) -> str:
 def spell_threshold(threshold: float) -> str:
     """Four digits, which near 1 are those of the distance from it."""
     return f"1 - {1 - threshold:.4g}" if 0.999 < threshold < 1 else f"{threshold:.4g}"
+
+
+def spell_classes(labels: Sequence[Label]) -> list[str]:
+    """The names of the negative and the positive class. A label that is not known is None."""
+    negative, positive = labels
+    if positive is None or (positive == 1 and (negative is None or are_numbered(labels))):
+        return ["negative", "positive"]
+    name = printable(positive)
+    return [f"not {name}" if negative is None else printable(negative), name]
 
 
 def set_names(axis: Axis, places: Any, names: Sequence[str], **style: Any) -> None:

@@ -1,35 +1,25 @@
-"""What one threshold decides: the confusion table, and the scores on each side of it."""
+"""The confusion table."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
-from matplotlib.lines import Line2D
-from numpy.typing import ArrayLike
 
-from .._core.labels import read_rows
 from .._core.multiclass_point import MulticlassPoint
-from .._core.point import OperatingPoint, flag
+from .._core.point import OperatingPoint
 from .._core.tables import format_count, printable
-from .._engine.rows import Rows
 from .._evaluation.printout import spelled
 from .._evaluation.results import Evaluation
-from .._thresholds.binary import at_threshold
 from .._types import Array, Label
 from ._canvas import (
-    BLUE,
-    VERMILLION,
-    add_legend,
     axes_or_new,
     require_type,
     set_names,
+    spell_classes,
     spell_threshold,
     spell_value,
 )
-from ._score_axis import Scale, ScoreAxis
 
-_COLUMNS, _DOTS_PER_COLUMN = 150, 25
 _MOST_NUMBERED, _MOST_NAMED = 24, 40  # Classes.
 
 
@@ -52,7 +42,7 @@ def confusion(point: OperatingPoint | MulticlassPoint | Evaluation, ax: Axes | N
     else:
         title = spell_value(point)
     if len(point.labels) == 2 and not isinstance(point, MulticlassPoint):
-        ax = _binary_confusion(point.confusion, point.labels[1], ax)
+        ax = _binary_confusion(point.confusion, point.labels, ax)
     else:
         ax = _class_confusion(point.confusion, point.labels, ax)
         title += "\nShade: share of the true class"
@@ -60,7 +50,7 @@ def confusion(point: OperatingPoint | MulticlassPoint | Evaluation, ax: Axes | N
     return ax
 
 
-def _binary_confusion(table: Array, pos_label: Label, ax: Axes | None) -> Axes:
+def _binary_confusion(table: Array, labels: Sequence[Label], ax: Axes | None) -> Axes:
     ax = axes_or_new(ax)
     # Laid out as a point prints it.
     names = [["caught (TP)", "missed (FN)"], ["false alarm (FP)", "passed (TN)"]]
@@ -74,9 +64,7 @@ def _binary_confusion(table: Array, pos_label: Label, ax: Axes | None) -> Axes:
             colour = "white" if share > 0.6 else "black"
             ax.text(column, row, text, ha="center", va="center", color=colour, linespacing=1.5)
     ax.set_xticks([0, 1], ["flagged", "not flagged"])
-    positive = "positive" if pos_label in (1, None) else printable(pos_label)
-    negative = "negative" if pos_label in (1, None) else f"not {positive}"
-    set_names(ax.yaxis, [0, 1], [positive, negative], rotation=90, va="center")
+    set_names(ax.yaxis, [0, 1], spell_classes(labels)[::-1], rotation=90, va="center")
     return ax
 
 
@@ -108,107 +96,3 @@ def _briefly(count: float) -> str:
         if count >= 0.9995 * size:
             return f"{count / size:.3g}{letter}"
     return f"{count:.3g}" if count >= 0.1 else f"{count:.0e}"
-
-
-def scores(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    threshold: float,
-    ax: Axes | None = None,
-    *,
-    sample_weight: ArrayLike | None = None,
-    pos_label: Label = None,
-    prevalence: float | None = None,
-    scale: Scale = "auto",
-) -> Axes:
-    """Draw each true class's scores, coloured by the decision, and return the axes.
-
-    Dots are thinned only where they are crowded, so the tails stay whole. The counts are of all
-    rows.
-
-    Parameters
-    ----------
-    y_true, y_score, threshold, sample_weight, pos_label, prevalence
-        As in `boostmetrics.at_threshold`. Weights change the counts, not the dots.
-    ax, scale
-        As in `mcc`.
-
-    Examples
-    --------
-    >>> scores([0, 1, 0, 1], [0.1, 0.3, 0.4, 0.8], 0.35).get_ylabel()
-    'True class'
-    """
-    point = at_threshold(
-        y_true,
-        y_score,
-        threshold,
-        sample_weight=sample_weight,
-        pos_label=pos_label,
-        prevalence=prevalence,
-    )
-    rows = read_rows(y_true, y_score, pos_label=pos_label)[0]
-    axis = ScoreAxis(rows.scores, point.threshold, scale, ax)
-    ax = axes_or_new(ax, (6.4, 4.2))
-    Strips(ax, rows, axis).cut(point)
-    return ax
-
-
-class Strips:
-    """A strip of dots for each class, whose colours follow a threshold."""
-
-    def __init__(self, ax: Axes, rows: Rows, axis: ScoreAxis) -> None:
-        values, labels, self._axis = rows.scores, rows.labels, axis
-        classes = [self._uncrowded(values[members]) for members in (labels <= 0, labels > 0)]
-        self._scores = np.concatenate(classes)
-        heights = np.repeat([0, 1], [len(members) for members in classes])
-        heights = heights + np.random.default_rng(0).uniform(-0.27, 0.27, len(heights))
-        size = 18 if len(heights) < 600 else 6
-        self._dots = ax.scatter(self._axis.place(self._scores), heights, s=size, linewidths=0)
-        self._line = ax.axvline(float(axis.place(axis.cut)), color="black", linewidth=1.2)
-        self._counts = {
-            name: ax.text(
-                0.98 if is_flagged else 0.02,
-                row + 0.38,
-                "",
-                transform=ax.get_yaxis_transform(),
-                ha="right" if is_flagged else "left",
-                va="center",
-                color=VERMILLION if is_flagged else BLUE,
-                bbox={"facecolor": "white", "edgecolor": "none", "pad": 1.5},
-            )
-            for name, row, is_flagged in [("tp", 1, 1), ("fn", 1, 0), ("fp", 0, 1), ("tn", 0, 0)]
-        }
-        self._ax = ax
-        axis.finish(ax, "Score" if len(heights) == len(values) else "Score (crowded dots thinned)")
-        ax.set_yticks([0, 1], ["negative", "positive"], rotation=90, va="center")
-        ax.set(ylabel="True class", ylim=(-0.62, 1.52))
-        keys = [
-            Line2D([], [], marker="o", linestyle="", color=BLUE, label="not flagged"),
-            Line2D([], [], color="black", linewidth=1.2, label="threshold"),
-            Line2D([], [], marker="o", linestyle="", color=VERMILLION, label="flagged"),
-        ]
-        add_legend(ax, keys, loc="lower center", ncols=3, framealpha=1)
-
-    def _uncrowded(self, values: Array) -> Array:
-        ordered = np.sort(values)
-        if len(ordered) <= _COLUMNS * _DOTS_PER_COLUMN // 4:
-            return ordered
-        edges = self._axis.even_steps(_COLUMNS)[1:-1]
-        columns = np.split(ordered, np.searchsorted(ordered, edges))
-        return np.concatenate(
-            [
-                column[
-                    np.linspace(0, len(column) - 1, min(len(column), _DOTS_PER_COLUMN), dtype=int)
-                ]
-                for column in columns
-            ]
-        )
-
-    def cut(self, point: OperatingPoint) -> None:
-        flagged = flag(self._scores, point.threshold)
-        colours = np.where(flagged[:, None], to_rgba(VERMILLION, 0.75), to_rgba(BLUE, 0.75))
-        self._dots.set_facecolor(colours.tolist())
-        self._line.set_xdata(self._axis.place([point.threshold] * 2))
-        for name, text in self._counts.items():
-            text.set_text(f"{name.upper()} {format_count(getattr(point, name))}")
-        self._ax.set_title(f"Scores, cut at {spell_threshold(point.threshold)}")

@@ -46,7 +46,8 @@ def mcc(
     label : str, optional
         The model's name in the legend.
     scale : {"auto", "linear", "logit"}
-        Of the thresholds. "auto" is logit for probabilities whose cut lies close to an end.
+        Of the thresholds. "auto" is logit for probabilities whose cut lies close to an end, or
+        of which there are many that crowd one end.
 
     Examples
     --------

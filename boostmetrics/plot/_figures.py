@@ -16,9 +16,10 @@ from .._thresholds.binary import at_threshold, best_threshold
 from .._thresholds.curve import ThresholdCurve, threshold_curve
 from .._types import Label
 from ._canvas import VERMILLION, add_legend, spell_value
+from ._confusion import confusion
 from ._curves import distance_along, draw_precision_recall, draw_roc, draw_value
-from ._decisions import Strips, confusion
 from ._score_axis import Scale, ScoreAxis
+from ._scores import Strips
 
 _FRAMES = 60
 
@@ -68,11 +69,11 @@ def report(
     else:
         point = at_threshold(y_true, y_score, threshold, **measure)
     curve = threshold_curve(y_true, y_score, **measure)
-    rows = read_rows(y_true, y_score, pos_label=pos_label)[0]
+    rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     axis = ScoreAxis(rows.scores, point.threshold, scale)
 
     figure, axes = pyplot.subplot_mosaic("sssscc;mmrrpp", figsize=(12, 7.4), layout="constrained")
-    Strips(axes["s"], rows, axis).cut(point)
+    Strips(axes["s"], rows, labels, axis).cut(point)
     confusion(point, axes["c"])
     draw_value(curve, point, axes["m"], axis)
     draw_roc(curve, point, axes["r"])
@@ -110,7 +111,8 @@ def animate_roc(
     )
     axis = ScoreAxis(curve.thresholds, curve.best.threshold, scale)
     figure, (left, right) = pyplot.subplots(1, 2, figsize=(9.6, 4.2), layout="constrained")
-    strips = Strips(left, read_rows(y_true, y_score, pos_label=pos_label)[0], axis)
+    rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
+    strips = Strips(left, rows, labels, axis)
     _, chance, dot = draw_roc(curve, curve.best, right).get_lines()
     dot.set(color=VERMILLION, markersize=10, label="this threshold")
     add_legend(right, [chance, dot], loc="lower right")

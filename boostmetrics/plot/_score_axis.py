@@ -4,13 +4,14 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import NullFormatter, NullLocator
 
 from .._types import Array
-from ._canvas import GREY
+from ._canvas import GREY, spell_threshold
 
 Scale = Literal["auto", "linear", "logit"]
 
+MANY_SCORES = 1000  # More than this are too crowded to show one by one.
 _FAR = 1e300  # matplotlib overflows beyond this, so such scores are drawn as infinite ones.
 _LOGITS = -600.0, 36.0  # Beyond the second, a probability rounds to 1.
 _CRAMPED = 0.05  # A cut within this share of a linear axis's end leaves one side unreadable.
@@ -46,10 +47,13 @@ class ScoreAxis:
         """Numbers in which equal steps are equal distances on the page."""
         return _logit(self.place(scores)) if self.is_logit else self.place(scores)
 
-    def even_steps(self, n_steps: int) -> Array:
-        """Scores that divide the axis into equal parts."""
-        low, high = self.position([self.low, self.high])
-        return self._scores_at(np.linspace(low, high, n_steps + 1))
+    def bins(self, scores: Any, n_bins: int) -> tuple[Array, Array]:
+        """The edges of about `n_bins` equally wide bins, one at the cut, and each score's bin."""
+        low, high, cut = self.position([self.low, self.high, self.cut])
+        width = (high - low) / n_bins
+        bins = np.floor((self.position(scores) - cut) / width).astype(np.intp)
+        first, last = bins.min(), bins.max()
+        return self._scores_at(cut + width * np.arange(first, last + 2)), bins - first
 
     def finish(self, ax: Axes, name: str) -> None:
         """Scale and label the axis, once everything is drawn."""
@@ -71,7 +75,9 @@ class ScoreAxis:
         margin = 0.02 * (high - low)
         # Before the scale, whose own margins could reach 1.
         ax.set_xlim(*self._scores_at([low - margin, high + margin]))
-        ax.set_xscale("logit", one_half="0.5")
+        ax.set_xscale("logit")
+        ax.xaxis.set_major_formatter(lambda score, _: spell_threshold(score))
+        ax.xaxis.set_minor_formatter(NullFormatter())
         ax.locator_params(axis="x", nbins=6)
         if high - low > 8:  # matplotlib would draw eight minor ticks for each power of ten.
             ax.xaxis.set_minor_locator(NullLocator())
@@ -104,8 +110,12 @@ def _choose_logit(values: Array, scale: Scale, ax: Axes | None) -> bool:
     inner = scores[(scores > 0) & (scores < 1)]
     if not (0 < cut < 1 and inner.size):
         return False
-    room = _room_beside(cut, scores)
-    return room < _CRAMPED and _room_beside(_logit(cut), _logit(inner)) > room
+    room, logit_room = _room_beside(cut, scores), _room_beside(_logit(cut), _logit(inner))
+    if room < _CRAMPED:
+        return logit_room > room
+    # A histogram of scores that crowd one end would be a single spike.
+    is_crowded = len(scores) > MANY_SCORES and _room_beside(np.median(scores), scores) < _CRAMPED
+    return is_crowded and logit_room >= 2 * _CRAMPED
 
 
 def _room_beside(cut: Any, positions: Array) -> float:

@@ -1,4 +1,5 @@
 import io
+import pickle
 import re
 
 import matplotlib as mpl
@@ -87,16 +88,60 @@ def test_confusion_puts_each_count_under_its_labels():
     assert re.split(" {2,}", str(point).splitlines()[1].strip()) == columns
 
 
-def test_scores_are_coloured_by_the_decision_and_keep_the_tails():
-    y, score, _ = shapes.make("rare", 300_000)
+def test_few_rows_get_a_dot_each_in_the_colour_of_its_decision():
+    y, score, _ = shapes.make("even", 1000)
     best = best_threshold(y, score)
     ax = plot.scores(y, score, best.threshold)
-    dots = ax.collections[0]
-    x, is_warm = dots.get_offsets()[:, 0], dots.get_facecolor()[:, 0] > 0.5
-    assert (is_warm == (x >= best.threshold)).all()
-    assert len(x) < 8000
-    assert set(np.sort(score[y == 0])[-10:]) <= set(x)
+    (x, height), colours = ax.collections[0].get_offsets().T, ax.collections[0].get_facecolor()
+    assert sorted(zip(x, height.round(), strict=True)) == sorted(zip(score, y, strict=True))
+    assert ((colours[:, 0] > 0.5) == (x >= best.threshold)).all()
     assert texts(ax) == [f"TP {best.tp:,}", f"FN {best.fn:,}", f"FP {best.fp:,}", f"TN {best.tn:,}"]
+
+
+def flagged_areas(ax):
+    """The flagged share of the negatives' histogram, and of the positives'."""
+    heights = [(bars.values - bars.baseline).sum() for bars in (p.get_data() for p in ax.patches)]
+    return [flagged / (flagged + rest) for rest, flagged in np.reshape(heights, (2, 2))]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("shape", ["rare", "tied", "infinities", "outliers", "ulps64"])
+@pytest.mark.parametrize(("n_rows", "is_weighted"), [(20_000, False), (900, True)])
+def test_a_histograms_flagged_area_is_the_rate(shape, n_rows, is_weighted):
+    y, score, _ = shapes.make(shape, n_rows)
+    weights = np.arange(n_rows) % 5 if is_weighted else None
+    best = best_threshold(y, score, sample_weight=weights)
+    ax = plot.scores(y, score, best.threshold, sample_weight=weights)
+    render(ax.figure)
+    assert flagged_areas(ax) == pytest.approx([best.fpr, best.recall])
+
+
+def test_a_histogram_changes_colour_at_the_threshold():
+    y, margins, _ = shapes.make("rare", 50_000)
+    ax = plot.report(y, 1 / (1 + np.exp(4 - margins)), threshold=0.3).axes[0]
+    assert ax.get_xscale() == "logit"
+    for unflagged, flagged in np.reshape(ax.patches, (2, 2)):
+        values, edges, baseline = unflagged.get_data()
+        assert edges[1:][values > baseline].max() == pytest.approx(0.3)
+        values, edges, baseline = flagged.get_data()
+        assert edges[:-1][values > baseline].min() == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize(
+    ("labels", "names"),
+    [
+        (["no", "yes"], ["no", "yes"]),
+        ([2, 1], ["2", "1"]),
+        ([1, 0], ["1", "0"]),
+        ([False, True], ["negative", "positive"]),
+        (["$", "_"], ["$", "_"]),
+    ],
+)
+def test_a_report_calls_both_classes_by_their_labels(labels, names):
+    y, score = probabilities()
+    figure = plot.report(np.take(labels, y), score, pos_label=labels[1])
+    strips, table = ([each.get_text() for each in ax.get_yticklabels()] for ax in figure.axes[:2])
+    assert (strips, table) == (names, names[::-1])
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -120,6 +165,31 @@ def test_history_shows_names_as_text():
     assert list(ax.lines[1].get_ydata()) == [point.mcc for point in points]
     assert list(ax.figure.axes[1].lines[1].get_ydata()) == [point.threshold for point in points]
     assert [[log.best_n_rounds, log.best.mcc]] in [line.get_xydata().tolist() for line in ax.lines]
+
+
+def smooth_log():
+    log = logger(LGB, 30)
+    LGB.train(log, metric=LGB.ours.MCCMetric(smooth=True), rounds=120)
+    assert max(point.mcc for point in log.history["valid"]) > log.best.mcc
+    return log
+
+
+def test_history_draws_the_curve_whose_peak_is_a_smooth_best_round():
+    log = smooth_log()
+    for each in log, pickle.loads(pickle.dumps(log)):
+        (line,) = [line for line in plot.history(each).lines if "rating" in line.get_label()]
+        peak = line.get_xydata()[line.get_ydata().argmax()]
+        assert peak.tolist() == [log.best_n_rounds, log.best.mcc]
+
+
+def test_history_says_that_an_older_logger_lacks_that_curve():
+    exact = logger(LGB, 30)
+    LGB.train(exact)
+    for log, is_said in (smooth_log(), True), (exact, False):
+        state = log.__getstate__() | {"version": 4}
+        del state["ratings"]
+        log.__setstate__(state)
+        assert ("did not keep" in legend_of(plot.history(log))[-1]) == is_said
 
 
 def test_history_puts_each_point_at_its_round_when_the_host_skips_some():
