@@ -26,7 +26,15 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(
-    params=["NumPy", "NumPy in blocks", "sorted", "narrowed", "narrowed again", "threads"]
+    params=[
+        "NumPy",
+        "NumPy in blocks",
+        "NumPy's tail",
+        "sorted",
+        "narrowed",
+        "narrowed again",
+        "threads",
+    ]
 )
 def route(request, monkeypatch):
     """Pass `n_jobs=3`, and call `route.assert_ran` afterwards."""
@@ -38,7 +46,7 @@ def route(request, monkeypatch):
 @pytest.fixture(autouse=True)
 def cold(monkeypatch):
     """Each test starts in NumPy, whatever the tests before it have searched."""
-    monkeypatch.setattr("boostmetrics._engine.tiers._spent", 0.0)
+    monkeypatch.setattr("boostmetrics._engine.tiers._forgone", 0.0)
 
 
 @pytest.fixture

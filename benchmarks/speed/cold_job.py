@@ -98,7 +98,7 @@ def flights(host: str, tier: str) -> dict:
     train, valid = (x[~is_held], y[~is_held]), (x[is_held], y[is_held])
     ours, is_compiled = getattr(boostmetrics, host), []
     if tier == "numpy":
-        tiers._spent = -np.inf
+        tiers._forgone = -np.inf
 
     def metric(*arguments):
         is_compiled.append("numba" in sys.modules)

@@ -23,7 +23,7 @@ def scikit_learn(y, score, weights):
 
 
 def ours(y, score, weights, spent: float, smooth: bool = False) -> float:
-    tiers._spent = spent  # What a process has spent on sorting decides its tier.
+    tiers._forgone = spent  # What a process has spent on sorting decides its tier.
     return best_threshold(y, score, sample_weight=weights, n_jobs=1, smooth=smooth).mcc
 
 

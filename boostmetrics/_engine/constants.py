@@ -2,6 +2,7 @@
 
 # Passes over all rows
 PIECE = 2**20  # Rows at a time, so that converting them to the kernels' types takes little memory.
+CACHED_ROWS = 2**16  # NumPy's passes take this many at a time, so that they stay in the cache.
 # In a training, a new thread waits for a core while the host's threads spin. Fewer rows than this
 # do not win that time back.
 ROWS_PER_THREAD = 3_000_000
@@ -9,9 +10,20 @@ ROWS_PER_THREAD = 3_000_000
 # Sorting
 # From this many positives, NumPy first judges blocks of them, and then only the best blocks' cuts.
 MIN_POSITIVES_FOR_BLOCKS, POSITIVES_PER_BLOCK = 3000, 64
+CUTS_PER_PIECE = 2**13  # Judging a cut takes about 150 bytes.
 STRIDE = 16  # The sweep skips this many negatives at a time, as most lie far from any positive.
 MIN_ROWS_TO_LOOK_FOR_ORDER = 20_000  # Fewer are sorted in about the time that looking takes.
 WEIGHTED_SORT_COST = 6  # In the limits below, a weighted row counts as this many: it needs argsort.
+
+# Tails
+MIN_ROWS_FOR_TAIL = 60_000  # Below this, sorting is quicker than finding a floor.
+MAX_TAIL, MAX_WEIGHTED_TAIL = 0.45, 0.8  # Picking a larger share of the rows gains nothing.
+MAX_SAMPLE, MIN_SAMPLE_STEP = 8000, 47  # For the negatives' scores.
+SAMPLED_POSITIVES, GUESSED_CUTS = 500, 50
+# A tail that is too short must be taken again. So it gets this many times the negatives that it
+# seems to need, and then this many standard errors of the sample more.
+TAIL_MARGIN, SAMPLE_SIGMAS = 1.05, 2.5
+TAIL_TRIES = 2
 
 # Bins
 MIN_ROWS_TO_NARROW = 16_000  # Below this, sorting is quicker than setting up bins.

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._types import Array
+from . import constants
 from .jit import kernel
 from .objective import Goal, judge, misses_limits, value_and_error
 
@@ -53,16 +54,23 @@ class Cuts(NamedTuple):
 
     def judged(self, goal: Goal) -> tuple[Array, Array, Array]:
         """Each cut's value, its rounding error, and whether the cut is ruled out."""
-        with np.errstate(invalid="ignore", under="ignore"):
-            return judge(goal, *np.array(self[1:], np.float64))
+        n_cuts, size = len(self.thresholds), constants.CUTS_PER_PIECE
+        values, errors, is_out = np.empty(n_cuts), np.empty(n_cuts), np.empty(n_cuts, np.bool_)
+        with np.errstate(all="ignore"):
+            for piece in (slice(start, start + size) for start in range(0, n_cuts, size)):
+                counts = np.array([column[piece] for column in self[1:]], np.float64)
+                values[piece], errors[piece], is_out[piece] = judge(goal, *counts)
+        return values, errors, is_out
 
     def best(self, goal: Goal, is_barred: Array) -> int | None:
         """The index of the best cut, or None if all are ruled out."""
-        found = best_of(goal, np.array(self[1:], np.float64)[:, ::-1], is_barred[::-1])
+        values, errors, is_out = self.judged(goal)
+        values[is_out | is_barred] = -np.inf
+        found = _highest(goal, values[::-1], errors[::-1])
         return None if found < 0 else len(is_barred) - 1 - found
 
 
-def best_of(goal: Goal, counts: Array, is_barred: Array | None = None) -> int:
+def best_of(goal: Goal, counts: Array) -> int:
     """The index of the best cut, or -1. `counts` is tp, fp, fn and tn, from the lowest cut up."""
     with np.errstate(all="ignore"):
         values, errors = value_and_error(goal, *counts)
@@ -70,8 +78,11 @@ def best_of(goal: Goal, counts: Array, is_barred: Array | None = None) -> int:
             values[misses_limits(goal, *counts)] = -np.inf
         if goal.floor > -np.inf:
             values[values - errors <= goal.floor] = -np.inf
-    if is_barred is not None:
-        values[is_barred] = -np.inf
+    return _highest(goal, values, errors)
+
+
+def _highest(goal: Goal, values: Array, errors: Array) -> int:
+    """The index of the highest value, or -1 if all are -inf. Those within rounding are equal."""
     if not (bar := (values - errors).max()) > -np.inf:
         return -1
     return int((values + errors >= bar).nonzero()[0][0 if goal.lowest_wins else -1])

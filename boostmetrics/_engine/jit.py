@@ -2,7 +2,10 @@
 
 import functools
 import gc
+import os
+import signal
 import sys
+import threading
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -50,6 +53,37 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
+@contextmanager
+def _holding_back_ctrl_c() -> Iterator[None]:
+    """Until the end of the block, since numba does not recover from being stopped halfway."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield  # No handler can raise in this block.
+        return
+    held: list[tuple[Any, ...]] = []
+    signal.signal(signal.SIGINT, lambda *arguments: held.append(arguments))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if held:
+            handler(*held[0])
+
+
+@contextmanager
+def _importing_whole_or_not(package: str) -> Iterator[None]:
+    """A failed import leaves the submodules that it got through, and they break the next try."""
+    was_imported = package in sys.modules
+    try:
+        yield
+    except BaseException:
+        if not was_imported:
+            for name in [name for name in sys.modules if name.partition(".")[0] == package]:
+                del sys.modules[name]
+        raise
+
+
+@_holding_back_ctrl_c()
 @_without_collecting()
 def _compile(function: Any, arguments: tuple[Any, ...], n_outputs: int) -> Any:
     numba, tag = start_numba()
@@ -75,6 +109,16 @@ def _compile(function: Any, arguments: tuple[Any, ...], n_outputs: int) -> Any:
 
 
 @functools.cache
+def has_cache() -> bool:
+    """Whether an earlier process seems to have left kernels on disk. It does not import numba."""
+    index = f"bins.*.py{sys.version_info.major}{sys.version_info.minor}*.nbi"
+    if folder := os.environ.get("NUMBA_CACHE_DIR"):
+        return any(Path(folder).glob(f"_engine_*/{index}"))
+    return any(Path(__file__).parent.glob(f"__pycache__/{index}"))
+
+
+@functools.cache
+@_importing_whole_or_not("numba")
 def start_numba() -> tuple[Any, int]:
     """numba, and a checksum of what a cached kernel depends on beyond its own file."""
     import numba

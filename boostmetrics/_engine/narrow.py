@@ -11,7 +11,7 @@ from .bins import NEG, POS, Binning, choose_binning, count, gather
 from .cuts import sweep
 from .jit import kernel
 from .objective import Goal, all_break_limits, ceiling
-from .rows import Rows, ready
+from .rows import Rows, ready, sorting_work
 from .smooth import SHARES
 from .sorted_rows import ONE_STRETCH, SortedRows
 from .sums import counts_at_edges
@@ -30,7 +30,7 @@ class Pruned(NamedTuple):
 
 def narrow(rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None) -> SortedRows:
     """`reach` is that of smoothing, or None."""
-    if _sorting_work(rows) < constants.MIN_ROWS_TO_NARROW:
+    if sorting_work(rows) < constants.MIN_ROWS_TO_NARROW:
         return SortedRows(rows, compiled=True)
     binning = choose_binning(rows.scores)
     sums, slots = count(rows, binning, n_jobs)
@@ -44,7 +44,7 @@ def narrow(rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None) -> S
     label_type, rows = rows.labels.dtype, gather(rows, slots, binning, pruned.is_kept)
 
     # Finer bins cannot part tied rows.
-    while _sorting_work(rows) >= constants.MIN_ROWS_TO_NARROW_AGAIN and not binning.lane_bits:
+    while sorting_work(rows) >= constants.MIN_ROWS_TO_NARROW_AGAIN and not binning.lane_bits:
         finer, dropped = _split(binning, pruned, len(rows.scores))
         # With labels of the first pass's type, its kernel serves again.
         own, slots = count(rows._replace(labels=rows.labels.astype(label_type)), finer, n_jobs)
@@ -55,10 +55,6 @@ def narrow(rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None) -> S
         again.is_kept[dropped.any(axis=0)] = False  # Their rows are gone.
         binning, pruned, rows = finer, again, gather(rows, slots, finer, again.is_kept)
     return among_dropped(rows, binning, pruned)
-
-
-def _sorting_work(rows: Rows) -> int:
-    return len(rows.scores) * (1 if rows.weights is None else constants.WEIGHTED_SORT_COST)
 
 
 def prune(own: Array, goal: Goal, reach: float | None, dropped: Array | None = None) -> Pruned:

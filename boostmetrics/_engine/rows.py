@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from .._types import Array
+from . import constants
 
 # A bin's count is 32 bits wide.
 MAX_ROWS = 2**31 - 1
@@ -33,6 +34,10 @@ class Rows(NamedTuple):
         return Rows(self.scores[index], self.labels[index], weights)
 
 
+def sorting_work(rows: Rows) -> int:
+    return len(rows.scores) * (1 if rows.weights is None else constants.WEIGHTED_SORT_COST)
+
+
 def real_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The type in which kernels see scores or weights of this type."""
     return dtype if dtype in _REALS else np.dtype(np.float64)
@@ -50,6 +55,17 @@ def ready(array: Array, dtype: np.dtype[Any] | None = None) -> Array:
         return array
     with np.errstate(over="ignore"):
         return array.astype(dtype, order="C")
+
+
+def positive_flags(labels: Array) -> Array:
+    """Raises `BadRowsError` unless the other labels are all 0, or all -1."""
+    if labels.dtype.kind == "b":
+        return labels
+    is_positive: Array = labels == 1
+    n_negative = len(labels) - np.count_nonzero(is_positive)
+    if n_negative != np.count_nonzero(labels == 0) and n_negative != np.count_nonzero(labels == -1):
+        raise BadRowsError
+    return is_positive
 
 
 def has_bad_weights(weights: Array | None) -> bool:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import smooth, squares, tiers
+from . import constants, smooth, tail, tiers
 from .cluster import narrow_together
 from .cuts import Cut, Cuts, flag_nothing
 from .narrow import highest_below, narrow, prune
 from .objective import Goal
-from .rows import Combine, Rows
+from .rows import Combine, Rows, sorting_work
 from .sorted_rows import SortedRows
 
 
@@ -22,7 +22,12 @@ class Found(NamedTuple):
 
 
 def find_cut(
-    rows: Rows, goal: Goal, reach: float | None, n_jobs: int | None, combine: Combine | None
+    rows: Rows,
+    goal: Goal,
+    reach: float | None,
+    n_jobs: int | None,
+    combine: Combine | None,
+    hint: tail.Hint | None = None,
 ) -> Found:
     """The cut with the best value, or with a `reach` the smoothed cut.
 
@@ -31,16 +36,55 @@ def find_cut(
     """
     if combine:
         return _find_together(rows, goal, reach, n_jobs, combine)
-    if not tiers.kernels_serve(rows):
-        ordered = SortedRows(rows)
-        tiers.count_sort(rows, len(ordered.positives))
-        if tiers.kernels_serve(rows):  # Half of the compiling is done now, so no call waits long.
+    if not tiers.kernels_serve() and (found := _find_in_numpy(rows, goal, reach, hint)):
+        if tiers.kernels_serve():  # Half of the compiling is done now, so no call waits long.
             prune(np.ones((2, 2)), goal, None)
-        return conclude(ordered, goal, reach)
+        return found
     found = conclude(narrow(rows, goal, reach, n_jobs), goal, reach)
     if math.isnan(found.score_below):
         return found._replace(score_below=highest_below(rows, found.cut.threshold))
     return found
+
+
+def _find_in_numpy(
+    rows: Rows, goal: Goal, reach: float | None, hint: tail.Hint | None
+) -> Found | None:
+    """None if it would have to sort so many rows that the kernels must take over."""
+    may_have_tail = sorting_work(rows) >= constants.MIN_ROWS_FOR_TAIL
+    fpr, found = hint.fpr if hint else None, None
+    if may_have_tail and (fpr or 0) <= tail.largest_tail(rows):
+        tails = tail.Tails(rows)
+        rows, found = tails.rows, _find_in_tail(tails, goal, reach, fpr)
+    if found is None:
+        if len(rows.scores) >= tiers.most_sorted(rows):
+            tiers.move_to_kernels()
+            return None
+        ordered = SortedRows(rows)
+        tiers.count_sort(ordered, rows)
+        found = conclude(ordered, goal, reach)
+    if may_have_tail and hint:
+        hint.fpr = tail.fpr_to_prove(found.cut, goal, reach)
+    return found
+
+
+def _find_in_tail(
+    tails: tail.Tails, goal: Goal, reach: float | None, fpr: float | None
+) -> Found | None:
+    """None if no short tail could be proved to hold the cut."""
+    fpr = fpr or tails.guess_fpr(goal, reach)
+    for _ in range(constants.TAIL_TRIES):
+        if (floor := tails.floor_for(fpr)) is None:
+            break
+        ordered, lowest = tails.sort(floor)
+        tiers.count_sort(ordered, tails.rows)
+        if not ordered.pos + ordered.neg < math.inf:
+            break
+        found = conclude(ordered, goal, reach)
+        # The point also needs the score below its cut, which the tail's lowest cut lacks.
+        if tail.is_proved(found.cut, lowest, goal, reach) and not math.isnan(found.score_below):
+            return found
+        fpr = max(tail.fpr_to_prove(found.cut, goal, reach), 2 * lowest.fp / ordered.neg)
+    return None
 
 
 def _find_together(
@@ -79,9 +123,10 @@ def conclude(ordered: SortedRows, goal: Goal, reach: float | None) -> Found:
 def warm_up() -> None:
     """Move to the compiled search now, and compile it for the types that the hosts pass.
 
-    A process otherwise starts in NumPy, and compiles once its searches have taken about a second.
-    The answers are the same either way. Call this before you time anything, or where no later call
-    may pause. It takes a few seconds, and under one if an earlier process left the code on disk.
+    A process otherwise starts in NumPy, and compiles once that would have saved it the time that
+    compiling takes. The answers are the same either way. Call this before you time anything, or
+    where no later call may pause. It takes a few seconds, and under one if an earlier process left
+    the code on disk.
 
     Examples
     --------
@@ -95,5 +140,3 @@ def warm_up() -> None:
             rows = Rows(scores.astype(dtype), labels, own)
             find_cut(rows, Goal(is_limited=is_limited), None, 1, None)
         highest_below(rows, 0.5)
-        squares.totals(rows)
-        squares.squared_error(rows, 1.0)

@@ -1,5 +1,6 @@
 """Rows in the order of their scores, which give the counts of any cut."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from .constants import STRIDE
 from .cuts import Cut, Cuts, best_of, flag_nothing, sweep
 from .jit import kernel
 from .objective import Goal, ceiling, judge
-from .rows import BadRowsError, Rows, has_bad_weights, ready, real_type
+from .rows import BadRowsError, Rows, has_bad_weights, positive_flags, ready, real_type
 from .smooth import SHARES, TieGroups
 from .sums import ABOVE, BELOW, accumulate, sum_both_ways
 
@@ -33,7 +34,8 @@ class SortedRows:
     def __init__(self, rows: Rows, *, compiled: bool = False) -> None:
         self._is_compiled = compiled
         rows, in_order = _turn_ascending(rows)
-        scores, is_positive = rows.scores.astype(real_type(rows.scores.dtype)), _flags(rows.labels)
+        scores = rows.scores.astype(real_type(rows.scores.dtype), copy=rows.weights is None)
+        is_positive = positive_flags(rows.labels)
         if rows.weights is None:
             # Sorting values twice is many times faster than sorting indices once.
             self.scores, self.positives = scores, scores.compress(is_positive)
@@ -129,6 +131,12 @@ class SortedRows:
         counts = self._counts(n_below, n_missed[::-1], np.int64 if whole else np.float64)
         return Cuts(np.add(thresholds[::-1], 0.0, dtype=np.float64), *counts)
 
+    def cuts_in_pieces(self) -> Iterator[Cuts]:
+        """Every cut, in little memory. Two pieces may share a cut."""
+        for start in range(0, len(self.scores), constants.CUTS_PER_PIECE):
+            scores = self.scores[start : start + constants.CUTS_PER_PIECE]
+            yield self.cuts_at(scores.take(_firsts(scores))[::-1])
+
     def cuts_at(self, thresholds: Array) -> Cuts:
         own = thresholds.astype(self.scores.dtype)
         n_below = self.scores.searchsorted(own)
@@ -208,16 +216,6 @@ def _list_cuts(
         counts[2, n_cuts], counts[3, n_cuts] = fn + around[2, stretch], tn + around[3, stretch]
         thresholds[n_cuts], n_cuts = threshold, n_cuts + 1
     return n_cuts
-
-
-def _flags(labels: Array) -> Array:
-    if labels.dtype.kind == "b":
-        return labels
-    is_positive: Array = labels == 1
-    n_negative = len(labels) - np.count_nonzero(is_positive)
-    if n_negative != np.count_nonzero(labels == 0) and n_negative != np.count_nonzero(labels == -1):
-        raise BadRowsError
-    return is_positive
 
 
 def _firsts(ascending: Array) -> Array:

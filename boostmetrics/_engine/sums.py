@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._types import Array
+from . import constants
 from .jit import kernel
 from .objective import add
 
@@ -46,6 +47,24 @@ def sum_both_ways(weights: Array) -> Array:
             values.cumsum(out=running[1:])
             running[1:] += add(running[:-1], 0.0, values)[1].cumsum()
     return sums
+
+
+def sum_without_drift(weights: Array) -> float:
+    """Within an ulp of the true sum, in NumPy. It is not finite if that comes near overflowing.
+
+    Adding and subtracting a number above the sum rounds each weight to a multiple of that number's
+    ulp, and such multiples add up exactly. What was rounded off is too small for its drift to show.
+    """
+    total = carry = 0.0
+    with np.errstate(over="ignore", invalid="ignore"):
+        for start in range(0, len(weights), constants.CACHED_ROWS):
+            piece = weights[start : start + constants.CACHED_ROWS].astype(np.float64)
+            above = 2 * piece.sum()
+            rounded = piece + above
+            rounded -= above
+            piece -= rounded
+            total, carry = add(total, carry + float(piece.sum()), float(rounded.sum()))
+    return total + carry
 
 
 def counts_at_edges(sums: Array) -> Array:

@@ -1,33 +1,44 @@
 """When a process moves from NumPy to the kernels. Both give the same answers.
 
-Compiling takes over a second, which a short program never wins back. So a process sorts in NumPy
-until that has cost about as much. The cost is estimated from rows and calls, and not measured, so
-that a program behaves alike in each run.
+Compiling takes seconds, which a short program never wins back. So a process stays in NumPy until
+the kernels would have saved it as much as they cost. It then never takes more than twice the time
+of the better choice. The saving is estimated from rows, and not measured, so that it does not
+depend on what else the machine is doing.
 """
 
+from . import jit
 from .rows import Rows
+from .sorted_rows import SortedRows
 
 # In nanoseconds.
-_COMPILING = 1e9
-_CALL, _POSITIVE, _ROW, _WEIGHTED_ROW = 50_000, 30, 10, 80
-# One sort of this many rows can take as long as compiling.
-_HUGE, _HUGE_WITH_WEIGHTS = 15_000_000, 5_000_000
+_COMPILING, _LOADING = 3e9, 0.8e9
+# What the kernels save: on a call, on each row that NumPy sorts, and on each positive among those.
+_CALL, _SORTED_ROW, _SORTED_WEIGHTED_ROW, _POSITIVE = 20_000, 9, 80, 20
+_WEIGHTED_ROW = 5  # Sorted or not. Without weights, NumPy's passes are as quick as the kernels'.
 
-_spent = 0.0
+# A sort of more rows than this takes a gigabyte or a second, so it is left to the kernels.
+_MAX_SORTED, _MAX_SORTED_WITH_WEIGHTS = 15_000_000, 5_000_000
 
-
-def kernels_serve(rows: Rows) -> bool:
-    if len(rows.scores) >= (_HUGE if rows.weights is None else _HUGE_WITH_WEIGHTS):
-        move_to_kernels()
-    return _spent >= _COMPILING
+_forgone = 0.0  # What the kernels would have saved so far.
 
 
-def count_sort(rows: Rows, n_positives: int) -> None:
-    global _spent
-    each_row = _ROW if rows.weights is None else _WEIGHTED_ROW
-    _spent += _CALL + each_row * len(rows.scores) + _POSITIVE * n_positives
+def kernels_serve() -> bool:
+    return _forgone >= _COMPILING or (_forgone >= _LOADING and jit.has_cache())
+
+
+def most_sorted(rows: Rows) -> int:
+    return _MAX_SORTED if rows.weights is None else _MAX_SORTED_WITH_WEIGHTS
+
+
+def count_sort(ordered: SortedRows, among: Rows) -> None:
+    global _forgone
+    _forgone += _CALL + _POSITIVE * len(ordered.positives)
+    if among.weights is None:
+        _forgone += _SORTED_ROW * len(ordered.scores)
+    else:
+        _forgone += _SORTED_WEIGHTED_ROW * len(ordered.scores) + _WEIGHTED_ROW * len(among.scores)
 
 
 def move_to_kernels() -> None:
-    global _spent
-    _spent = float("inf")
+    global _forgone
+    _forgone = float("inf")

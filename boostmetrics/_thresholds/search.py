@@ -12,6 +12,7 @@ from .._engine.rows import BadRowsError, Combine, Rows
 from .._engine.search import find_cut
 from .._engine.sizes import ClassSizes, class_sizes
 from .._engine.smooth import reach_for
+from .._engine.tail import Hint
 from .._types import Array
 from .amounts import priced, try_cheapest
 from .class_search import tune_classes
@@ -63,12 +64,18 @@ def unranked(point: OperatingPoint, originals: Array) -> OperatingPoint:
     return replace(point, threshold=threshold, safe_threshold=(below + threshold + 1) // 2)
 
 
-def tune(rows: Rows, choice: Choice, n_jobs: int | None, sizes: ClassSizes | None = None) -> Tuned:
+def tune(
+    rows: Rows,
+    choice: Choice,
+    n_jobs: int | None,
+    sizes: ClassSizes | None = None,
+    hint: Hint | None = None,
+) -> Tuned:
     """The chosen point. When smoothing, `sizes` stands in for the rows' own."""
     if choice.has_amounts and rows.scores.ndim == 1:
         return try_cheapest(rows, choice, n_jobs) or tune_on_curve(rows, choice, sizes=sizes)
     try:
-        return search(rows, choice, n_jobs, None, sizes)
+        return search(rows, choice, n_jobs, None, sizes, hint)
     except BadRowsError:
         pass
     check_values(rows)
@@ -81,12 +88,14 @@ def search(
     n_jobs: int | None,
     combine: Combine | None,
     sizes: ClassSizes | None = None,
+    hint: Hint | None = None,
 ) -> Tuned:
     """Like `tune`, but also for one worker's rows, and a bad value raises `BadRowsError`."""
     if rows.scores.ndim == 2:
         return tune_classes(rows, choice, n_jobs, combine)
     reach = reach_for(sizes or class_sizes(rows, combine)) if choice.smooth else None
-    return tuned_from(find_cut(rows, choice.goal, reach, n_jobs, combine), rows, choice, combine)
+    found = find_cut(rows, choice.goal, reach, n_jobs, combine, hint)
+    return tuned_from(found, rows, choice, combine)
 
 
 def measure(rows: Rows, labels: Pair, threshold: float, choice: Choice) -> OperatingPoint:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._engine import squares
+from .._engine import constants
 from .._engine.rows import Combine, Rows
 from .._types import Array
 
-_PIECE = 2**15  # Rows at a time, so that the work stays in the processor's cache.
+_TINY = 1e-30
 
 
 class Loss(NamedTuple):
@@ -27,25 +27,22 @@ def relative_loss(rows: Rows, combine: Combine | None = None, of_margins: bool =
     Each class's probabilities are first scaled so that their mean is about its share. Class
     weights, which shift them all, thus do not count against a model: the threshold absorbs those.
     """
-
-    # Single precision halves the time, and its rounding is far below the noise of a validation set.
     with np.errstate(all="ignore"):
-        of_margins = of_margins and rows.scores.ndim == 1
+        pieces, of_margins = _in_pieces(rows), of_margins and rows.scores.ndim == 1
         if combine or not of_margins:  # Workers may know differently, but must make the same calls.
-            pieces = _in_pieces(rows)
             of_pieces = [*map(_class_totals, pieces)]
             of_pieces[0][-1] += of_margins
             *totals, n_outside = _summed(of_pieces, combine)
             of_margins = n_outside > 0
         if of_margins:
-            pieces = _in_pieces(rows._replace(scores=_sigmoid(rows.scores)))
+            pieces = [piece._replace(scores=_sigmoid(piece.scores)) for piece in pieces]
             *totals, _ = _summed([*map(_class_totals, pieces)], combine)
         true, predicted = totals[: len(totals) // 2], totals[len(totals) // 2 :]
         whole = sum(true)
         plain = sum([each * (1 - each / whole) for each in true]) if whole else 0
         if not plain > 0:
             return Loss(1.0, of_margins)
-        factors = [t / (p + whole * 1e-30) for t, p in zip(true, predicted, strict=True)]
+        factors = [t / (p + whole * _TINY) for t, p in zip(true, predicted, strict=True)]
         (error,) = _summed([[_squared_error(each, factors)] for each in pieces], combine)
     return Loss(error / plain if math.isfinite(error / plain) else 1.0, of_margins)
 
@@ -56,11 +53,15 @@ def _summed(of_pieces: list[list[float]], combine: Combine | None) -> list[float
 
 
 def _in_pieces(rows: Rows) -> list[Rows]:
-    """The kernels take the rows whole. For NumPy, several classes get a row of scores each."""
-    if squares.kernels_suit(rows):
-        return [rows]
-    starts = range(0, len(rows.labels), _PIECE)
-    pieces = [rows.take(slice(at, at + _PIECE)) for at in starts] if len(starts) > 1 else [rows]
+    """Two classes get flags for labels, and several classes a row of scores each.
+
+    Single precision halves the time, and its rounding is far below the noise of a validation set.
+    """
+    if rows.scores.ndim == 1:
+        rows = Rows(rows.scores, rows.labels > 0, rows.weights)
+    size = constants.CACHED_ROWS
+    starts = range(0, len(rows.labels), size)
+    pieces = [rows.take(slice(at, at + size)) for at in starts] if len(starts) > 1 else [rows]
     return [
         Rows(scores.T.astype(np.float32, order="C", copy=False), labels, weights)
         for scores, labels, weights in pieces
@@ -68,7 +69,7 @@ def _in_pieces(rows: Rows) -> list[Rows]:
 
 
 def _sigmoid(margins: Array) -> Array:
-    scores: Array = np.negative(margins, dtype=np.float32, casting="unsafe")
+    scores: Array = np.negative(margins)
     np.exp(scores, out=scores)
     scores += 1
     return np.reciprocal(scores, out=scores)
@@ -81,29 +82,22 @@ def _class_totals(rows: Rows) -> list[float]:
         columns = [labels == place for place in range(len(scores))] + [*scores]
         return [*(_total(column, weights) for column in columns), 0]
     whole = len(labels) if weights is None else float(weights.sum(dtype=np.float64))
-    if squares.kernels_suit(rows):
-        true, predicted, are_margins = squares.totals(rows)
-    else:
-        true, predicted = _total(labels > 0, weights), _total(scores, weights)
-        are_margins = bool(scores.min(initial=0) < 0 or scores.max(initial=0) > 1)
+    true, predicted = _total(labels, weights), _total(scores, weights)
+    are_margins = bool(scores.min(initial=0) < 0 or scores.max(initial=0) > 1)
     return [whole - true, true, max(whole - predicted, 0), predicted, are_margins]
 
 
 def _squared_error(rows: Rows, factors: list[float]) -> float:
     scores, labels, weights = rows
     if scores.ndim == 1:  # Two classes have the same error, so one of them stands for both.
-        ratio = min(factors[0] / factors[1], 1e30)
-        if squares.kernels_suit(rows):
-            return 2 * squares.squared_error(rows, ratio)
         errors = 1 - scores
-        errors *= ratio
+        errors *= min(max(factors[0] / factors[1], _TINY), 1 / _TINY)
         errors += scores
-        errors += squares.TINY
         np.divide(scores, errors, out=errors)
-        errors -= labels > 0
+        errors -= labels
         return 2 * _total(np.square(errors, out=errors), weights)
     columns = scores * np.array(factors, np.float32)[:, None]
-    columns /= columns.sum(axis=0) + squares.TINY
+    columns /= columns.sum(axis=0) + _TINY
     columns[labels, np.arange(len(labels))] -= 1
     return _total(np.square(columns, out=columns).sum(axis=0), weights)
 

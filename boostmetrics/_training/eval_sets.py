@@ -85,7 +85,7 @@ def tune_round(
 ) -> Tuned:
     """With all that a stopper and a logger need to know of the round."""
     memory = memory or Memory()
-    point, merit, met_limits, *_ = tune(rows, choice, n_jobs)
+    point, merit, met_limits, *_ = tune(rows, choice, n_jobs, hint=memory.hint)
     loss = relative_loss(rows, None, of_margins) if memory.needs_loss else None
     return Tuned(point, merit, met_limits, doubt_about(point, rows), loss)
 

@@ -75,20 +75,29 @@ def test_a_write_that_fails_halfway_leaves_no_wrong_kernel(tmp_path):
 
 SEARCHES = """
 import sys, numpy as np, boostmetrics
-y = (np.arange(500_000) % 50 == 0).astype("float32")
-score = (np.random.default_rng(0).normal(size=len(y)) + 3 * y).astype("float32")
+from boostmetrics._engine import tiers
+tiers._COMPILING, tiers._LOADING = tiers._COMPILING / 100, tiers._LOADING / 100
+y, score, weights = np.random.default_rng(0).random((3, 5000), np.float32)
 points = []
 while "numba" not in sys.modules:
-    points.append(boostmetrics.best_threshold(y, score))
-print(len(points), len(set(points)))
+    points.append(boostmetrics.best_threshold(y < 0.5, score, sample_weight=weights))
+points.append(boostmetrics.best_threshold(y < 0.5, score, sample_weight=weights))
+print(len(points), len({point.threshold for point in points}))
 """
 
 
-def test_a_process_starts_in_numpy_and_moves_after_the_same_calls_in_each_run():
-    printed = run_python("-c", SEARCHES)
-    n_calls, n_answers = map(int, printed.split())
-    assert (100 < n_calls < 400, n_answers) == (True, 1)
-    assert run_python("-c", SEARCHES) == printed
+def test_a_process_moves_to_the_kernels_when_that_pays_and_sooner_with_a_cache(tmp_path):
+    env = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second, third = (run_python("-c", SEARCHES, env=env).split() for _ in range(3))
+    assert (40 < int(first[0]) < 100, first[1]) == (True, "1")
+    assert (10 < int(second[0]) < 30, second[1]) == (True, "1")
+    assert third == second
+
+
+def test_a_long_training_with_rare_positives_stays_in_numpy(monkeypatch):
+    monkeypatch.setattr(jit, "has_cache", lambda: False)
+    best_threshold(*shapes.make("rare", 1_000_000)[:2])
+    assert 0 < 1000 * tiers._forgone < tiers._COMPILING
 
 
 def test_short_programs_do_not_import_numba():
@@ -102,9 +111,11 @@ print("numba" in sys.modules)
     assert run_python("-c", code).strip() == "False"
 
 
-def test_a_huge_input_takes_the_kernels_at_once(monkeypatch):
-    monkeypatch.setattr(tiers, "_HUGE", 50_000)
+def test_a_huge_sort_is_left_to_the_kernels(monkeypatch):
+    monkeypatch.setattr(tiers, "_MAX_SORTED", 50_000)
     narrowed = spy_on(monkeypatch, search, "narrow")
+    best_threshold(*shapes.make("rare", 200_000)[:2])  # Its tail is short.
+    assert not narrowed
     for n_rows in 49_999, 50_000, 100:
         best_threshold(*shapes.make("even", n_rows)[:2])
     assert len(narrowed) == 2
@@ -119,3 +130,41 @@ def test_after_warm_up_the_hosts_types_compile_nothing(monkeypatch):
         for options in {}, {"max_fpr": 0.9}, {"smooth": True}:
             best_threshold(y, score, sample_weight=weights, **options)
     assert (compiled, len(narrowed)) == ([], 72)
+
+
+# Stops the first search that compiles, as some module is imported. Then it searches again.
+INTERRUPTED = """
+import signal, sys, boostmetrics
+module, how = sys.argv[1:]
+
+class Interrupter:
+    def find_spec(self, name, *_):
+        if name == module:
+            sys.meta_path.remove(self)
+            if how == "exception":
+                raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupter())
+boostmetrics._engine.tiers.move_to_kernels()
+for _ in range(2):
+    try:
+        print(boostmetrics.best_threshold([0, 1, 1], [1, 2, 3]).threshold)
+    except KeyboardInterrupt:
+        print("stopped")
+print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "how"),
+    [
+        ("numba.core.types.misc", "exception"),
+        ("numba.np.ufunc.dufunc", "exception"),
+        ("numba.core.cpu", "signal"),
+        ("numba.cpython.hashing", "signal"),  # The first compiling imports this one.
+    ],
+)
+def test_ctrl_c_stops_a_search_that_compiles_and_the_next_one_works(module, how):
+    assert run_python("-c", INTERRUPTED, module, how).split() == ["stopped", "2.0", "True"]

@@ -55,14 +55,18 @@ def spy_on(monkeypatch, module, name):
 
 
 class Route:
-    """The two routes of NumPy's tier, and the four of the kernels'."""
+    """The three routes of NumPy's tier, and the four of the kernels'."""
 
     def __init__(self, name, monkeypatch):
         self.name = name
-        monkeypatch.setattr(tiers, "kernels_serve", lambda rows: "NumPy" not in name)
+        monkeypatch.setattr(tiers, "kernels_serve", lambda: "NumPy" not in name)
         for constant, value in {
             "MIN_POSITIVES_FOR_BLOCKS": 2 if name == "NumPy in blocks" else math.inf,
             "POSITIVES_PER_BLOCK": 3,
+            "MIN_ROWS_FOR_TAIL": 0 if name == "NumPy's tail" else math.inf,
+            "MIN_SAMPLE_STEP": 3,
+            "MAX_TAIL": 1,
+            "MAX_WEIGHTED_TAIL": 1,
             "MIN_ROWS_TO_NARROW": math.inf if name == "sorted" else 0,
             "MIN_ROWS_TO_NARROW_AGAIN": 0 if name == "narrowed again" else math.inf,
             "STUCK_SHARE": 0.99 if name == "narrowed again" else math.inf,
@@ -71,6 +75,7 @@ class Route:
             monkeypatch.setattr(constants, constant, value)
         self._calls = {
             "NumPy": spy_on(monkeypatch, sorted_rows, "best_of"),
+            "tail": spy_on(monkeypatch, search, "_find_in_tail"),
             "kernels": spy_on(monkeypatch, search, "narrow"),
             "parts": spy_on(monkeypatch, bins, "_count_part"),
             "threads": spy_on(monkeypatch, bins, "count_threads"),
@@ -80,6 +85,7 @@ class Route:
         """Since the last check, this route ran and no other."""
         calls, in_numpy = self._calls, "NumPy" in self.name
         assert (bool(calls["NumPy"]), bool(calls["kernels"])) == (in_numpy, not in_numpy)
+        assert bool(calls["tail"]) == (self.name == "NumPy's tail")
         assert bool(calls["parts"]) == (not in_numpy and self.name != "sorted")
         assert (max(calls["threads"], default=1) > 1) == (self.name == "threads" and n_rows > 1)
         for each in calls.values():

@@ -5,13 +5,11 @@ import math
 import numpy as np
 import oracle
 import pytest
-from routes import spy_on
 from sklearn.metrics import brier_score_loss
 from workers import on_cluster
 
 from boostmetrics import OperatingPoint
 from boostmetrics._core.labels import read_rows
-from boostmetrics._engine import squares, tiers
 from boostmetrics._thresholds.tuned import Tuned
 from boostmetrics._training.brier import Loss, relative_loss
 from boostmetrics._training.stopping import Stopper
@@ -64,7 +62,7 @@ def test_a_loss_of_margins_is_not_compared_with_one_of_probabilities():
 
 @pytest.mark.parametrize("weights", [None, np.arange(1000) % 4 / 2])
 def test_the_loss_is_the_brier_score_after_matching_the_mean(weights, monkeypatch):
-    monkeypatch.setattr("boostmetrics._training.brier._PIECE", 256)
+    monkeypatch.setattr("boostmetrics._engine.constants.CACHED_ROWS", 256)
     rng = np.random.default_rng(0)
     margins = rng.normal(-1, 1, 1000)
     scores = 1 / (1 + np.exp(-margins))
@@ -119,17 +117,14 @@ def test_nothing_is_waited_for_once_the_value_cannot_rise():
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("as_margins", [False, True])
-def test_both_tiers_give_the_same_loss(dtype, as_margins, monkeypatch):
+def test_the_loss_of_many_rows_is_the_oracles(dtype, as_margins):
     rng = np.random.default_rng(0)
     margins = rng.normal(-2, 2, 70_001)
     scores = 1 / (1 + np.exp(-margins))
     y = rng.random(len(scores)) < scores / 5
     rows = read_rows(y, (margins if as_margins else scores).astype(dtype))[0]
     expected = pytest.approx(oracle.brier(y, scores) / y.var(), rel=5e-7), as_margins
-    calls = spy_on(monkeypatch, squares, "squared_error")
-    assert (relative_loss(rows), len(calls)) == (expected, 0)
-    tiers.move_to_kernels()
-    assert (relative_loss(rows), len(calls)) == (expected, 1)
+    assert relative_loss(rows) == expected
 
 
 def test_workers_agree_on_margins_if_only_one_of_them_knows():
