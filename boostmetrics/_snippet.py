@@ -34,7 +34,7 @@ def eval_mcc(
     """
     if not show:
         value = best_threshold(y_true, y_prob).mcc
-        if call_from("xgboost").frames:  # Its estimators take this for a metric too.
+        if call_from("xgboost").frames:  # This may be its metric, or what its metric logs.
             from .xgboost._frames import metric_call
             from .xgboost._metric import steer_stoppers
 

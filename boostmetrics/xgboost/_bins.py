@@ -12,7 +12,13 @@ from .._serving.rule import RETUNE
 from ._booster import forest_of, has_categories, model_of, numeric_splits
 
 
-def warn_if_binned(booster: xgb.Booster, rows: xgb.QuantileDMatrix) -> None:
+def is_binned(rows: xgb.DMatrix | None) -> bool:
+    # The one on disk came with XGBoost 3.0, and is no subclass of the other.
+    on_disk = getattr(xgb, "ExtMemQuantileDMatrix", ())
+    return isinstance(rows, (xgb.QuantileDMatrix, on_disk))
+
+
+def warn_if_binned(booster: xgb.Booster, rows: xgb.DMatrix) -> None:
     if cause := _cause_in(booster, rows):
         warn(
             f"The validation set is a QuantileDMatrix, which XGBoost scores from bins, and "
@@ -21,7 +27,7 @@ def warn_if_binned(booster: xgb.Booster, rows: xgb.QuantileDMatrix) -> None:
         )
 
 
-def _cause_in(booster: xgb.Booster, rows: xgb.QuantileDMatrix) -> str | None:
+def _cause_in(booster: xgb.Booster, rows: xgb.DMatrix) -> str | None:
     starts, flat = rows.get_quantile_cut()
     edges = [set(part.tolist()) for part in np.split(flat, starts[1:-1].astype(int))]
     forest = forest_of(model_of(booster))

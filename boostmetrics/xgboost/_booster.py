@@ -144,7 +144,10 @@ def numeric_splits(trees: list[Any]) -> Iterator[tuple[int, float]]:
 def matrix_for(model: Any, data: Any, missing: float | None = None) -> xgb.DMatrix:
     """`data` as `model`, a booster or an estimator, reads it."""
     if not isinstance(model, XGBModel):
-        return xgb.DMatrix(data, enable_categorical=True, missing=missing)
+        # A matrix does not inherit the booster's threads. In a forked process, more could hang.
+        config = json.loads(booster_of(model).save_config())
+        n_threads = int(config["learner"]["generic_param"]["nthread"])
+        return xgb.DMatrix(data, enable_categorical=True, missing=missing, nthread=n_threads)
     options: Any = {"feature_types": model.feature_types, "nthread": model.n_jobs}
     missing = model.missing if missing is None else missing
     return xgb.DMatrix(data, enable_categorical=True, missing=missing, **options)

@@ -6,6 +6,7 @@ import xgboost as xgb
 from xgboost import collective
 
 from .._training.logger import Logger
+from .._training.slips import for_own_host
 from ._frames import calling_training
 from ._metric import begin_round
 from ._run import FoldsRun, SetsRun, XGBoostRun
@@ -67,6 +68,7 @@ class ThresholdLogger(Logger, xgb.callback.TrainingCallback):
         begin_round(evals_log)
         return False
 
+    @for_own_host
     def after_iteration(self, model: Any, epoch: int, evals_log: Any) -> bool:
         run: XGBoostRun = self._running.by_model[model]
         run.read_round(model)

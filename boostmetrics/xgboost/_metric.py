@@ -21,7 +21,8 @@ class ThresholdMetric(Metric):
 
     Pass it as ``custom_metric=`` of `xgb.train` and `xgb.cv`, or as ``eval_metric=`` of an
     estimator. It uses the evaluation set's weights, and on a cluster the rows of all workers.
-    XGBoost's own early stopping gets the right direction, also through a wrapper of yours.
+    XGBoost's own early stopping gets the right direction, also through a wrapper of yours that
+    negates, scales or rounds the value.
 
     Parameters
     ----------
@@ -55,14 +56,18 @@ class ThresholdMetric(Metric):
         log = call.evals_log if call else _open_log()
         if isinstance(second, xgb.DMatrix):
             eval_set, source = eval_set_of(second, cast(Array, first)), cast(object, second)
-        else:  # An estimator passes new arrays each round, so only the log tells its training.
+        else:  # An estimator passes new arrays each round, so something must stand for them.
             eval_set = EvalSet(np.asarray(first), cast(Array, second), cast(Array, sample_weight))
-            source = eval_set.labels if log is None else log
+            source = call.rows if call else eval_set.labels if log is None else log
         # Without a training, nobody will collect the reading, and it goes with the predictions.
         address = np.asarray(eval_set.predictions) if log is None else log
         context = Context(source, address, cluster=current_cluster())
         if call:
-            context = context._replace(on_margins=call.on_margins, is_wrapped=call.is_wrapped)
+            context = context._replace(
+                on_margins=call.on_margins,
+                is_wrapped=call.is_wrapped,
+                is_only_logged=call.rows.is_only_logged,
+            )
         try:
             value = self._measure(eval_set, context)
         except ValueError:

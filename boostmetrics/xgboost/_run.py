@@ -17,7 +17,7 @@ from .._training.matching import Entry, Log
 from .._training.metric import altered_scores_error
 from .._training.run import MissingMetricError, Run
 from . import _host
-from ._bins import warn_if_binned
+from ._bins import is_binned, warn_if_binned
 from ._booster import (
     Kind,
     first,
@@ -33,7 +33,7 @@ from ._booster import (
     softmax_error,
 )
 from ._collective import current_cluster
-from ._frames import Training
+from ._frames import Training, folds_of
 from ._metric import eval_set_of, size_of
 
 _HELD_OUT = "test"  # What xgb.cv calls each fold's held-out rows.
@@ -91,6 +91,8 @@ class XGBoostRun(Run):
             raise softmax_error()
         self.history.rounds_before = booster.num_boosted_rounds() - 1
         try:
+            if rows is not None and self.training and self.training.sets:
+                _refuse_unlike_rows(rows, self.training.dtrain)
             scale, fault = _scale_of(booster, reading, rows, self.kind), None
         except ValueError as error:
             scale, fault = Scale(), error
@@ -173,7 +175,7 @@ class SetsRun(XGBoostRun):
     def _last_check(self, model: xgb.Booster) -> None:
         """Predict the raw validation rows if they can be reached. Bins would repeat the log."""
         rows, training, watched = self._rows, self.training, self.history.watched
-        if isinstance(rows, xgb.QuantileDMatrix):
+        if is_binned(rows):
             if not (training and watched in training.raw_sets):
                 return None if self.kind.linear else warn_if_binned(model, rows)
             rows = matrix_for(training.estimator, training.raw_sets[watched])
@@ -197,18 +199,41 @@ class FoldsRun(XGBoostRun):
     """Under `xgb.cv`."""
 
     def _read(self, model: Any, log: Log, readings: list[Reading]) -> None:
-        folds = model.cvfolds
-        by_fold = [[r for r in readings if r.source() is fold.dtest] for fold in folds]
+        folds = folds_of(model)
+        by_fold = [[r for r in readings if r.source() is rows] for _, rows in folds]
         reading = self.match_folds(_HELD_OUT, log.get(_HELD_OUT, ()), by_fold)
         if not self.history:
-            self._begin(folds[-1].bst, reading, folds[-1].dtest)
+            booster, rows = folds[-1]
+            self._begin(booster, reading, rows)
         held_out = [
-            eval_set_of(fold.dtest, fold.bst.predict(fold.dtest, output_margin=self.scale.margin))
-            for fold in folds
+            eval_set_of(rows, booster.predict(rows, output_margin=self.scale.margin))
+            for booster, rows in folds
         ]
         self.add_pooled_round(held_out, reading)
         if self.is_out_of_patience:  # xgb.cv cuts its table at this attribute.
             self._mark_best(model)
+
+
+def _refuse_unlike_rows(rows: xgb.DMatrix, dtrain: xgb.DMatrix) -> None:
+    """XGBoost scores a validation set without complaint where the model lacks some of its input."""
+    if not (rows.num_row() and dtrain.num_row()):  # As on a worker with an empty shard.
+        return
+    offsets = dtrain.get_base_margin().reshape(dtrain.num_row(), -1)
+    # The same offset for all rows only moves the starting score.
+    if not rows.get_base_margin().size and np.ptp(offsets, axis=0).any():
+        raise ValueError(
+            "The training rows have a base_margin and the validation set has none, so its scores "
+            "lack that part of the model. Give it one too, with DMatrix(base_margin=...) or "
+            "base_margin_eval_set=. If you mean to predict without it, train without the logger, "
+            "and attach the best_threshold of the validation scores."
+        )
+    # A sparse file does not show its last columns if they are empty.
+    is_dense = rows.num_nonmissing() > rows.num_row() * rows.num_col() / 2
+    if rows.num_col() < dtrain.num_col() and is_dense:
+        raise ValueError(
+            f"The validation set has {rows.num_col()} columns, but the training rows have "
+            f"{dtrain.num_col()}. Pass the same columns."
+        )
 
 
 def _scale_of(
