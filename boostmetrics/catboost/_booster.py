@@ -112,6 +112,7 @@ def shrink(model: Any, n_rounds: int) -> bool:
         model.shrink(n_rounds)
     except cb.CatBoostError:  # It refuses asymmetric trees, and fewer splits than `n_rounds`.
         return False
+    _refresh_importances(model)
     return True
 
 
@@ -121,3 +122,14 @@ def cut(model: Any, n_rounds: int) -> None:
         leaves = model.get_leaf_values().copy()
         leaves[n_leaves(model, n_rounds) :] = 0  # The later trees stay, and add nothing.
         set_leaves(model, leaves, *model.get_scale_and_bias())
+        _refresh_importances(model)
+
+
+def _refresh_importances(model: Any) -> None:
+    """`fit` stores them where it can, and only asking for them anew replaces those."""
+    if np.ndim(model.feature_importances_):
+        model.get_feature_importance(type="PredictionValuesChange", thread_count=threads_of(model))
+
+
+def threads_of(model: Any) -> int:
+    return int(model.get_param("thread_count") or -1)

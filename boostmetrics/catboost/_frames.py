@@ -1,21 +1,29 @@
 """What CatBoost shows neither a metric nor a callback, read from its frames on the call stack.
 
-This is the only file of the adapter that goes beyond CatBoost's public interface. It changes only
-what the user left unset. Where it does not find what it expects, it returns None.
+This is the only file of the adapter that goes beyond CatBoost's public interface. What it changes
+for a training, `attach` puts back. Where it does not find what it expects, it changes nothing.
 """
 
+import json
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from .._core.labels import plain
 from .._training.logger import Logger
-from .._training.stack import call_from
+from .._training.stack import HostCall, call_from
 from .._types import Label
 
+_LOOPS = "_train", "select_features", "cv", "_tune_hyperparams"
 _NOT_AS_EXPECTED = AttributeError, KeyError, TypeError, ValueError
-_NEVER = 2**30
+_CLASS_WEIGHTS = "class_weights", "auto_class_weights", "scale_pos_weight"
+_LEAST_TREES = "best_model_min_trees"
+_NEVER = 2**30  # Added to the user's least number of trees, which is thus not lost.
+_STATE = "boostmetrics state"  # No variable can have this name.
+
+State = TypeVar("State")
 
 
 class Training(NamedTuple):
@@ -23,28 +31,56 @@ class Training(NamedTuple):
     classes: list[Label] | None  # The label of each class number that the metric gets.
     has_class_weights: bool
     pools: list[Any]  # The validation sets, in the order of the metric's calls, if it has any.
-    has_row_weights: bool  # Of the user's own, in the rows that `cv` splits.
+    splits_rows: bool  # As `cv` and the searches do. Their held-out rows are in no pool.
+    has_row_weights: bool  # Of the user's own, in the rows that are split.
+    least_trees: int  # The user's best_model_min_trees, or 0.
+    rounds_before: int  # Those of the init_model.
 
 
-def calling_training() -> Training | None:
-    """The training that called our metric."""
-    call = call_from("catboost")
+def training_state(begin: Callable[[Training], State]) -> State | None:
+    """What `begin` made of the training that called our metric, at the first such call.
+
+    It is kept among the variables of CatBoost's loop, and so lives as long as the training does.
+    The metric cannot keep it, since one that a user's wrapper calls may serve many trainings.
+    """
+    call = call_from("catboost", _LOOPS)
     try:
-        variables = call.variables("_train", "cv", "_tune_hyperparams")
-        params, is_cv = variables["params"], "_train" not in call.frames  # A search splits too.
-        prepared = variables.get("train_params", variables) if is_cv else variables
-        rows = prepared["pool" if "cv" in call.frames else "train_pool"]
-        loss = str(params.get("loss_function", params.get("objective"))).partition(":")[0]
-        names = "class_weights", "auto_class_weights", "scale_pos_weight"
-        return Training(
-            loss,
-            _classes(rows, params, loss),
-            any(params.get(name) not in (None, "None") for name in names),
-            [] if is_cv else list(variables["test_pool"]),
-            is_cv and np.ptp(rows.get_weight()) > 0,
-        )
+        variables = call.variables(*_LOOPS)
+        if _STATE not in variables:
+            variables[_STATE] = begin(_training_of(call))
     except _NOT_AS_EXPECTED:
         return None
+    state: State = variables[_STATE]
+    return state
+
+
+def _training_of(call: HostCall) -> Training:
+    variables = call.variables(*_LOOPS)
+    params, start = variables["params"], variables.get("init_model")
+    if "cv" in call.frames:
+        rows, pools = variables["pool"], None
+    elif "_tune_hyperparams" in call.frames:
+        rows, pools = variables["train_params"]["train_pool"], None
+    elif "select_features" in call.frames:
+        rows, pools = variables["train_pool"], variables["train_params"]["eval_sets"]
+    else:
+        rows, pools = variables["train_pool"], variables["test_pool"]
+    loss = str(params.get("loss_function", params.get("objective"))).partition(":")[0]
+    weights = [
+        each.get(name)
+        for each in (params, *variables.get("param_grid", ()))
+        for name in _CLASS_WEIGHTS
+    ]
+    return Training(
+        loss,
+        _classes(rows, params, loss),
+        has_class_weights=any(str(each) != "None" for each in weights),
+        pools=list(pools or ()),
+        splits_rows=pools is None,
+        has_row_weights=pools is None and np.ptp(rows.get_weight()) > 0,
+        least_trees=(params.get(_LEAST_TREES) or 0) % _NEVER,
+        rounds_before=0 if start is None else start.tree_count_,
+    )
 
 
 def _classes(rows: Any, params: dict[str, Any], loss: str) -> list[Label] | None:
@@ -55,7 +91,7 @@ def _classes(rows: Any, params: dict[str, Any], loss: str) -> list[Label] | None
     present = [
         *map(plain, set(labels.ravel().tolist() if isinstance(labels, np.ndarray) else labels))
     ]
-    if declared := params.get("class_names"):
+    if (declared := params.get("class_names")) is not None and len(declared):
         spelled = {*present, *map(str, present)}
         kept = [name for name in map(plain, declared) if name in spelled or str(name) in spelled]
         return kept if len(kept) == len(present) else None
@@ -65,14 +101,44 @@ def _classes(rows: Any, params: dict[str, Any], loss: str) -> list[Label] | None
         return sorted(present, key=str)
 
 
-def keep_rounds_for_the_logger() -> None:
-    """Stop `use_best_model` from removing the trees of a round that a logger may choose.
-
-    Turning it off would change the automatic learning rate, so it is given no round to cut to.
-    """
+def prepare_for_loggers() -> None:
+    """While CatBoost prepares a training: see to it that its loggers get and keep every round."""
     with suppress(*_NOT_AS_EXPECTED):
-        variables = call_from("catboost").variables("_prepare_train_params")
+        variables = call_from("catboost", _LOOPS).variables("_prepare_train_params")
         params, callbacks = variables["params"], variables["callbacks"] or ()
-        is_stopping = any(isinstance(c, Logger) and c.early_stopping_rounds for c in callbacks)
-        if is_stopping and "use_best_model" not in params:
-            params.setdefault("best_model_min_trees", _NEVER)
+        loggers = [each for each in callbacks if isinstance(each, Logger)]
+        if loggers:
+            params["callbacks"]._callbacks = [_Callbacks(callbacks)]
+        # `use_best_model` would remove the trees of a round that a logger may choose. Turning it
+        # off would change the automatic learning rate, so it is given no round to cut to.
+        if any(log.early_stopping_rounds for log in loggers) and "use_best_model" not in params:
+            params[_LEAST_TREES] = _NEVER + (params.get(_LEAST_TREES) or 0) % _NEVER
+
+
+class _Callbacks:
+    """CatBoost skips the callbacks after one that stops the training. This still calls loggers."""
+
+    def __init__(self, callbacks: Any) -> None:
+        self._callbacks = callbacks
+
+    def after_iteration(self, info: Any) -> bool:
+        goes_on = True
+        for callback in self._callbacks:
+            if goes_on or isinstance(callback, Logger):
+                goes_on = callback.after_iteration(info) and goes_on
+        return bool(goes_on)
+
+
+def restore_least_trees(model: Any) -> None:
+    """Take what `prepare_for_loggers` added out of the model's two copies of its parameters."""
+    with suppress(*_NOT_AS_EXPECTED):
+        metadata = model.get_metadata()
+        params, options = json.loads(metadata["params"]), json.loads(metadata["output_options"])
+        if (least := options[_LEAST_TREES] - _NEVER) < 0:
+            return
+        options[_LEAST_TREES] = least or 1
+        if least:
+            params["flat_params"][_LEAST_TREES] = least
+        else:
+            del params["flat_params"][_LEAST_TREES]
+        metadata["params"], metadata["output_options"] = json.dumps(params), json.dumps(options)

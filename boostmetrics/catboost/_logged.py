@@ -10,7 +10,7 @@ from .._core.multiclass_point import Point
 from .._core.warnings import warn
 from .._serving.record import Record, Round
 from .._serving.rule import RETUNE
-from .._serving.serve import other_round_error, rule_at
+from .._serving.serve import find_rule, other_round_error, rule_at
 from .._training.eval_sets import EvalSet
 from .._training.history import History
 from . import _host
@@ -23,6 +23,7 @@ from ._booster import (
     rounds_added,
     was_merged,
 )
+from ._frames import restore_least_trees
 from ._logger import ThresholdLogger
 from ._run import TRAINING_SET
 
@@ -32,11 +33,20 @@ _NO_CTR_LIMIT = 2**64 - 1
 def attach_logged_round(model: Any, log: ThresholdLogger) -> None:
     """Cut the model to the round that it is to predict with, and store that round's point."""
     require_fitted(model)
-    history, run = log._require_rounds(), log._run
-    _refuse_other_training(model, history)
-    history.rounds_before = history.rounds_before or _rounds_before(model, history)
-    rows = run.watched_set if run and run.history is history else None
+    history = _history_of(model, log)
+    run = log._run if log._run and log._run.history is history else None
+    rows = run.watched_set if run else None
     is_reachable = rows is not None and rows.pool is not None
+    if _lacks_earlier_rounds(model, history, log):
+        if run and is_reachable:
+            run = log._run = run.replayed(model, [*logged_values(model, history.metric)])
+            history = run.history
+        else:
+            warn(
+                "The training resumed from a snapshot, and its validation rows are out of reach, "
+                f"so no round before round {history.rounds[0]} can be kept. Call attach with the "
+                "logger itself, not a copy."
+            )
     # Later rounds may have rescaled the earlier trees, and then a cut model needs a new threshold.
     can_cut = is_reachable or not rescales_trees(model)
     kept = _choose_round(model, history, log.early_stopping_rounds is not None, can_cut)
@@ -44,6 +54,7 @@ def attach_logged_round(model: Any, log: ThresholdLogger) -> None:
         warn(_doubt_about_scores(model, history))
 
     cut(model, history.rounds[kept])
+    restore_least_trees(model)
     point = history.points[history.watched][kept]
     record = Record(history.watched, margin=point.on_margins, offset=history.offset)
     record.sigmoid = None if point.on_margins else 1.0
@@ -65,6 +76,32 @@ def refuse_other_round(model: Any, point: Point) -> None:
     own = [n for n, value in values.items() if math.isclose(value, point.value, abs_tol=1e-9)]
     if own and model.tree_count_ not in own:
         raise other_round_error(own[0], model.tree_count_)
+
+
+def _history_of(model: Any, log: ThresholdLogger) -> History:
+    """The logger's rounds, once they are known to be the model's."""
+    if not log.history and model.get_param("save_snapshot"):
+        raise ValueError(
+            "The logger has seen no round, as when the training's snapshot is already complete. "
+            "Delete the snapshot, or attach the best_threshold of the validation scores."
+        )
+    history = log._require_rounds()
+    try:
+        rule = find_rule(_host, model)
+    except ValueError:  # It has no threshold yet, so it is as the training left it.
+        _refuse_other_training(model, history)
+        history.rounds_before = history.rounds_before or _rounds_before(model, history)
+    else:
+        # An earlier `attach` may have tuned its round again, which CatBoost's log does not show.
+        if rule.record.dataset is None or rule.point not in history.points[history.watched]:
+            _refuse_other_training(model, history)
+    return history
+
+
+def _lacks_earlier_rounds(model: Any, history: History, log: ThresholdLogger) -> bool:
+    """Whether the round to keep may be one that a resumed training took from its snapshot."""
+    wants_best = log.early_stopping_rounds is not None
+    return history.steps[0] > 1 and (wants_best or model.tree_count_ < history.rounds[0])
 
 
 def _refuse_other_training(model: Any, history: History) -> None:
@@ -131,7 +168,6 @@ def _choose_round(model: Any, history: History, wants_best: bool, can_cut: bool)
     elif rounds[latest] < n_trees:
         warn(
             f"The logger saw no metric in round {n_trees}, where the model ends, so the model is "
-            f"cut to round {rounds[latest]}. metric_period skips rounds, and so does a callback "
-            "that stops the training and comes before the logger."
+            f"cut to round {rounds[latest]}. Train with metric_period=1 to keep that round."
         )
     return latest

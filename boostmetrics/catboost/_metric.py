@@ -10,9 +10,11 @@ import numpy as np
 from .._core.scores import sigmoid
 from .._training.eval_sets import EvalSet
 from .._training.metric import Context, MCCCase, Metric
+from .._training.slips import for_own_host
+from .._training.stack import call_from
 from .._types import Array
 from ._booster import ONE_AGAINST_ALL
-from ._frames import calling_training, keep_rounds_for_the_logger
+from ._frames import prepare_for_loggers, training_state
 from ._sets import Fit
 
 
@@ -42,7 +44,7 @@ class ThresholdMetric(Metric):
     """
 
     _OWN_ATTRIBUTES = (*Metric._OWN_ATTRIBUTES, "_fit", "_is_own_copy")
-    _fit: Fit | None = None  # Each training has its own copy of the metric.
+    _fit: Fit | None = None  # For calls whose training is out of sight. Each has its own metric.
     _is_own_copy = False
 
     @property
@@ -51,7 +53,7 @@ class ThresholdMetric(Metric):
 
         It first reads this while it prepares a training's parameters, which can then still change.
         """
-        keep_rounds_for_the_logger()
+        prepare_for_loggers()
         return True
 
     def is_max_optimal(self) -> bool:
@@ -69,20 +71,35 @@ class ThresholdMetric(Metric):
             )
         margins, labels = np.asarray(approxes[0]), np.asarray(target)
         scores = margins if len(approxes) == 1 else np.array(approxes).T
-        fit = self._fit = self._fit or Fit(calling_training())
+        fit = training_state(Fit) or self._unknown_fit()
         rows, training = fit.set_of(labels, margins, weight), fit.training
         # Those margins have a sigmoid each, and no softmax.
         is_one_against_all = training is not None and training.loss == ONE_AGAINST_ALL
-        # In a search, one set may follow another at the same place in memory.
-        own = np.asarray(weight) if rows.pool is None and rows.weights is not None else rows.weights
+        own = fit.weights_of(rows, weight)
         eval_set = EvalSet(labels, sigmoid(scores) if is_one_against_all else scores, own)
         classes = training and training.classes
-        context = Context(rows, address=fit, classes=classes, on_margins=not is_one_against_all)
+        context = Context(
+            rows,
+            address=fit,
+            classes=classes,
+            on_margins=not is_one_against_all,
+            is_only_logged=rows.is_only_logged,
+        )
         return self._measure(eval_set, context), 1.0
+
+    def _unknown_fit(self) -> Fit:
+        if self._pos_label is not None and call_from("catboost").frames:
+            raise ValueError(
+                "boostmetrics cannot read the labels from this release of CatBoost, so pos_label "
+                f"cannot be placed. Leave it out, and train on y == {self._pos_label!r}."
+            )
+        self._fit = self._fit or Fit(None)
+        return self._fit
 
     def get_final_error(self, error: float, weight: float) -> float:
         return error
 
+    @for_own_host
     def __call__(self, first: Any, second: Any = None, third: Any = None) -> NoReturn:
         self._check_call(first, second)
         raise TypeError(

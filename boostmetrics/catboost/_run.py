@@ -6,11 +6,14 @@ from dataclasses import replace
 from typing import Any, TypeAlias, cast
 
 from .._core.point import OperatingPoint
+from .._core.scores import sigmoid
 from .._training import mailbox, matching
+from .._training.eval_sets import EvalSet
 from .._training.logger import Logger
+from .._training.mailbox import Reading
 from .._training.matching import Entry
 from .._training.run import Run
-from ._booster import LOGISTIC_LOSSES
+from ._booster import LOGISTIC_LOSSES, threads_of
 from ._sets import EvaluationSet, Fit
 
 TRAINING_SET = "learn"
@@ -30,30 +33,70 @@ class CatBoostRun(Run):
     def __init__(self, logger: Logger) -> None:
         super().__init__(logger)
         self.watched_set: EvaluationSet | None = None
+        self._latest: Reading | None = None  # The watched set's.
+        self._is_logistic = False
         self._n_logged: dict[tuple[str, str], int] = {}
 
     def follow(self, info: Any, fit: object) -> None:
+        is_resuming = info.iteration > 1 and not self._n_logged
         history, log = self.history, self._new_entries(info.metrics)
-        if history and history.watched not in log:
+        if not log or (history and history.watched not in log):
             return
-        dealt = matching.deal(mailbox.collect(fit, self.seen), log)
+        collected = mailbox.collect(fit, self.seen)
+        if is_resuming and len(collected) < len(log):
+            return  # `metric_period` skips this round, and the log's values are the snapshot's.
+        dealt = matching.deal(collected, log)
         if history:
             # Under `metric_period`, CatBoost's stopper has only the last set measured each round.
             # Its rounds are the ones that a model can end on, so the other sets are let go.
             history.points = {name: row for name, row in history.points.items() if name in log}
             log = {name: log[name] for name in history.points}
         readings = self.match(log, dealt, training=[TRAINING_SET])
-        logged = info.metrics[history.watched]
-        is_logistic = any(name.partition(":")[0] in LOGISTIC_LOSSES for name in logged)
-        if not history and isinstance(source := readings[history.watched].source(), EvaluationSet):
-            self.watched_set, history.offset = source, source.has_baseline
-            self.check_watched(source.holds_training_rows)
-            cast(Fit, fit).is_followed = True
+        self._latest = readings[history.watched]
+        if not history:
+            losses = (name.partition(":")[0] for name in info.metrics[history.watched])
+            self._is_logistic = any(name in LOGISTIC_LOSSES for name in losses)
+            if isinstance(source := self._latest.source(), EvaluationSet):
+                self._begin(source, cast(Fit, fit))
+        self._add(readings, info.iteration)
+
+    def replayed(self, model: Any, steps: Sequence[int]) -> "CatBoostRun":
+        """The run of a logger that saw all of `steps`, made from the finished model's stages."""
+        rows, like = self.watched_set, self._latest
+        assert rows is not None
+        assert like is not None
+        run, watched = CatBoostRun(self.logger), self.history.watched
+        run.watched_set, run._is_logistic = rows, self._is_logistic
+        run.least_rounds, history = self.least_rounds, run.history
+        for name in "watched", "metric", "rounds_before", "offset":
+            setattr(history, name, getattr(self.history, name))
+        stages = model.staged_predict(rows.pool, "RawFormulaVal", thread_count=threads_of(model))
+        measured, best_at_stop = set(steps), None
+        for step, margins in enumerate(stages, 1 - history.rounds_before):
+            if step in measured:
+                scores = margins if like.setup.on_margins else sigmoid(margins)
+                tuned = like.setup.tune(EvalSet(rows.labels, scores, rows.weights))
+                run._add({watched: like._replace(tuned=tuned)}, step)
+                if best_at_stop is None and run.is_out_of_patience:
+                    best_at_stop = history.best_index
+        if best_at_stop is not None:
+            history.best_index = best_at_stop
+        return run
+
+    def _begin(self, watched: EvaluationSet, fit: Fit) -> None:
+        self.watched_set, self.history.offset = watched, watched.has_baseline
+        self.check_watched(watched.holds_training_rows)
+        fit.is_followed = True
+        if fit.training:
+            self.history.rounds_before = fit.training.rounds_before
+            self.least_rounds = fit.training.least_trees if self.keeps_best else 0
+
+    def _add(self, readings: dict[str, Reading], step: int) -> None:
         for name, reading in readings.items():
-            if is_logistic and isinstance(point := reading.tuned.point, OperatingPoint):
+            if self._is_logistic and isinstance(point := reading.tuned.point, OperatingPoint):
                 tuned = reading.tuned._replace(point=_as_probability(point))
                 readings[name] = reading._replace(tuned=tuned)
-        self.add_round(readings, step=info.iteration)
+        self.add_round(readings, step)
 
     def _new_entries(self, metrics: Metrics) -> dict[str, list[Entry]]:
         log: dict[str, list[Entry]] = {}

@@ -21,6 +21,7 @@ class EvaluationSet:
     # Of its first round. CatBoost may shuffle the training rows, so it ignores their order.
     signature: Array
     holds_training_rows: bool = False
+    is_only_logged: bool = False  # It has the training rows, and there is a validation set.
     n_rounds: int = 0
 
     @property
@@ -50,6 +51,13 @@ class Fit:
             warn_of_training_set("the last in eval_set")
         return found
 
+    def weights_of(self, rows: EvaluationSet, given: Any) -> Array | None:
+        """What the metric counts with, in a call where CatBoost has `given` these weights."""
+        if not (self.training and self.training.splits_rows):
+            return rows.weights
+        # In a search, one set may follow another at the same place in memory.
+        return np.asarray(given) if self.training.has_row_weights else None
+
     def _begin_set(self, labels: Array, margins: Array, weights: Array | None) -> EvaluationSet:
         spread, training, pool = np.ptp(margins), self.training, None
         signature = np.array([len(labels), labels.sum(), spread, (margins * (1 + labels)).sum()])
@@ -59,7 +67,10 @@ class Fit:
         if first and weights is not None:
             weights = _without_class_weights(labels, weights, pool, training)
         is_copy = bool(first and spread and np.allclose(signature, first.signature, 1e-9))
-        return EvaluationSet(pool, labels, weights, signature, is_copy)
+        is_only_logged = False
+        if training and training.pools:
+            is_only_logged = not first or (is_copy and len(training.pools) > 1)
+        return EvaluationSet(pool, labels, weights, signature, is_copy, is_only_logged)
 
 
 def _without_class_weights(

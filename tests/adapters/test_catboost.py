@@ -306,18 +306,28 @@ def test_a_model_whose_trees_were_rescaled_is_cut_and_tuned_again(
     assert (assert_promise(model), model.tree_count_) == (log.best, log.best_n_rounds)
 
 
-@pytest.mark.parametrize(("period", "last_logged"), [(1, 5), (4, 5)])
+@pytest.mark.parametrize("patience", [None, 20])
+def test_a_stopper_of_the_users_gives_the_same_before_the_logger_and_after_it(patience):
+    def outcome(order):
+        log = CAT.logger(patience)
+        model = attach(CAT.fit(*[StopAt(6), log][::order], use_best_model=False), log)
+        return assert_promise(model), model.tree_count_, len(log.history["validation"])
+
+    assert outcome(1) == outcome(-1)
+    assert outcome(1)[-1] == 6
+
+
 @pytest.mark.parametrize("n_before", [0, 2])
-def test_a_last_round_that_the_logger_missed(period, last_logged, n_before):
+def test_a_last_round_that_metric_period_skipped(n_before):
     log, start = CAT.logger(), CAT.fit(iterations=2, use_best_model=False) if n_before else None
-    model = CAT.fit(StopAt(6), log, start=start, metric_period=period, use_best_model=False)
-    with pytest.warns(UserWarning, match=f"cut to round {n_before + last_logged}"):
+    model = CAT.fit(StopAt(6), log, start=start, metric_period=4, use_best_model=False)
+    with pytest.warns(UserWarning, match=f"cut to round {n_before + 5}"):
         assert_promise(attach(model, log))
 
 
-def test_a_missed_round_of_a_model_that_cannot_be_cut_is_refused():
+def test_a_skipped_round_of_a_model_that_cannot_be_cut_is_refused():
     log = CAT.logger()
-    model = CAT.fit(StopAt(6), log, model_shrink_rate=0.1, use_best_model=False)
+    model = CAT.fit(StopAt(6), log, model_shrink_rate=0.1, use_best_model=False, metric_period=4)
     with pytest.raises(ValueError, match="no threshold for that round"):
         attach(model, pickle.loads(pickle.dumps(log)))  # A copy has no rows to tune on.
 

@@ -2,6 +2,7 @@
 
 import pickle
 
+import catboost as cb
 import class_cases
 import numpy as np
 import oracle
@@ -10,7 +11,7 @@ import pytest
 from catboost_host import CAT
 from class_cases import booster
 from draws import with_text_or_embedding
-from hosts import TRAIN, VALID, assert_promise
+from hosts import OTHER, TRAIN, VALID, WEIGHTED, assert_promise
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:(?s).*deprecated")
 
@@ -60,3 +61,92 @@ def test_catboost_with_text_or_embeddings_is_cut_back_unharmed(kind):
     expected = model.predict_proba(CAT.dataset(valid), ntree_end=log.best_n_rounds)
     assert log.best_n_rounds < model.tree_count_
     assert CAT.ours.attach(model, log).predict_proba(CAT.dataset(valid)) == pytest.approx(expected)
+
+
+SMOOTH = CAT.ours.MCCMetric(smooth=True)
+QUICK = {"learning_rate": 1, "depth": 5, "iterations": 40}  # It is at its best within 20 rounds.
+
+
+def cut_back(patience=50, **options):
+    log = CAT.logger(patience)
+    return CAT.ours.attach(CAT.fit(log, **QUICK | options), log), log
+
+
+@pytest.mark.parametrize("least", [None, 3])
+def test_the_parameters_are_the_users_in_memory_and_on_file(least, tmp_path):
+    model, _ = cut_back(best_model_min_trees=least)
+    expected = CAT.fit(best_model_min_trees=least, **QUICK).get_all_params()
+    model.save_model(str(tmp_path / "model.json"), format="json")
+    loaded = cb.CatBoostClassifier().load_model(str(tmp_path / "model.json"), format="json")
+    assert model.get_all_params() == expected
+    assert loaded.get_all_params()["best_model_min_trees"] == (least or 1)
+    assert loaded.get_params().get("best_model_min_trees") == least
+
+
+@pytest.mark.parametrize("policy", ["SymmetricTree", "Lossguide"])
+def test_importances_are_those_of_the_kept_round(policy):
+    model, log = cut_back(grow_policy=policy)
+    options = QUICK | {"iterations": log.best_n_rounds, "use_best_model": False}
+    short = CAT.fit(grow_policy=policy, **options)
+    assert log.best_n_rounds < 20
+    assert model.feature_importances_ == pytest.approx(short.feature_importances_)
+
+
+@pytest.mark.parametrize("metric", [CAT.ours.mcc_eval, SMOOTH], ids=["exact", "smooth"])
+@pytest.mark.parametrize("patience", [2, 50])
+def test_the_users_least_number_of_trees_is_kept(metric, patience):
+    model, log = cut_back(patience, eval_metric=metric, best_model_min_trees=25)
+    assert model.tree_count_ == log.best_n_rounds >= 25
+    assert assert_promise(CAT, model) == log.best
+
+
+def test_the_best_of_the_allowed_rounds_is_catboosts_own():
+    alone = CAT.fit(best_model_min_trees=25, **QUICK)
+    assert cut_back(best_model_min_trees=25)[0].tree_count_ == alone.tree_count_
+
+
+def test_a_logger_is_attached_again_after_another_point():
+    model, log = cut_back(eval_metric=SMOOTH, learning_rate=0.3)
+    assert model.tree_count_ > model.best_iteration_ + 1
+    point, n_rounds = log.best, log.best_n_rounds
+    CAT.ours.attach(CAT.ours.attach(model, point), log)
+    assert (assert_promise(CAT, model), log.best_n_rounds) == (point, n_rounds)
+
+
+@pytest.fixture
+def snapshots(tmp_path):
+    return {"allow_writing_files": True, "train_dir": str(tmp_path), "save_snapshot": True}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"patience": 4},
+        {"patience": None},
+        {"eval_metric": SMOOTH},
+        {"use_best_model": True},
+        {"metric_period": 4},
+        {"metric_period": 4, "early_stopping_rounds": 50},
+        {"sets": [OTHER, WEIGHTED], "class_weights": [1, 5]},
+    ],
+    ids=lambda options: " ".join(options),
+)
+def test_a_resumed_training_keeps_the_round_of_an_unbroken_one(options, snapshots):
+    whole, _ = cut_back(**options)
+    cut_back(**options | snapshots | {"iterations": 22})
+    model, log = cut_back(**options | snapshots)
+    assert model.tree_count_ == whole.tree_count_ < 22
+    for _ in range(2):
+        assert CAT.ours.operating_point(model) == CAT.ours.operating_point(whole)
+        CAT.ours.attach(model, log)
+
+
+def test_a_snapshot_is_named_where_its_rounds_are_out_of_reach(snapshots):
+    cut_back(iterations=22, **snapshots)
+    log = CAT.logger(50)
+    model = CAT.fit(log, **QUICK | snapshots)
+    with pytest.warns(UserWarning, match="resumed from a snapshot"):
+        CAT.ours.attach(model, pickle.loads(pickle.dumps(log)))
+    with pytest.raises(ValueError, match="snapshot is already complete"):
+        cut_back(**snapshots)

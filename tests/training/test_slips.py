@@ -35,14 +35,13 @@ def test_another_hosts_metric_names_the_right_import(way, other):
         WAYS[way](metric=OURS[other].mcc_eval)
 
 
-def test_it_does_so_where_xgboost_passes_weights_by_a_keyword():
+@pytest.mark.parametrize("other", ["lightgbm", "catboost"])
+def test_it_does_so_where_xgboost_passes_weights_by_a_keyword(other):
     with pytest.raises(TypeError, match=r"Import it from boostmetrics\.xgboost"):
-        fit(XGB, valid=WEIGHTED, metric=LGB.ours.mcc_eval)
+        fit(XGB, valid=WEIGHTED, metric=OURS[other].mcc_eval)
 
 
-@pytest.mark.parametrize(
-    ("way", "other"), [pair for pair in PAIRS if pair != ("catboost fit", "xgboost")]
-)
+@pytest.mark.parametrize(("way", "other"), PAIRS)
 def test_another_hosts_logger_names_the_right_import(way, other):
     class Subclass(OURS[other].ThresholdLogger):
         pass
