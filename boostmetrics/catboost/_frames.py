@@ -31,6 +31,7 @@ class Training(NamedTuple):
     classes: list[Label] | None  # The label of each class number that the metric gets.
     has_class_weights: bool
     pools: list[Any]  # The validation sets, in the order of the metric's calls, if it has any.
+    n_rows: int  # Of the training set.
     splits_rows: bool  # As `cv` and the searches do. Their held-out rows are in no pool.
     has_row_weights: bool  # Of the user's own, in the rows that are split.
     least_trees: int  # The user's best_model_min_trees, or 0.
@@ -76,6 +77,7 @@ def _training_of(call: HostCall) -> Training:
         _classes(rows, params, loss),
         has_class_weights=any(str(each) != "None" for each in weights),
         pools=list(pools or ()),
+        n_rows=rows.num_row(),
         splits_rows=pools is None,
         has_row_weights=pools is None and np.ptp(rows.get_weight()) > 0,
         least_trees=(params.get(_LEAST_TREES) or 0) % _NEVER,

@@ -34,9 +34,10 @@ class Fit:
     """What the metric knows of one training. It is the readings' address."""
 
     training: Training | None
-    # By the place of their labels in memory, which stays the same. The training rows come first.
+    # By the place of their labels in memory, which stays the same.
     sets: dict[tuple[int, int], EvaluationSet] = field(default_factory=dict)
     is_followed: bool = False  # By a logger, which knows the set that is watched.
+    _taken: set[int] = field(default_factory=set)  # Places in the order of the metric's calls.
 
     def set_of(self, labels: Array, margins: Array, weights: Any) -> EvaluationSet:
         place = labels.ctypes.data, len(labels)
@@ -59,18 +60,32 @@ class Fit:
         return np.asarray(given) if self.training.has_row_weights else None
 
     def _begin_set(self, labels: Array, margins: Array, weights: Array | None) -> EvaluationSet:
-        spread, training, pool = np.ptp(margins), self.training, None
+        spread, training, pool = np.ptp(margins), self.training, self._next_pool(len(labels))
         signature = np.array([len(labels), labels.sum(), spread, (margins * (1 + labels)).sum()])
-        first = next(iter(self.sets.values()), None)
-        if first and training and len(self.sets) <= len(training.pools):
-            pool = training.pools[len(self.sets) - 1]
-        if first and weights is not None:
+        trained_on = next((each for each in self.sets.values() if each.pool is None), None)
+        is_training_set = pool is None and trained_on is None
+        if weights is not None and not is_training_set:
             weights = _without_class_weights(labels, weights, pool, training)
-        is_copy = bool(first and spread and np.allclose(signature, first.signature, 1e-9))
-        is_only_logged = False
-        if training and training.pools:
-            is_only_logged = not first or (is_copy and len(training.pools) > 1)
+        is_copy = bool(trained_on and spread and np.allclose(signature, trained_on.signature, 1e-9))
+        n_pools = len(training.pools) if training else 0
+        is_only_logged = (is_training_set and n_pools > 0) or (is_copy and n_pools > 1)
         return EvaluationSet(pool, labels, weights, signature, is_copy, is_only_logged)
+
+    def _next_pool(self, n_rows: int) -> Any:
+        """The pool of a set that is new to the metric. The training rows have none.
+
+        They come first, and then the pools in order. But a training that resumes from a snapshot
+        may begin in a round that measures only the last set, so the sizes must fit too.
+        """
+        if self.training is None:
+            return None
+        sizes = [self.training.n_rows, *(pool.num_row() for pool in self.training.pools)]
+        fitting = [at for at, size in enumerate(sizes) if size == n_rows and at not in self._taken]
+        if not fitting:
+            return None
+        at = fitting[0] if self._taken or fitting[0] == 0 else fitting[-1]
+        self._taken.add(at)
+        return [None, *self.training.pools][at]
 
 
 def _without_class_weights(

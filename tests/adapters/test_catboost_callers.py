@@ -61,6 +61,7 @@ def test_arrays_among_the_parameters_give_what_lists_give():
         options |= {"eval_metric": FRAUD, "loss_function": "Logloss", "iterations": 3}
         model = CAT.attached(train=in_words(TRAIN), sets=[in_words(VALID)], **options)
         params = CAT.estimator(**options).get_params() | {"verbose": None}
+        del params["class_names"]  # CatBoost's cv fails on them.
         table = cb.cv(CAT.dataset(in_words(VALID)), params, fold_count=2, logging_level="Silent")
         return CAT.ours.operating_point(model), table["test-F1-mean"].tolist()
 

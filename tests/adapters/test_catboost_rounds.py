@@ -88,7 +88,7 @@ def test_importances_are_those_of_the_kept_round(policy):
     model, log = cut_back(grow_policy=policy)
     options = QUICK | {"iterations": log.best_n_rounds, "use_best_model": False}
     short = CAT.fit(grow_policy=policy, **options)
-    assert log.best_n_rounds < 20
+    assert log.best_n_rounds < QUICK["iterations"]
     assert model.feature_importances_ == pytest.approx(short.feature_importances_)
 
 

@@ -78,6 +78,8 @@ CONTAINERS = {
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_an_estimators_binned_rows_are_counted_again(container):
     """The earlier trees split inside this training's few bins."""
+    if container == "polars" and xgb.__version__ < "3":
+        pytest.skip("XGBoost 2 does not bin these")
     train, valid, other = (
         part._replace(x=CONTAINERS[container](np.nan_to_num(part.x)))
         for part in (TRAIN, VALID, OTHER)
