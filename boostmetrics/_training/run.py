@@ -122,11 +122,13 @@ class Run:
             else point
         )
 
-    def add_pooled_round(self, folds: Sequence[EvalSet], like: Reading) -> None:
+    def add_pooled_round(
+        self, folds: Sequence[EvalSet], like: Reading, step: int | None = None
+    ) -> None:
         """Record a round of `cv`, with one threshold for all folds' held-out rows."""
         setup, memory = like.setup._replace(on_margins=self.on_margins), self._pooled_memory
         tuned = setup.tune(pooled(folds), None, memory)
-        self.add_round({self.history.watched: like._replace(tuned=tuned, memory=memory)})
+        self.add_round({self.history.watched: like._replace(tuned=tuned, memory=memory)}, step)
 
     def note_round(self, record: Record, n_rounds: int, fingerprint: list[float]) -> None:
         """Add the latest round to the model's record, which thus has the history's indices."""

@@ -56,6 +56,17 @@ def call_from(host: str, loops: Collection[str] = ()) -> HostCall:
     return HostCall(host, loops, frames, is_wrapped)
 
 
+def frames_of(host: str, innermost: FrameType | None) -> dict[str, FrameType]:
+    """The host's frames on another thread's stack, by function. The outermost of a name counts."""
+    frames = {}
+    frame = innermost
+    while frame:
+        if _package_of(frame) == host:
+            frames[frame.f_code.co_name] = frame
+        frame = frame.f_back
+    return frames
+
+
 def calling_package() -> str:
     """The package of the function that called into ours, or that asked `isinstance` of us."""
     frame = inspect.currentframe()

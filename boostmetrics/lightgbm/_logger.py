@@ -5,6 +5,7 @@ from typing import Any
 import lightgbm as lgb
 
 from .._training.logger import Logger
+from ._callbacks import calling_wrapper, prepare_for_logger
 from ._run import FoldsRun, SetsRun
 
 
@@ -54,28 +55,29 @@ class ThresholdLogger(Logger):
     # LightGBM writes a default into the instance's dictionary.
     @property
     def order(self) -> int:
+        prepare_for_logger()  # This is the only thing that LightGBM asks before it begins.
         return 29
 
     def __call__(self, env: Any, *as_metric: Any) -> None:
         if as_metric:
             self._refuse()
         running = self._running.by_model
-        if env.iteration == env.begin_iteration:
+        run = running.get(env.model)
+        if run is None or env.iteration == env.begin_iteration:
             is_cv = isinstance(env.model, lgb.CVBooster)
-            running[env.model] = (FoldsRun if is_cv else SetsRun)(self, env)
-            _refuse_several_machines(env.params)
-        running[env.model].follow(env)
+            run = running[env.model] = (FoldsRun if is_cv else SetsRun)(self, env)
+        run.follow(env)
 
+    def _show(self, line: str) -> None:
+        wrapper = calling_wrapper()
+        if not (wrapper and wrapper.workers) or wrapper.workers.is_first:
+            super()._show(line)
 
-def _refuse_several_machines(params: dict[str, Any]) -> None:
-    counts = [int(params.get(name) or 1) for name in ("num_machines", "num_machine")]
-    for name in "machines", "workers", "nodes":
-        machines = params.get(name) or []
-        counts.append(len(machines.split(",") if isinstance(machines, str) else machines))
-    if max(counts) > 1:
-        raise ValueError(
-            "ThresholdLogger cannot run in a distributed LightGBM training on several machines. "
-            "LightGBM gives Python no way to combine the workers' rows, so each would tune its own "
-            "threshold and stop at its own round. Train without the logger, then call "
-            "best_threshold on the gathered validation scores."
-        )
+    def _print(self, line: str) -> None:
+        wrapper = calling_wrapper()
+        if wrapper and wrapper.workers:
+            from distributed import print as print_on_client
+
+            print_on_client(line)
+        else:
+            print(line)

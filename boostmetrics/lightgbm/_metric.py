@@ -1,5 +1,6 @@
 """LightGBM's two ways of calling a metric."""
 
+import math
 from typing import Any, cast
 
 import lightgbm as lgb
@@ -11,7 +12,8 @@ from .._training.metric import Context, MCCCase, Metric
 from .._training.slips import for_own_host
 from .._types import Array
 from ._booster import eval_set_of, kind_of
-from ._frames import CallbackWrapper, metric_call
+from ._callbacks import CallbackWrapper, MetricCall, lost_estimator_error, metric_call
+from ._frames import training_set, validation_sets
 
 
 class ThresholdMetric(Metric):
@@ -55,18 +57,32 @@ class ThresholdMetric(Metric):
             eval_set = EvalSet(np.asarray(first), cast(Array, second), cast(Array, weight))
             source = eval_set.labels
         if call := metric_call():
-            wrapper, on_margins = call.wrapper, kind_of(call.booster).gives_raw_scores
-            eval_set = in_class_numbers(eval_set, wrapper)
-            context = Context(
-                source=call.dataset,
-                address=wrapper,
-                classes=wrapper.classes,
-                on_margins=on_margins,
-                is_wrapped=call.is_wrapped,
-            )
+            with call.wrapper.guard():
+                value = self._measure_in(call, eval_set)
         else:
-            context = Context(source, address=buffer_of(eval_set.predictions))
-        return self._choice.name, self._measure(eval_set, context), True
+            value = self._measure(eval_set, Context(source, buffer_of(eval_set.predictions)))
+        return self._choice.name, value, True
+
+    def _measure_in(self, call: MetricCall, eval_set: EvalSet) -> float:
+        training, workers = call.wrapper.training, call.wrapper.workers
+        if training.lacks_estimator and self._pos_label is not None:
+            raise lost_estimator_error(f"which class is pos_label={self._pos_label!r}")
+        context = Context(
+            source=call.dataset,
+            address=call.wrapper,
+            classes=training.classes,
+            on_margins=kind_of(call.booster).gives_raw_scores,
+            is_wrapped=call.is_wrapped,
+            cluster=workers.cluster(call.dataset) if workers else None,
+        )
+        try:
+            return self._measure(in_class_numbers(eval_set, call.wrapper), context)
+        except ValueError:
+            # Soft labels have no threshold metric, but no threshold is tuned on training rows.
+            is_extra = call.dataset is training_set(call.booster) and validation_sets(call.booster)
+            if is_extra and np.any(eval_set.labels % 1):
+                return math.nan
+            raise
 
 
 class MCCMetric(MCCCase, ThresholdMetric):
@@ -96,9 +112,9 @@ def buffer_of(predictions: Any) -> Array:
 
 def in_class_numbers(eval_set: EvalSet, wrapper: CallbackWrapper | None) -> EvalSet:
     """Encode the labels of `eval_y`, unless the user has. LightGBM does so only for `eval_set`."""
-    if not (wrapper and wrapper.has_raw_labels and wrapper.classes):
+    if not (wrapper and wrapper.training.has_raw_labels and wrapper.training.classes):
         return eval_set
-    classes = np.asarray(wrapper.classes)
+    classes = np.asarray(wrapper.training.classes)
     if classes.dtype.kind not in "fiub":
         return eval_set
     classes, labels = classes.astype(np.float32), eval_set.labels  # As the dataset holds them.

@@ -2,8 +2,9 @@
 
 import weakref
 from bisect import bisect_right
+from collections import defaultdict
 from functools import partial
-from typing import Any, cast
+from typing import Any, NoReturn, cast
 
 import lightgbm as lgb
 import numpy as np
@@ -15,7 +16,8 @@ from .._serving.record import Record
 from .._serving.rule import Rule
 from .._serving.serve import rule_at
 from .._training import mailbox
-from .._training.eval_sets import is_copy
+from .._training.cluster import Cluster
+from .._training.eval_sets import EvalSet, is_copy
 from .._training.logger import Logger
 from .._training.mailbox import Reading
 from .._training.matching import Entry, repeated_name_error
@@ -33,9 +35,17 @@ from ._booster import (
     scores_of,
     sum_of_leaves,
 )
-from ._frames import CallbackWrapper, calling_wrapper, edit_before_reload
+from ._callbacks import calling_wrapper
+from ._frames import override, training_set, validation_sets
 from ._metric import buffer_of, in_class_numbers
-from ._text import with_record
+from ._validation import (
+    can_predict,
+    has_offset,
+    predict_raw,
+    require_offset_like,
+    require_same_columns,
+)
+from ._workers import refuse_several_machines
 
 _HELD_OUT = "valid"  # What lgb.cv calls each fold's held-out rows.
 _LOOSEN = "Lower min_gain_to_split, min_data_in_leaf or the like, so that every round can split."
@@ -59,11 +69,20 @@ class LightGBMRun(Run):
         # Not a strong reference, since the logger keeps this run for as long as the model lives.
         wrapper = calling_wrapper()
         self._wrapper = weakref.ref(wrapper) if wrapper else lambda: None
+        self._last_read: int | None = None  # The `iteration` of the latest round that we saw.
         if wrapper:
-            wrapper.endings.append(self._end)
+            wrapper.followers.append(self)
+        if wrapper and wrapper.workers:
+            wrapper.workers.require_everyone("a logger inside another callback")
+        else:
+            refuse_several_machines(boosters[0])
 
     def follow(self, env: Any) -> None:
         """Read one round, and stop the training if it is time."""
+        # A second logger may have put back a DART model's best round, and freed its rows.
+        if self._last_read == env.iteration or training_set(self._boosters(env)[0]) is None:
+            return
+        self._last_read = env.iteration
         if harm := self._harm_done(self._boosters(env)):
             if not (self.keeps_best and self.history):
                 raise ValueError(f"In round {env.iteration + 1}, {harm}")
@@ -79,7 +98,7 @@ class LightGBMRun(Run):
         is_last = env.iteration == env.end_iteration - 1
         if not self.keeps_best:
             if is_last and not self._wrapper():
-                self._end(env, None)
+                self.end(env, None)
             return
         if self.is_at_best:
             self._best_iteration = self._iteration(env)
@@ -99,19 +118,24 @@ class LightGBMRun(Run):
         """This round, as LightGBM counts when it cuts a model."""
         return int(env.iteration)
 
-    def _end(self, env: Any, best_iteration: int | None) -> None:
-        """`best_iteration` is as the callback that stopped the training gave it, if one did."""
-        if last := len(self.history):
-            is_logged = best_iteration is not None and 0 <= best_iteration < last
-            self.finish(cast(int, best_iteration) if is_logged else last - 1)
+    def _step(self, env: Any) -> int:
+        """How many rounds this training has run. The logger may not have been called in each."""
+        return int(env.iteration - env.begin_iteration + 1)
+
+    def end(self, env: Any, best_iteration: int | None) -> None:
+        if steps := self.history.steps:
+            is_logged = best_iteration is not None and best_iteration + 1 in steps
+            self.finish(steps.index(cast(int, best_iteration) + 1) if is_logged else len(steps) - 1)
 
     def _stop_at_best(self, env: Any, *, is_intact: bool = False) -> None:
         if self._best_texts and not is_intact:
             for booster, text in zip(self._boosters(env), self._best_texts, strict=True):
                 booster.model_from_string(text).free_dataset()
+                # LightGBM crashes the process on these if a booster was loaded from a text.
+                override(booster, update=_refuse, reset_parameter=_refuse, add_valid=_refuse)
         self._best_texts = []
         if not self._wrapper():
-            self._end(env, self._best_iteration)
+            self.end(env, self._best_iteration)
         raise lgb.callback.EarlyStopException(self._best_iteration, self._best_results)
 
     def _harm_done(self, boosters: list[lgb.Booster]) -> str | None:
@@ -138,11 +162,14 @@ class LightGBMRun(Run):
             )
         return None
 
-    def _readings(self, booster: lgb.Booster, rows: lgb.Dataset) -> list[Reading]:
-        """This round's readings of one of the booster's sets."""
-        if wrapper := self._wrapper():
-            return [each for each in mailbox.collect(wrapper, self.seen) if each.source() is rows]
-        return mailbox.collect(buffer_of(self._scores_of(booster, rows)), self.seen)
+    def _readings(self, sets: list[tuple[lgb.Booster, Any]]) -> list[list[Reading]]:
+        """This round's readings of each of these sets, which come with their boosters."""
+        if (wrapper := self._wrapper()) is None:
+            return [mailbox.collect(buffer_of(self._scores_of(*each)), self.seen) for each in sets]
+        by_source = defaultdict(list)
+        for reading in mailbox.collect(wrapper, self.seen):
+            by_source[id(reading.source())].append(reading)
+        return [by_source[id(source)] for _, source in sets]
 
     def _scores_of(self, booster: lgb.Booster, rows: lgb.Dataset) -> Array:
         """LightGBM refills one array each round, and asking for it runs the built-in metrics."""
@@ -161,6 +188,13 @@ class LightGBMRun(Run):
             raise altered_scores_error()
 
 
+def _refuse(*arguments: Any, **keywords: Any) -> NoReturn:
+    raise ValueError(
+        "This DART booster was put back to its best round, so it cannot train any more. Continue "
+        "it with lgb.train(..., init_model=booster)."
+    )
+
+
 class SetsRun(LightGBMRun):
     """Under `lgb.train`, which the estimators call too."""
 
@@ -175,8 +209,13 @@ class SetsRun(LightGBMRun):
 
     def _read(self, env: Any, log: dict[str, list[Entry]]) -> None:
         booster, history = env.model, self.history
-        validation = dict(zip(booster.name_valid_sets, booster.valid_sets, strict=True))
-        if len(validation) < len(booster.valid_sets):
+        wrapper = self._wrapper()
+        if wrapper and wrapper.workers:
+            named: list[Any] = [(each.name, each.source) for each in wrapper.workers.sets]
+        else:
+            named = validation_sets(booster)
+        validation = dict(named)
+        if len(validation) < len(named):
             raise repeated_name_error("The metric")
         training_names = log.keys() - validation.keys()
         if training_names and self.kind.is_ruined_by_scoring_training_set:
@@ -186,14 +225,21 @@ class SetsRun(LightGBMRun):
                 "sets."
             )
         log = {name: [] for name in validation if not log} | log
-        sets = {name: validation.get(name, booster.train_set) for name in log}
-        readings = {name: self._readings(booster, rows) for name, rows in sets.items()}
+        sets = {name: validation.get(name, training_set(booster)) for name in log}
+        readings = dict(
+            zip(sets, self._readings([(booster, rows) for rows in sets.values()]), strict=True)
+        )
+        for name in training_names - {self.logger.dataset} if validation else ():
+            if not (name in history.points if history else readings[name]):
+                del log[name]  # The metric leaves out a training set with soft labels.
         matched = self.match(log, readings, training_names)
-        self._require_unaltered(matched[history.watched], booster, sets[history.watched])
+        # On Dask, other workers may have all the rows of the watched set.
+        rows = sets[history.watched] if isinstance(sets[history.watched], lgb.Dataset) else None
+        if rows is not None:
+            self._require_unaltered(matched[history.watched], booster, rows)
         if not history:
-            self._begin(env, sets[history.watched])
-            self.check_watched(self._is_training_set(booster, sets[history.watched]))
-        self.add_round(matched)
+            self._begin(env, rows)
+        self.add_round(matched, self._step(env))
 
         n_rounds = booster.current_iteration()
         if self.kind.drops_trees:
@@ -204,19 +250,27 @@ class SetsRun(LightGBMRun):
         self.note_round(self._record, n_rounds, marks)
 
     def _is_training_set(self, booster: lgb.Booster, rows: lgb.Dataset) -> bool:
-        sets = rows, booster.train_set
+        sets = rows, cast(lgb.Dataset, training_set(booster))
         if rows.num_data() != sets[1].num_data() or self.kind.is_ruined_by_scoring_training_set:
             return False
         return is_copy(*((np.asarray(s.get_label()), self._scores_of(booster, s)) for s in sets))
 
-    def _begin(self, env: Any, rows: lgb.Dataset) -> None:
-        self._watched = weakref.ref(rows)
+    def _begin(self, env: Any, rows: lgb.Dataset | None) -> None:
+        self._watched = (lambda: None) if rows is None else weakref.ref(rows)
         self.history.rounds_before = env.begin_iteration
         # When a model is continued, init_score holds that model's scores, which `predict` adds. A
         # forest's first round overwrites it.
-        init_score = rows.get_init_score()
-        is_used = env.begin_iteration == 0 and not self.kind.averages_trees
-        offset = is_used and init_score is not None and bool(np.asarray(init_score).any())
+        uses_offsets = env.begin_iteration == 0 and not self.kind.averages_trees
+        offset = False
+        if rows is not None:
+            name, training = self.history.watched, cast(lgb.Dataset, training_set(env.model))
+            require_same_columns(name, rows, self._raw_rows(rows), training)
+            if uses_offsets:
+                require_offset_like(name, rows, training)
+                offset = has_offset(rows)
+            self.check_watched(self._is_training_set(env.model, rows))
+        if cluster := self._cluster():
+            offset = bool(*cluster.raise_together(None, offset))
         if offset:
             self.kind.link()  # Raises now if `predict` could not apply it.
         self._record = Record(
@@ -227,37 +281,44 @@ class SetsRun(LightGBMRun):
         )
         setattr(env.model, RECORD_ATTRIBUTE, self._record)
 
-    def _end(self, env: Any, best_iteration: int | None) -> None:
+    def end(self, env: Any, best_iteration: int | None) -> None:
         if not self.history:
             return
-        booster, wrapper, n_rounds = env.model, self._wrapper(), env.model.current_iteration()
+        booster, n_rounds = env.model, env.model.current_iteration()
         if best_iteration is not None and 0 <= best_iteration < n_rounds:
             n_rounds = best_iteration + 1
         # A round that finds no split leaves the model's size as it is.
         sizes = [each.n_rounds for each in self._record.rounds]
         kept = max(bisect_right(sizes, n_rounds) - 1, 0)
         if sizes[kept] == n_rounds:
-            self._last_check(booster, kept, wrapper)
-        if wrapper and wrapper.is_reloaded:
-            edit_before_reload(booster, partial(with_record, record=self._record.to_json()))
-            vars(booster).pop(RECORD_ATTRIBUTE, None)
-        else:
-            _host.store(booster, self._record)
+            self._last_check(env, kept)
+        _host.store(booster, self._record)
         is_best = self.keeps_best and sizes[self.history.best_index] == n_rounds
         self.finish(self.history.best_index if is_best else kept)
 
-    def _last_check(self, booster: lgb.Booster, kept: int, wrapper: CallbackWrapper | None) -> None:
+    def _cluster(self) -> Cluster | None:
+        wrapper = self._wrapper()
+        return wrapper.workers.cluster() if wrapper and wrapper.workers else None
+
+    def _raw_rows(self, rows: lgb.Dataset) -> Any:
+        """What the dataset was made from, or None if that has been freed."""
+        wrapper = self._wrapper()
+        of_estimator = wrapper.training.raw_rows if wrapper else None
+        return (of_estimator or {}).get(id(rows), rows.data)
+
+    def _last_check(self, env: Any, kept: int) -> None:
+        booster, rows, cluster = env.model, self._watched(), self._cluster()
         rule = rule_at(_host, booster, self._record, self._record.rounds[kept])
-        rows = self._watched()
-        assert rows is not None  # The training still has it.
-        raw = wrapper.raw_rows.get(id(rows)) if wrapper else None
-        if raw is None and getattr(rows.data, "shape", ())[:1] == (rows.num_data(),):
-            raw = rows.data
-        if raw is not None:
-            scores = scores_of(partial(booster.predict, raw), self.kind, rule, rows.init_score)
+        if rows is None:  # Other workers have them all.
             self.retune_if_counts_differ(
-                rule, kept, in_class_numbers(eval_set_of(rows, scores), wrapper)
+                rule, kept, EvalSet(np.empty(0), np.empty(0), None), cluster
             )
+        elif cluster or can_predict(self._raw_rows(rows), rows):
+            params = rows.get_params() | env.params
+            predict = partial(predict_raw, booster, self._raw_rows(rows), params)
+            predicted = eval_set_of(rows, scores_of(predict, self.kind, rule, rows.init_score))
+            predicted = in_class_numbers(predicted, self._wrapper())
+            self.retune_if_counts_differ(rule, kept, predicted, cluster)
         elif self.kind.linear_trees:
             warn(
                 "Linear trees train on features rounded to float32, but predict from them as "
@@ -290,14 +351,14 @@ class FoldsRun(LightGBMRun):
         return list(env.model.boosters)
 
     def _read(self, env: Any, log: dict[str, list[Entry]]) -> None:
-        folds = [(booster, booster.valid_sets[-1]) for booster in env.model.boosters]
+        folds = [(booster, validation_sets(booster)[-1][1]) for booster in env.model.boosters]
         # Older releases log every set as "cv_agg", and put its name before the metric's.
         entries = log.get(_HELD_OUT) or [
             Entry(metric.removeprefix(f"{_HELD_OUT} "), value)
             for metric, value in log.get("cv_agg", ())
             if metric.startswith(f"{_HELD_OUT} ")
         ]
-        reading = self.match_folds(_HELD_OUT, entries, [self._readings(*fold) for fold in folds])
+        reading = self.match_folds(_HELD_OUT, entries, self._readings(folds))
         self._require_unaltered(reading, *folds[-1])
         held_out = [eval_set_of(rows, self._scores_of(booster, rows)) for booster, rows in folds]
-        self.add_pooled_round(held_out, reading)
+        self.add_pooled_round(held_out, reading, self._step(env))

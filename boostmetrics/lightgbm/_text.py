@@ -2,19 +2,23 @@
 
 LightGBM copies those from text to text. It skips a parameter without a value, so ours is all name,
 and nothing warns of it. But that takes a reload, after which `update` would crash the process. So
-a booster that can still train gets the record as its parameter `data`, which only the command line
-reads.
+a booster that can still train is left as it is, and adds the record to each text it writes.
 """
 
 import base64
 import binascii
 import re
 import zlib
-from contextlib import suppress
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 import lightgbm as lgb
 
+from ._frames import has_overrides, override, training_set
+
 _PREFIX = "boostmetrics_"
+# Release 0.4 kept the record of a booster that could still train in its parameter `data`.
 _LINE = re.compile(rf"^\[(?:data: )?{_PREFIX}([\w-]*):? ?\]\n", re.MULTILINE)
 _START = "\nparameters:\n"
 
@@ -30,12 +34,19 @@ def read_from_text(booster: lgb.Booster) -> str | None:
 
 
 def write_into_text(booster: lgb.Booster, record: str) -> None:
-    if hasattr(booster, "train_set"):
-        with suppress(lgb.basic.LightGBMError):  # Without a usable feature, it cannot train anyway.
-            booster.reset_parameter({"data": _packed(record)}).params.pop("data")
-            return
-        booster.free_dataset()
-    booster.model_from_string(with_record(booster.model_to_string(num_iteration=-1), record))
+    if training_set(booster) is None and not has_overrides(booster):
+        booster.model_from_string(with_record(booster.model_to_string(num_iteration=-1), record))
+        return
+
+    def model_to_string(original: Callable[..., str], *arguments: Any, **keywords: Any) -> str:
+        return with_record(original(*arguments, **keywords), record)
+
+    def save_model(_: object, filename: str | Path, *arguments: Any, **keywords: Any) -> object:
+        Path(filename).write_bytes(booster.model_to_string(*arguments, **keywords).encode())
+        return booster
+
+    # `train` ends by reloading its booster from that text, unless it is to be kept for training.
+    override(booster, model_to_string=model_to_string, save_model=save_model)
 
 
 def _packed(record: str) -> str:

@@ -89,7 +89,7 @@ def test_a_model_without_a_usable_feature(keep):
     with pytest.warns(UserWarning, match="constant"):
         model = LGB.train(logger(LGB), train=train, sets={"v": valid}, keep_training_booster=keep)
     assert LGB.ours.operating_point(copy.deepcopy(model)).flagged == 1
-    assert "model_to_string" not in vars(model)
+    assert keep or "model_to_string" not in vars(model)
 
 
 def test_attaching_again_replaces_the_record():
