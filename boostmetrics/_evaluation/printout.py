@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from .._core.tables import aligned, html_table, printable
 from .._types import Label
+from .base_result import ALL, Result
 
-if TYPE_CHECKING:
-    from .results import Comparison, Evaluation, Result
-
-ALL = "(all)"
 Cells: TypeAlias = list[tuple[str, str]]  # One row of a table, each with its column's heading.
 _SPELLED = {"mcc": "MCC", "f1": "F1", "fpr": "FPR"}
 _OF_A_CLASS = "precision", "recall", "f1"
@@ -37,7 +34,7 @@ def as_html(sections: Iterable[Section]) -> str:
     )
 
 
-def spelled(result: "Result[Any]", name: str) -> str:
+def spelled(result: Result[Any], name: str) -> str:
     text = (result.objective if name == "value" else _SPELLED.get(name, name)).replace("_", " ")
     is_mean = text.startswith("F") and "precision" not in result.intervals
     return f"macro {text}" if is_mean else text
@@ -49,59 +46,55 @@ def segment_name(key: Label) -> str:
     return "(missing)" if key is None else printable(key).removesuffix(" 00:00:00")
 
 
-def of_evaluation(result: "Evaluation") -> Iterator[Section]:
+def of_evaluation(result: Result[Any]) -> Iterator[Section]:
     def of_figure(name: str) -> Cells:
         return [("value", _figure(result, name)), _interval(result, name)]
 
-    def of_class(part: "Evaluation") -> Cells:
+    def of_class(part: Result[Any]) -> Cells:
         return [cell for name in _OF_A_CLASS for cell in (own(part, name), _interval(part, name))]
 
-    def of_segment(part: "Evaluation") -> Cells:
+    def of_segment(part: Result[Any]) -> Cells:
         others = _others(part, "precision", "recall", "cost") or _others(part, "accuracy")
         flagged = [own(part, name) for name in _others(part, "flagged")]
         value = [own(part, "value"), _interval(part, "value")]
         return flagged + value + [own(part, name) for name in others]
 
-    def own(part: "Evaluation", name: str) -> tuple[str, str]:
+    def own(part: Result[Any], name: str) -> tuple[str, str]:
         return spelled(part, name), _figure(part, name)
 
     return _sections(result, of_figure, of_class, of_segment)
 
 
-def of_comparison(result: "Comparison") -> Iterator[Section]:
+def of_comparison(result: Result[Any]) -> Iterator[Section]:
     def of_figure(name: str) -> Cells:
-        own = [(heading, _figure(model, name)) for heading, model in models(result)]
+        own = [(heading, _figure(model, name)) for heading, model in result._models.items()]
         return own + difference(result, name)
 
-    def of_class(part: "Comparison") -> Cells:
+    def of_class(part: Result[Any]) -> Cells:
         return both(part, *_OF_A_CLASS) + difference(part, "f1", "F1 difference")
 
-    def of_segment(part: "Comparison") -> Cells:
+    def of_segment(part: Result[Any]) -> Cells:
         cells = both(part, *_others(part, "flagged"), "value") + difference(part, "value")
         return cells + [("cost difference", _figure(part, name)) for name in _others(part, "cost")]
 
-    def models(part: "Comparison") -> list[tuple[str, "Evaluation"]]:
-        return (
-            [("new", part.new), ("baseline", part.baseline)] if part.new and part.baseline else []
-        )
-
-    def both(part: "Comparison", *names: str) -> Cells:
+    def both(part: Result[Any], *names: str) -> Cells:
+        models = part._models.values()
         return [
-            (spelled(part, name), " vs ".join(_figure(model, name) for _, model in models(part)))
+            (spelled(part, name), " vs ".join(_figure(model, name) for model in models))
             for name in names
-            if models(part)
+            if models
         ]
 
-    def difference(part: "Comparison", name: str, heading: str = "difference") -> Cells:
+    def difference(part: Result[Any], name: str, heading: str = "difference") -> Cells:
         return [(heading, _figure(part, name)), _interval(part, name)]
 
     yield _verdict(result)
     yield from _sections(result, of_figure, of_class, of_segment)
-    if models(result) and (result.classes or result.segments):
+    if result._models and (result.classes or result.segments):
         yield 'Pairs read "new vs baseline".'
 
 
-def _verdict(result: "Comparison") -> str:
+def _verdict(result: Result[Any]) -> str:
     (low, high), name = result.intervals["value"], spelled(result, "value")
     if math.isnan(low):
         return f"The difference in {name} is undefined on these rows."
@@ -112,12 +105,13 @@ def _verdict(result: "Comparison") -> str:
 
 
 def _sections(
-    result: "Result[Any]",
+    result: Result[Any],
     of_figure: Callable[[str], Cells],
     of_class: Callable[[Any], Cells],
     of_segment: Callable[[Any], Cells],
 ) -> Iterator[Section]:
-    names = {spelled(result, name): name for name in result.intervals}  # The value may be another.
+    # Keyed by heading, so that an objective which is also a plain figure is shown once.
+    names = {spelled(result, name): name for name in result.intervals}
     figures = ([("", heading), *of_figure(name)] for heading, name in names.items())
     yield _table(figures, _size(result) + " *" * bool(result._caveat))
     if result.classes:
@@ -136,7 +130,7 @@ def _sections(
         yield f"* {caveat}"
 
 
-def _size(result: "Result[Any]") -> str:
+def _size(result: Result[Any]) -> str:
     if result.n_rows is None:
         return ""
     if result._n_positives is None:
@@ -152,26 +146,26 @@ def _table(rows: Iterable[Cells], caption: str = "") -> Table:
     return Table([headings, *([text for _, text in row] for row in body)], caption)
 
 
-def _others(result: "Result[Any]", *names: str) -> list[str]:
+def _others(result: Result[Any], *names: str) -> list[str]:
     """Those of the figures that the result has, and that are not its objective."""
     return [name for name in names if name in result.intervals and name != result.objective]
 
 
-def _counts(result: "Result[Any]") -> Cells:
+def _counts(result: Result[Any]) -> Cells:
     counts = {"rows": result.n_rows, "positives": result._n_positives}
     return [(heading, f"{count:,}") for heading, count in counts.items() if count is not None]
 
 
-def _figure(result: "Result[Any]", name: str) -> str:
+def _figure(result: Result[Any], name: str) -> str:
     return _number(result, name, result._figures[name])
 
 
-def _interval(result: "Result[Any]", name: str) -> tuple[str, str]:
+def _interval(result: Result[Any], name: str) -> tuple[str, str]:
     ends = [_number(result, name, end) for end in result.intervals[name] if not math.isnan(end)]
     return f"{100 * result.confidence:g}% interval", " to ".join(ends)
 
 
-def _number(result: "Result[Any]", name: str, number: float) -> str:
+def _number(result: Result[Any], name: str, number: float) -> str:
     if math.isnan(number):
         return "undefined"
     digits = 4 if name in ("fpr", "specificity", "accuracy", "flagged") else 3

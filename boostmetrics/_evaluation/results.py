@@ -1,94 +1,14 @@
 """What `evaluate` and `compare` return."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
-from .._core.optional import frame_of
-from .._core.storage import reading, stamp
-from .._types import Array, Label
-from . import printout
-from .intervals import Interval
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-Part = TypeVar("Part", bound="Result[Any]")
-
-
-@dataclass(frozen=True, eq=False)
-class Result(Generic[Part]):
-    """What an evaluation and a comparison share."""
-
-    _FORMAT: ClassVar[str]
-    _FIGURE: ClassVar[str]  # What the tables call a figure. The field is its plural.
-
-    objective: str
-    labels: tuple[Label, ...]
-    n_rows: int | None
-    intervals: dict[str, Interval]
-    confidence: float
-    segments: Mapping[Label, Part]
-    classes: Mapping[Label, Part] = field(repr=False)
-    _n_positives: int | None = field(repr=False)
-    _caveat: str | None = field(repr=False)  # Why the intervals may not hold.
-
-    @property
-    def _figures(self) -> dict[str, float]:
-        figures: dict[str, float] = getattr(self, f"{self._FIGURE}s")
-        return figures
-
-    def to_frame(self, *, whole: bool = False, classes: bool = False) -> "DataFrame":
-        """A row for each figure. With `by`, a row for each segment and figure.
-
-        Parameters
-        ----------
-        whole : bool
-            With `by`, start with the figures of all rows, as the segment ``"(all)"``.
-        classes : bool
-            Add each class's figures, and a column ``class``. The others have the class ``"(all)"``.
-        """
-        parts: list[tuple[Label, Result[Any]]] = [*self.segments.items()]
-        if whole or not parts:
-            parts.insert(0, (printout.ALL, self))
-        rows = [
-            (segment, label, name, figure, *result.intervals[name])
-            for segment, part in parts
-            for label, result in [(printout.ALL, part), *(part.classes.items() if classes else ())]
-            for name, figure in result._figures.items()
-        ]
-        frame = frame_of(rows, columns=["segment", "class", "figure", self._FIGURE, "low", "high"])
-        is_kept = {"segment": self.segments, "class": classes}
-        return frame.drop(columns=[name for name in is_kept if not is_kept[name]])
-
-    def _sections(self) -> Iterator[printout.Section]:
-        raise NotImplementedError
-
-    def __str__(self) -> str:
-        return printout.as_text(self._sections())
-
-    def _repr_html_(self) -> str:
-        return printout.as_html(self._sections())
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self._exactly() == other._exactly()
-
-    def _exactly(self) -> list[object]:
-        """As text, so that an undefined figure equals itself."""
-        return [repr((self._figures, self.intervals, self.confidence)), self.segments]
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = {each.name: getattr(self, each.name) for each in fields(self)}
-        return stamp(
-            self._FORMAT, state | {"segments": {**self.segments}, "classes": {**self.classes}}
-        )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        with reading(self._FORMAT, state) as stored:
-            vars(self).update({each.name: stored[each.name] for each in fields(self)})
+from .._types import Array
+from .base_result import Result
+from .printout import as_html, as_text, of_comparison, of_evaluation
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +21,8 @@ class Evaluation(Result["Evaluation"]):
         A number, and ``(low, high)``, for each of ``value`` (the objective's), ``mcc``,
         ``precision``, ``recall``, ``fpr``, ``specificity``, ``f1``, ``accuracy`` and ``flagged``,
         and under a `Cost` for the total ``cost``. With more classes the keys are ``value``,
-        ``mcc``, ``f1`` (macro), ``balanced_accuracy`` and ``accuracy``.
+        ``mcc``, ``f1`` (macro), ``balanced_accuracy`` and ``accuracy``, and under a `CostMatrix`
+        the total ``cost`` beyond that of the right decisions.
     objective : str
         The name of what ``value`` holds.
     confidence : float
@@ -112,13 +33,15 @@ class Evaluation(Result["Evaluation"]):
     segments : mapping
         An `Evaluation` for each value of `by`, in sorted order. Missing ones come last, as None.
     classes : mapping
-        With three or more classes, an `Evaluation` of each label against the rest.
+        With three or more classes, an `Evaluation` of each label against the rest. Under a
+        `CostMatrix`, their ``value`` is the MCC.
     """
 
     _FORMAT, _FIGURE = "evaluation", "value"
 
     values: dict[str, float]
-    # True classes, decisions and totals. Whole tables for many segments would fill the memory.
+    # The table in sparse form: true classes, decisions and totals. Dense tables for many segments
+    # would fill the memory.
     _cells: tuple[Array, Array, Array] = field(repr=False)
 
     @cached_property
@@ -130,8 +53,11 @@ class Evaluation(Result["Evaluation"]):
         table.setflags(write=False)
         return table
 
-    def _sections(self) -> Iterator[printout.Section]:
-        return printout.of_evaluation(self)
+    def __str__(self) -> str:
+        return as_text(of_evaluation(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(of_evaluation(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,5 +82,12 @@ class Comparison(Result["Comparison"]):
     new: Evaluation | None = field(repr=False)
     baseline: Evaluation | None = field(repr=False)
 
-    def _sections(self) -> Iterator[printout.Section]:
-        return printout.of_comparison(self)
+    @property
+    def _models(self) -> dict[str, Result[Any]]:
+        return {"new": self.new, "baseline": self.baseline} if self.new and self.baseline else {}
+
+    def __str__(self) -> str:
+        return as_text(of_comparison(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(of_comparison(self))
