@@ -1,4 +1,4 @@
-"""What a tuned threshold will score on new data."""
+"""What a tuned threshold will score on new data, estimated by the out-of-bag bootstrap."""
 
 import math
 from contextlib import closing

@@ -1,7 +1,7 @@
-"""The bootstrap of many equal rows, without drawing each of them.
+"""The out-of-bag bootstrap for many unweighted rows, as a two-stage multinomial draw.
 
-A resample first shares its draws among the bins. That is enough to drop most bins, and only in the
-others are single rows drawn.
+The first stage shares a resample's draws among bins of scores. Those counts are enough to rule out
+most bins, so the second stage draws single rows only in the others.
 """
 
 from typing import Any
@@ -59,7 +59,7 @@ class BinnedBootstrap:
             found, Rows(self._scores[-1:], *drawn[1:]), self._choice
         )
 
-        # Rows that were never drawn: counted in the bins that were kept, and sampled in the others.
+        # The out-of-bag rows are counted in the kept bins. In the others their number is sampled.
         is_above = np.arange(sizes.shape[1]) > self._binning.bins_of(
             self._scores.dtype.type([point.threshold])
         )
@@ -78,7 +78,7 @@ class BinnedBootstrap:
         )
 
     def _draw_rows(self, rng: np.random.Generator, draws: Array, is_kept: Array) -> Rows:
-        """The rows of the kept bins, each weighing how often it was drawn."""
+        """The rows of the kept bins, weighted by how often each was drawn."""
         sizes, starts, draws = (
             each[:, is_kept].ravel() for each in (self._sizes, self._starts, draws)
         )
@@ -93,7 +93,11 @@ class BinnedBootstrap:
 
 
 def _never_drawn(rng: np.random.Generator, sizes: Array, draws: Array) -> int:
-    """How many rows of some bins no draw hit: a normal variable, of exact mean and variance."""
+    """How many rows of some bins are out of bag.
+
+    That is the number of empty urns in the occupancy problem. It is drawn from the normal
+    approximation, with the exact mean and variance.
+    """
     one_missed = sizes * (1 - 1 / sizes) ** draws
     two_missed = sizes * (sizes - 1) * np.abs(1 - 2 / sizes) ** draws
     variance = (one_missed + two_missed - one_missed**2).sum()

@@ -1,4 +1,4 @@
-"""Tuning a threshold on a resample of the rows, and scoring it on those left out."""
+"""The out-of-bag bootstrap: tune a threshold on a resample, and score it on the rows left out."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 
 
 class Bootstrap:
-    """Draws units, which are rows or whole groups. A resample is the same rows with new weights."""
+    """Draws rows, or whole groups as a cluster bootstrap. The draw counts serve as weights."""
 
     def __init__(self, rows: Rows, groups: Array | None, choice: Choice) -> None:
         amounts = choice.amounts(rows.labels) if choice.has_amounts else None
@@ -53,7 +53,8 @@ class Bootstrap:
             fp, fn = (np.where((labels > 0) == side, amounts[order], 1) for side in (False, True))
             choice = replace(choice, objective=Cost(fp, fn))
         self._choice, self._priced = choice, None if amounts is None else priced(self._rows, choice)
-        # A resample is smoothed as much as all rows are. Its own weights would make it seem small.
+        # Smooth by the sizes of the full sample. A resample's draw counts would halve its effective
+        # sample size, and so smooth it more than the threshold that is being assessed.
         self._sizes = class_sizes(self._priced or self._rows, None) if choice.smooth else None
 
     def n_units_with(self, label: int) -> int:
@@ -86,8 +87,8 @@ class Bootstrap:
 def _draw(rng: np.random.Generator, n_units: int) -> Array:
     """How often each unit comes up in `n_units` draws.
 
-    Sharing the draws among blocks first gives the same distribution, from fewer random bits and
-    with counters that stay in the cache.
+    This is a multinomial draw in two stages: among blocks, and then within each. It has the same
+    distribution as one stage, but needs fewer random bits, and its counters stay in the cache.
     """
     times_drawn = np.empty(n_units, np.float32)
     blocks = [times_drawn[start : start + _BLOCK] for start in range(0, n_units, _BLOCK)]
@@ -106,5 +107,5 @@ def _canonical_order(scores: Array, tie_breakers: list[Array]) -> Array:
     tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
     ties = order[tied]
     order[tied] = ties[np.lexsort([key[ties] for key in (*tie_breakers, scores)])]
-    # Sorted rows would hit one bin after another, where each addition waits for the last.
+    # A fixed shuffle, since the engine counts sorted rows slowly: each waits for the same counter.
     return np.random.default_rng(0).permutation(order)

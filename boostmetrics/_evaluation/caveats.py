@@ -1,4 +1,4 @@
-"""Where too few groups, weights or amounts carry the figures for any interval to hold."""
+"""Warnings for samples whose effective size is too small for the intervals to hold."""
 
 import numpy as np
 
@@ -7,13 +7,15 @@ from .._types import Array
 from .prior import effective_rows, over
 from .tally import Tally
 
+# Warn if a class's effective sample size (Kish) is below _FEW_ROWS, and the design effect of its
+# weights, which is the row count over that size, is above _UNEVEN.
 _FEW_ROWS = 10
-_UNEVEN = 2.5  # So many uneven rows tell only as much as one of equal rows.
-_FEW_AMOUNTS = 5  # Fewer cannot even show how uneven they are.
+_UNEVEN = 2.5
+_FEW_AMOUNTS = 5  # With fewer rows of a class, the variance of its amounts cannot be estimated.
 
 
 def caveat_of(tally: Tally, cells: Tally, whole: Tally, confidence: float) -> str | None:
-    """It reads the same for every segment to which it applies. `cells` is `tally`, merged."""
+    """The text has no counts, so that segments can share one footnote. `cells` is merged."""
     if tally.groups is not None:
         weighed, needed = tally.sums["weighed_rows"], groups_needed(confidence)
         if len(np.unique(tally.groups if weighed is None else tally.groups[weighed])) < needed:
@@ -44,7 +46,11 @@ def _is_carried_by_few(cells: Tally, whole: Tally, name: str) -> bool:
 
 
 def _unevenness(cells: Tally, name: str) -> Array:
-    """For each class. It is measured within the cells, as an audit's fixed weights have no tail."""
+    """Each class's design effect (Kish), from the spread of its weights within the cells.
+
+    Differences between cells are left out. An audit has one fixed weight for each cell, and the
+    intervals hold for that.
+    """
     if_even = over(cells.sums[name] ** 2, cells.sums["weighed_rows"])
     return over(
         cells.by_class(f"{name}_squared"), np.bincount(cells.classes[0], if_even, cells.n_classes)

@@ -102,6 +102,7 @@ def _warn_if_reversed(flags: Labels, name: str, truth: Labels) -> None:
     (negative, positive), n_rows = truth.classes, len(truth.codes)
     if positive == 1 or len(flags.classes) < 2 or truth.codes.sum() in (0, n_rows):
         return
+    # A one-sided z-test of the correlation at four standard errors, with a least effect size.
     if np.corrcoef(flags.codes, truth.codes)[0, 1] < -max(0.1, 4 / np.sqrt(n_rows)):
         warn(
             f"{name} is read as 1 for flagged and 0 for not flagged, as point.predict gives them, "

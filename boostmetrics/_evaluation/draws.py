@@ -1,7 +1,7 @@
-"""Drawing the confusion tables that could have given the rows.
+"""Posterior draws of the confusion table, as in the Bayesian bootstrap.
 
-Each cell's total is drawn from a gamma distribution with the mean and the variance that its rows
-suggest. For plain counts, that is the Dirichlet posterior.
+Each cell's total is drawn from a gamma distribution, fitted by the method of moments to its rows'
+weights and the prior. For plain counts, the normalised draws are the Dirichlet posterior.
 """
 
 import math
@@ -14,12 +14,12 @@ from .figures import Figures, Measure
 from .prior import added_amounts, added_weights, over, with_prior
 from .tally import Tally
 
-_DRAWS_IN_A_TAIL = 10  # The fewest beyond each end of an interval.
+_DRAWS_IN_A_TAIL = 10  # The fewest draws beyond each end of an interval.
 _MOST_BATCHES = 50
-# Two classes.
+# For two classes: the lattice, and the normal scores at which the gamma's quantiles are exact.
 _LATTICE_SIZE, _LATTICE_STEP = 2048, 429
 _KNOTS = np.linspace(-5, 5, 21)  # In standard deviations.
-# More classes.
+# For more classes: plain Monte Carlo draws.
 _LEAST_DRAWS, _MOST_DRAWS, _GAMMAS_IN_A_BATCH = 400, 4000, 60_000
 _MOST_CELLS = 4096
 
@@ -34,14 +34,16 @@ class Sampler:
             self._added["amount"] = self._added["weight"] * added_amounts(cells, whole)
 
     def draw(self, effect: float = 1.0) -> Figures:
-        """The figures of many tables, as if the rows were only one in `effect`."""
+        """The figures of many tables. The sample size is divided by the design effect `effect`."""
         cells, margins = self._cells, []
         for name, added in self._added.items():
             mean = cells.sums[name] / effect + self._prior * added
             variance = cells.sums[f"{name}_squared"] / effect + self._prior * added**2
             if cells.n_classes == 2:
-                # Half a row is too sure for a cell with one row or none, or for an amount that may
-                # be the largest. Let it be 0 or 1 there. A difference adds up enough rows without.
+                # The Jeffreys prior adds half a row to each cell. Where that is too narrow, add the
+                # variance of a coin toss between no row and a whole one, as a mid-p interval does:
+                # in a cell with under two rows, and for amounts, whose largest may be unseen. A
+                # comparison has twice as many cells, so its prior is wide enough already.
                 is_unsure = (cells.sums["weighed_rows"] < 2 * effect) | (name == "amount")
                 if cells.n_models == 1:
                     variance += is_unsure * added**2 / 4
@@ -49,7 +51,7 @@ class Sampler:
             else:
                 margins.append(self._draw_several(mean, variance))
         if cells.n_classes == 2 or self._measure.choice.costs is not None:
-            # The number of rows is known, which matters for a total cost.
+            # Condition on the known total weight, or a total cost would vary with the sample size.
             of_all_rows = margins[0][: 4 if cells.n_classes == 2 else cells.n_classes]
             factor = cells.sums["weight"].sum() / of_all_rows.sum(axis=0)
             margins = [each * factor for each in margins]
@@ -59,12 +61,13 @@ class Sampler:
         return min(math.ceil(_DRAWS_IN_A_TAIL / self._tail / batch_size - 1e-9), _MOST_BATCHES)
 
     def _draw_two(self, mean: Array, variance: Array) -> Array:
-        """So few cells can be drawn on a lattice, which gives far steadier ends than chance."""
+        """Quasi-Monte Carlo draws. With so few cells, their quantiles are far steadier."""
         from scipy.special import gammaincinv, ndtr
 
         scale = over(variance, mean)
         shape = over(mean, scale).clip(min=1e-3)
-        # A gamma's cube root is nearly normal, so it is nearly straight between the knots.
+        # A gamma variable's cube root is nearly normal (Wilson-Hilferty), so its quantiles can be
+        # interpolated linearly between a few exact ones.
         roots = np.cbrt(gammaincinv(shape[:, None], ndtr(_KNOTS)) * scale[:, None]).ravel()
         knots, beyond = _lattice(len(mean), self._n_batches(_LATTICE_SIZE), self._seed)
         drawn = roots.take(knots) + np.diff(roots).take(knots) * beyond
@@ -72,13 +75,15 @@ class Sampler:
 
     def _draw_several(self, mean: Array, variance: Array) -> Array:
         rng, true = np.random.default_rng(self._seed), self._cells.classes[0]
-        # A class of n rows understates its variance by a factor of about 1 + 2 / n.
+        # A small-sample correction: the plug-in variance of a class whose effective sample size is
+        # n is too low by a factor of about 1 + 2 / n.
         class_means = np.bincount(true, mean)
         class_rows = over(class_means**2, np.bincount(true, variance))
         variance = variance * (1 + 2 / class_rows.clip(min=1))[true]
 
-        # Of very many cells, those that matter least to their class are only sampled. The others
-        # stay at their means, and the sampled ones vary more to make up for it.
+        # With very many cells, draw only a systematic sample of those that add least to their
+        # class's variance. The rest stay at their means, so the sampled ones' variance is
+        # multiplied by the stride, which keeps the total variance.
         order = np.argsort(-over(variance, class_means[true] ** 2), kind="stable")
         major, minor = order[:_MOST_CELLS], order[_MOST_CELLS:]
         stride = len(minor) // _MOST_CELLS + 1
@@ -99,9 +104,9 @@ class Sampler:
 
 @lru_cache(maxsize=4)
 def _lattice(n_cells: int, n_batches: int, seed: int) -> tuple[Array, Array]:
-    """Korobov's lattice, shifted at random for each batch.
+    """A Korobov lattice, with a random shift for each batch (a Cranley-Patterson rotation).
 
-    For each cell and draw, it gives a place among all cells' knots, and the way on to the next.
+    For each cell and draw, it gives the index of a knot, and the fraction of the way to the next.
     """
     from scipy.special import ndtri
 

@@ -1,4 +1,4 @@
-"""What the resamples of `assess_threshold` say about the tuned threshold on new rows."""
+"""Estimates and intervals for `assess_threshold`, from its out-of-bag bootstrap."""
 
 import math
 
@@ -11,15 +11,17 @@ from .intervals import PLAIN_RATES, Estimates, Interval, estimate, kind_of, rang
 from .tally import Tally
 
 MEASURES = ("value", "mcc", "precision", "recall", "fpr", "flagged")
-# A resample leaves out a share p = 1 / e of the rows. A figure on those varies sqrt((1 - p) / p)
-# times as much as the figure on all rows, which is 1.31. Its threshold's noise adds about 4%.
+# The out-of-bag spread overstates the standard error by this factor. Those rows are a share
+# p = 1 / e of all, drawn without replacement, so the finite population correction gives
+# sqrt((1 - p) / p) = 1.31. The noise of each resample's threshold adds about 4%.
 _EXCESS = 1.36
-# An exact cut without limits is noisier still on few rows of a class. These factors are measured.
+# An exact cut without limits adds more noise if a class is small. These factors were measured, and
+# are interpolated between the two class sizes.
 _FEW_ROWS, _FURTHER_EXCESS = (30, 100), (1.075, 1.0)
 
 
 def central(values: list[float], confidence: float) -> Interval:
-    """Observed values, not interpolated ones, since a threshold may be infinite."""
+    """The percentile interval. It takes order statistics, since a threshold may be infinite."""
     ordered = sorted(values)
     tail = math.floor(round((1 - confidence) / 2 * (len(values) - 1), 9))
     return ordered[tail], ordered[-1 - tail]
@@ -43,19 +45,20 @@ def expect(
     for name in MEASURES:
         values, kind = [getattr(each, name) for each in tested], kind_of(name, measure)
         mean = expected[name] = math.fsum(values) / len(values)
-        # The truth lies on the far side of the resamples' skew as often as on the near one.
+        # The bootstrap's skew does not show on which side the true value lies. So the interval is
+        # symmetric about the mean, and only its width comes from the percentile interval.
         first, last = central(values, confidence)
         reach, (least, most) = (last - first) / 2 / excess, range_of(name, measure)
         low, high = max(mean - reach, least), min(mean + reach, most)
         if kind in PLAIN_RATES or not reach:
-            # Resamples cannot show a kind of mistake that the rows happen to lack.
+            # The bootstrap degenerates if a cell is empty, so cover the Jeffreys interval too.
             low, high = min(low, of_counts[name][0]), max(high, of_counts[name][1])
         intervals[name] = float(low), float(high)
     return Estimates(expected, intervals)
 
 
 def _as_even_rows(point: OperatingPoint, class_rows: list[int]) -> Tally:
-    """The point's table, as if the rows of each class were independent and weighed the same."""
+    """The point's table, as from independent rows with one weight for each class."""
     table = point.confusion / point.confusion.max()
     each_weighs = table.sum(axis=1, keepdims=True) / np.array(class_rows)[:, None]
     rows, squares = (table / each_weighs).ravel(), (table * each_weighs).ravel()

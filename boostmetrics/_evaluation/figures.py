@@ -1,4 +1,4 @@
-"""The figures of confusion tables, many at a time. An undefined figure is NaN."""
+"""The plug-in figures of confusion tables, many at a time. An undefined figure is NaN."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -47,7 +47,7 @@ class Measure:
     choice: Choice
     cost_unit: float = 1.0  # Weights and amounts are scaled down, so that their powers are finite.
     # A segment takes these from the whole. None works them out for each table.
-    ratio: float | None = None  # The factor on the negatives, under `prevalence`.
+    ratio: float | None = None  # The negatives' importance weight, under `prevalence`.
     baseline: int | None = None  # The constant decision that savings are against. Of two, 1 flags.
 
     def for_segments_of(self, whole: Tally) -> "Measure":

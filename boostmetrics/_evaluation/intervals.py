@@ -1,4 +1,8 @@
-"""Figures with intervals, for one model or for the difference of two."""
+"""Figures with intervals, for one model or for the paired difference of two.
+
+An interval is the equal-tailed credible interval of the posterior draws, widened so that it also
+holds as a confidence interval. Groups enter through a design effect, from the jackknife.
+"""
 
 import math
 from typing import NamedTuple, TypeAlias
@@ -14,7 +18,7 @@ Interval: TypeAlias = tuple[float, float]
 PLAIN_RATES = "precision", "recall", "fpr", "specificity"
 _RANGES = {"mcc": (-1, 1), "cost": (0, math.inf)}
 _ROUNDING = 1e-12
-_MOST_BUNDLES = 500  # More groups are bundled into this many, which tell the variance as well.
+_MOST_BUNDLES = 500  # More groups are merged into this many, as in a delete-a-group jackknife.
 
 
 class Estimates(NamedTuple):
@@ -51,10 +55,12 @@ def _estimate(
     draws = sampler.draw()
     if tally.groups is not None:
         for name, left_out in _without_each_group(tally, cells, measure).items():
+            # The design effect: the jackknife's variance over that of independent rows.
             spread, variance = np.var(draws[name]), jackknife_variance(left_out, tail)
             effect = variance / spread if spread > 0 else 1.0
             if variance < _ROUNDING**2 and round(values[name], 9) in (0, 1):
-                # No error shows how errors cluster, so a whole group may tell as little as a row.
+                # Without errors, their intraclass correlation cannot be estimated. Take the worst
+                # case of 1, where the design effect is the size of a group.
                 effect = _rows_a_group(tally, name)
             if effect > 1:
                 draws[name] = sampler.draw(min(effect, 1e12))[name]
@@ -86,15 +92,17 @@ def range_of(figure: str, measure: Measure) -> Interval:
 def _widened(
     figure: str, measure: Measure, value: float, drawn: list[float], cells: Tally, missing: float
 ) -> Interval:
-    """The interval of the draws, widened for what they get wrong about small cells and classes."""
+    """The credible interval, widened for the prior's bias and for classes without rows."""
     if math.isnan(value):
         return value, value
     kind, (low, middle, high) = kind_of(figure, measure), drawn
-    # The added rows pull the draws off the value, so the interval also covers what it would without
-    # that pull. A small class's F-score is itself too low, by about as much again.
+    # The prior shrinks the posterior median away from the observed value. As a bias correction, the
+    # interval also covers itself shifted back by that distance. For a macro F-score the shift is
+    # doubled, since the plug-in estimate of a small class is too low by about as much again.
     pulls = 2.0 if kind == "f1" else 1.0
     if cells.n_classes == 2:
-        # A plain rate has just the prior that it needs. Other figures add up twice as much.
+        # A plain rate gets the Jeffreys interval, which needs no correction. Other figures draw on
+        # the priors of all four cells, twice as many, so half of the shift is undone.
         pulls = 0 if kind in PLAIN_RATES else 0.5
     shift = pulls * (value - middle)
     below, above = value - min(low, low + shift, value), max(high, high + shift, value) - value
@@ -103,14 +111,14 @@ def _widened(
     if cells.n_models == 2:
         least, most = least - most, most - least
     if cells.n_classes > 2 and kind in ("f1", "balanced_accuracy"):
-        # They are means over the classes, and one without rows could score anything.
+        # These are macro averages. Take worst-case bounds for the classes without rows.
         below += missing * (value - least) / cells.n_models
         above += missing * (most - value) / cells.n_models
     return float(max(value - below, least)), float(min(value + above, most))
 
 
 def _rows_a_group(tally: Tally, figure: str) -> float:
-    """Of the class that the figure rests on, as one of its rows sees it."""
+    """The size-weighted mean group size, in the class that the figure rests on."""
     assert tally.groups is not None
     sizes = tally.by_class("rows")
     rarest = np.where(sizes, sizes, np.inf).argmin() if tally.n_classes > 2 else 1
@@ -120,6 +128,7 @@ def _rows_a_group(tally: Tally, figure: str) -> float:
 
 
 def _without_each_group(tally: Tally, cells: Tally, measure: Measure) -> Figures:
+    """The jackknife's replicates: the figures with each group, or bundle of groups, left out."""
     from scipy.sparse import csc_matrix
 
     assert tally.groups is not None
@@ -131,6 +140,6 @@ def _without_each_group(tally: Tally, cells: Tally, measure: Measure) -> Figures
         own = (margins @ csc_matrix((sums, places), (margins.shape[1], n_bundles))).toarray()
         rest.append(np.maximum(own.sum(axis=1, keepdims=True) - own, 0))
     figures = measure.of(cells, rest)
-    if "cost" in figures and n_bundles > 1:  # A total, so the other groups stand for all.
+    if "cost" in figures and n_bundles > 1:  # A total is scaled up for the deleted group.
         figures["cost"] *= n_bundles / (n_bundles - 1)
     return figures

@@ -1,4 +1,4 @@
-"""Building the results: of the whole, of its segments and of its classes."""
+"""Building the results: of the whole, of its segments, and of each class against the rest."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace

@@ -1,21 +1,24 @@
-"""The rows that are added to a table, so that a cell which happens to be empty stays possible."""
+"""The Dirichlet prior of a confusion table, as pseudo-rows that keep an empty cell possible."""
 
 import numpy as np
 
 from .._types import Array
 from .tally import Tally
 
-_CELL_PRIOR = 0.5  # Rows that are added to each cell of two classes: Jeffreys's prior.
-# With more classes, that would swamp the data. So they share a few rows, and rare ones get more.
+_CELL_PRIOR = 0.5  # The Jeffreys prior, for each cell of two classes.
+# With more classes, half a row in each cell would swamp the data. So all classes share this many
+# pseudo-rows, in inverse proportion to their effective sample sizes.
 _SHARED_PRIOR = 5.0
 _CLASS_PRIOR = 1.0  # The most that one class gets.
-_CLEAR_LEAD = 5.0  # As much as one row whose weight is nine times off.
-_MILDLY_UNEVEN = 2.0  # Amounts' mean square over their squared mean.
-_FEW_AMOUNTS = 5
+# The difference in the residual sum of squares of the log weights at which one model of them wins.
+# It is about what one row adds if its weight is off by a factor of nine.
+_CLEAR_LEAD = 5.0
+_MILDLY_UNEVEN = 2.0  # Amounts whose design effect (Kish) is above this count as heavy-tailed.
+_FEW_AMOUNTS = 5  # With this many rows of a class, a segment borrows half of the whole's amount.
 
 
 def with_prior(cells: Tally, costs: Array | None) -> tuple[Tally, Array]:
-    """The cells with any empty ones that are needed, and the rows to add to each."""
+    """The cells with any empty ones that are needed, and the pseudo-rows to add to each."""
     if cells.n_classes == 2:
         return cells, np.full(cells.classes.shape[1], _CELL_PRIOR)
     # Each class gets a cell for each way of being right or wrong, with the commonest other class as
@@ -36,16 +39,16 @@ def with_prior(cells: Tally, costs: Array | None) -> tuple[Tally, Array]:
 
 
 def effective_rows(cells: Tally, name: str = "weight") -> Array:
-    """For each class, as many equal rows would give as steady a mean (Kish)."""
+    """Each class's effective sample size (Kish): the squared sum over the sum of squares."""
     return over(cells.by_class(name) ** 2, cells.by_class(f"{name}_squared"))
 
 
 def added_weights(cells: Tally, whole: Tally) -> Array:
-    """What a row that is added to each cell weighs: as much as the rows that are like it.
+    """The weight of each cell's pseudo-rows: the size-biased mean weight of the cell's stratum.
 
-    Class weights follow the true class. An audit of all alerts and a sample of the rest has weights
-    that follow the decision. The one that explains the weights better is used, or if the rows
-    cannot tell, the one that gives the heavier row.
+    The strata may be the true classes, as with class weights. Or they may be the decisions, as in
+    an audit of all alerts and a sample of the rest. A least-squares fit of the log weights chooses
+    between the two. If neither fits clearly better, the larger weight is taken.
     """
     if cells.is_unweighted:
         return np.ones(cells.classes.shape[1])
@@ -63,7 +66,7 @@ def added_weights(cells: Tally, whole: Tally) -> Array:
 
     of_class = _typical(cells, "weight_squared", "weight")
     if cells.n_classes == 2 and not of_class.all():
-        # A class without rows relates to the other as it does in the whole.
+        # Impute the weight of a class without rows, from the two classes' ratio in the whole.
         of_whole = _typical(whole, "weight_squared", "weight")
         relation = over(of_whole, of_whole[::-1]) if of_whole.all() else 1.0
         of_class = np.where(of_class > 0, of_class, of_class[::-1] * relation)
@@ -77,16 +80,17 @@ def added_weights(cells: Tally, whole: Tally) -> Array:
 
 
 def added_amounts(cells: Tally, whole: Tally) -> Array:
-    """What a mistake on a row that is added to each cell costs: a typical amount, by amount.
+    """The amount of each cell's pseudo-rows: the size-biased mean amount of the cell's class.
 
-    A sample of a heavy tail mostly lacks the amounts that matter most. So the more uneven the
-    amounts are, the nearer this comes to the largest.
+    A sample from a heavy tail usually lacks the largest amounts. So this mean is raised in
+    proportion to the amounts' design effect, up to the ratio of their third and second moments.
     """
     typical = _typical(cells, "second_moment", "amount")
     unevenness = over(typical, _typical(cells, "amount", "weight"))
     nearly_largest = _typical(cells, "third_moment", "second_moment")
     own = np.minimum(typical * np.maximum(unevenness / _MILDLY_UNEVEN, 1), nearly_largest)
-    # A segment with few rows of a class may have seen none of the whole's large amounts.
+    # A small segment may have seen none of the large amounts. So it gets at least a share of the
+    # whole's root mean square, which shrinks as its own rows grow.
     of_whole = np.sqrt(_typical(whole, "second_moment", "weight"))
     of_whole = np.where(whole.by_class("weight") > 0, of_whole, of_whole[::-1])
     borrowed = of_whole / (1 + cells.by_class("weighed_rows") / _FEW_AMOUNTS)

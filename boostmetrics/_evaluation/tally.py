@@ -1,6 +1,7 @@
 """Counting rows into cells: the rows with one true class and the same decisions from each model.
 
-Every figure depends on the cells' totals alone, so the rows are counted once.
+The cells' sums are sufficient statistics for every figure and its posterior, so the rows are
+counted once.
 """
 
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ class Tally(NamedTuple):
 
     @property
     def is_unweighted(self) -> bool:
-        """Of a merged tally."""
+        """Whether every weight is 0 or 1. The tally must be merged."""
         return np.array_equal(self.sums["weight"], self.sums["weight_squared"])
 
     def take(self, entries: Array) -> "Tally":
@@ -36,7 +37,7 @@ class Tally(NamedTuple):
         return self._replace(classes=self.classes[[0, 1 + model]])
 
     def against_the_rest(self, own: int) -> "Tally":
-        """Compact, if this tally is."""
+        """The one-vs-rest tally of the class `own`. It is compact if this one is."""
         flags = self._replace(n_classes=2, classes=self.classes == own)
         if self.groups is not None:
             return flags
@@ -84,7 +85,7 @@ class Tally(NamedTuple):
         return Tally(self.n_classes, classes, sums)
 
     def compact(self) -> "Tally":
-        """As few entries as the intervals can do with."""
+        """Merged, unless there are groups, whose jackknife needs the single rows."""
         return self.merged() if self.groups is None else self
 
 
