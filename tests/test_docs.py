@@ -13,7 +13,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 # Each example, with something that it prints and the files that it writes.
 EXAMPLES = {
-    "quickstart.py": ("test MCC at 0.5", []),
+    "quickstart.py": ("after   from boostmetrics.xgboost", []),
     "roc_walkthrough.py": ("AUC 0.787", ["roc.gif", "roc_curve.png", "roc_cuts.png"]),
     "training_report.py": ("kept round", ["history.png", "report.png"]),
     "cross_validate_and_deploy.py": ("A new process flags", ["model.ubj"]),

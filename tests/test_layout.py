@@ -24,8 +24,11 @@ LAYERS = [
     "plot",
     " ".join(HOSTS),
     "sklearn _snippet",
+    "_drop_in",
     "__init__",
 ]
+# An adapter's drop-in stands on `_drop_in`, and so does the `__init__.py` that exports it.
+DROP_IN_FILES = "_classifier.py", "_fit_call.py"
 LAYER_OF = {part: level for level, line in enumerate(LAYERS) for part in line.split()}
 FILES = [path.relative_to(PACKAGE) for path in sorted(PACKAGE.rglob("*.py"))]
 
@@ -42,13 +45,14 @@ def imports_of(file):
 @pytest.mark.parametrize("file", FILES, ids=str)
 def test_imports_run_downwards(file):
     own = file.parts[0].removesuffix(".py")
+    is_drop_in = own in HOSTS and file.name in DROP_IN_FILES
     for names in imports_of(file):
         top, part = [*".".join(names).split("."), ""][:2]
         assert top != "importlib"
         assert top not in HOSTS or top == own
         assert top not in ("numba", "llvmlite") or own == "_engine"
         if top == "boostmetrics":
-            assert LAYER_OF[part] <= LAYER_OF[own], part
+            assert LAYER_OF[part] <= LAYER_OF["_drop_in" if is_drop_in else own], part
             assert part == own or not {part, own} <= {*HOSTS}
 
 
@@ -64,7 +68,7 @@ def test_a_freezer_finds_every_module(tmp_path):
 def test_a_public_name_has_its_source_and_its_docstring_in_it(name):
     module = importlib.import_module(f"boostmetrics{name}")
     for each in (getattr(module, member) for member in module.__all__):
-        if isinstance(each, type):
+        if isinstance(each, type) or inspect.isfunction(each):
             (definition,) = ast.parse(inspect.getsource(each)).body
             assert definition.name == each.__name__
             assert ast.get_docstring(definition)

@@ -1,13 +1,16 @@
-"""What the thresholds on a model add to predicting one row."""
+"""What the thresholds on a model add to predicting."""
 
 import warnings
 from functools import partial
 
+import catboost as cb
 import lightgbm as lgb
+import numpy as np
 import pandas as pd
 import xgboost as xgb
 from sklearn.datasets import make_classification
 
+import boostmetrics.catboost as ours_cb
 import boostmetrics.lightgbm as ours_lgb
 import boostmetrics.xgboost as ours_xgb
 from benchmarks.report import interleaved, milliseconds, print_table, spread, times
@@ -68,6 +71,27 @@ def _classifier() -> None:
     print_table("One row through `ThresholdClassifier`", header, rows)
 
 
+def _drop_ins(n_rows: int) -> None:
+    many, rows = np.resize(X, (n_rows, X.shape[1])), []
+    quiet = {"verbose": False, "allow_writing_files": False}
+    for plain, drop_in, params in (
+        (xgb.XGBClassifier, ours_xgb.XGBClassifier, {}),
+        (lgb.LGBMClassifier, ours_lgb.LGBMClassifier, {"verbose": -1}),
+        (cb.CatBoostClassifier, ours_cb.CatBoostClassifier, quiet),
+    ):
+        for labels in y, y + (X[:, 0] > 1):
+            models = [kind(n_estimators=100, **params).fit(X, labels) for kind in (plain, drop_in)]
+            cells = []
+            for table in many, ROW:
+                calls = {at: partial(model.predict, table) for at, model in enumerate(models)}
+                own, ours = interleaved(calls, 15).values()
+                cells += spread(own, milliseconds), spread(ours / own, times)
+            rows.append([f"`{plain.__name__}`, {labels.max() + 1} classes", *cells])
+    header = f"The host's, {n_rows:,} rows, ms", "Ours over it", "One row, ms", "Ours over it"
+    print_table("A drop-in's `predict`, 100 rounds", ["Drop-in", *header], rows)
+
+
 def main(quick: bool) -> None:
+    _drop_ins(1000 if quick else 100_000)
     _one_row(50 if quick else 1000)
     _classifier()

@@ -16,7 +16,7 @@ from .migrations import Fields
 from .point import OperatingPoint, fits_json
 from .scores import softmax
 from .storage import read_flag, read_number, reading, stamp
-from .tables import aligned, format_count, html_table, printable, shown
+from .tables import aligned, format_count, html_table, printable
 
 _SHOWN_THRESHOLDS = 6
 _EQUAL_COSTS = 1e-12  # Expected costs this close tie, so that the order of a sum decides nothing.
@@ -186,18 +186,6 @@ class MulticlassPoint:
 
     def _named(self, classes: Sequence[Label]) -> "MulticlassPoint":
         return replace(self, labels=tuple(classes))
-
-    def _matched(self, classes: Sequence[Label] | None, log_odds: float) -> "MulticlassPoint":
-        numbers = tuple(range(len(self.labels)))
-        own = tuple(classes or numbers)
-        # Either may be the columns' numbers, which stand for the other's labels.
-        is_renamed = own == numbers and set(self.labels) != set(own)
-        if self.labels not in (own, numbers) and not is_renamed:
-            raise ValueError(
-                f"The point has the labels {shown(self.labels)}, but the model's columns are "
-                f"{shown(own)}. Tune it with labels=model.classes_."
-            )
-        return self._named(classes or self.labels)
 
     def _scores(self, predictions: Array) -> Array:
         return softmax(predictions) if self.on_margins else predictions

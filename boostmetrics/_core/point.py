@@ -17,11 +17,9 @@ from .labels import Pair, are_numbered, plain
 from .migrations import Fields
 from .scores import positive_scores
 from .storage import read_flag, read_number, reading, stamp, write_number
-from .tables import aligned, format_count, html_table, printable, shown
-from .warnings import warn
+from .tables import aligned, format_count, html_table, printable
 
 _FIGURES = ("mcc", "precision", "recall", "fpr", "f1", "flagged")
-_UNEVEN_LOG_ODDS, _UNEVEN_SHARE = 0.4, 0.1  # From even classes, about as far as 60 to 40.
 _NUMPY_FLOATS: dict[str, Any] = {"float32": np.float32, "float64": np.float64}
 
 
@@ -239,50 +237,6 @@ class OperatingPoint:
         return replace(
             self, pos_label=classes[column], neg_label=classes[1 - column], column=column
         )
-
-    def _matched(self, classes: Sequence[Label] | None, log_odds: float) -> "OperatingPoint":
-        """The point for a model that it may not come from. None is a model without labels.
-
-        `log_odds` are those of the model's class 1 in training, or 0 if they are not known.
-        """
-        known, own = [label for label in self.labels if label is not None], classes or (0, 1)
-        if self.pos_label is None:
-            if self.column is None and are_numbered(own) and own[1] != 1:
-                raise ValueError(
-                    f"The model has its classes in the order {shown(own)}, and the point does not "
-                    "say which one it flags. Tune it with pos_label=."
-                )
-            return self._named(own)
-        if all(label in own for label in known):
-            return replace(self, column=own.index(self.pos_label))._named(own)
-        if not (are_numbered(known) or are_numbered(own)):
-            raise ValueError(
-                f"The point has the labels {shown(known)}, but the model has {shown(own)}. Tune it "
-                "on the labels that the model was trained on."
-            )
-        point = replace(self, column=self._column_among(own, log_odds))
-        return point._named(classes or point._classes())
-
-    def _column_among(self, own: Sequence[Label], log_odds: float) -> int:
-        """For a model whose labels are spelled otherwise, so that only one side has numbers.
-
-        They may be the sorted labels' numbers, or flags such as ``y == "fraud"``. For "fraud" and
-        "ok" those are opposites. But the class that is rare for the point is rare for the model.
-        """
-        known = [label for label in self.labels if label is not None]
-        share = (self.tp + self.fn) / max(self.confusion.sum(), 1e-300)
-        are_uneven = abs(log_odds) > _UNEVEN_LOG_ODDS and abs(share - 0.5) > _UNEVEN_SHARE
-        if are_uneven and not (are_numbered(known) and are_numbered(own)):
-            return int((log_odds > 0) == (share > 0.5))
-        if are_numbered(known):
-            return int(self.pos_label == 1)
-        if self.column is None and str(self.pos_label) < str(self.neg_label):
-            warn(
-                f"The model does not tell which of its classes is {self.pos_label!r}, so class 1 "
-                f"is taken. To settle it, tune on the model's own labels: y == {self.pos_label!r}, "
-                "or the class numbers with pos_label=0."
-            )
-        return 1 if self.column is None else self.column
 
     def _scores(self, predictions: Array) -> Array:
         """What the threshold is compared with, given a model's output."""

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from .._core.migrations import Fields
-from .._core.multiclass_point import Point
 from .._types import Array, Label
 from .record import Record
 from .rule import Rule
@@ -21,15 +20,18 @@ class Host(Protocol):
     def classes_of(self, model: Any, n_classes: int) -> list[Label] | None:
         """The label of each column that a point of `n_classes` decides on, if the model has any."""
 
-    def prior_log_odds(self, model: Any) -> float:
-        """Those of class 1 among a binary model's training rows, roughly. 0 if it does not tell."""
+    def gives_probabilities(self, model: Any) -> bool:
+        """Whether a binary model's scores lie between 0 and 1, unless margins are asked for."""
 
     def load(self, model: Any) -> Record | Fields | str | None: ...
 
     def store(self, model: Any, record: Record) -> None: ...
 
-    def new_record(self, model: Any, point: Point, margin: bool | None) -> Record:
-        """For `attach`: a record without rounds, which says how this model gives the scores."""
+    def new_record(self, model: Any, margin: bool | None) -> Record:
+        """A record without rounds, which says how this model gives its scores.
+
+        `margin` is None if nobody has said whether they are to be margins.
+        """
 
     def rounds_in_use(self, model: Any, record: Record) -> list[int]:
         """Candidate sizes of the model, the preferred first. The host itself uses the last."""
@@ -50,6 +52,11 @@ class Host(Protocol):
 
     def advice(self, model: Any) -> tuple[str, str]:
         """Code that trains such a model with the logger, and code that tunes a point for it."""
+
+
+def plain_type(model: object) -> Any:
+    """The host's own class for a drop-in, and otherwise the model's."""
+    return getattr(model, "_PLAIN_TYPE", type(model))
 
 
 def wrong_model_error(wanted: str, model: object) -> TypeError:

@@ -31,20 +31,24 @@ class Rule:
     _lowered: dict[Any, Point] = field(default_factory=dict)  # By the type of the scores.
 
     def labels(self, predictions: Array) -> Array:
+        return labels_at(self.point._classes(), self.decide(predictions))
+
+    def decide(self, predictions: Array) -> Array:
+        """The column of each row's class, given the model's output."""
         if not self.met_limits:
             warn(UNMET_LIMITS)
-        return labels_at(self.point._classes(), self.columns(self.point._scores(predictions)))
+        return self.columns(self.point._scores(predictions))
 
     def columns(self, scores: Array) -> Array:
         """The column of each row's class."""
         if scores.dtype not in self._lowered:
             point = self.point
             if isinstance(point, OperatingPoint):  # Only a lone threshold lies right on a score.
-                point = replace(point, threshold=self._cut(point, scores.dtype))
+                point = replace(point, threshold=self.cut(point, scores.dtype))
             self._lowered[scores.dtype] = point
         return self._lowered[scores.dtype]._decide(scores)
 
-    def _cut(self, point: OperatingPoint, dtype: np.dtype[Any]) -> float:
+    def cut(self, point: OperatingPoint, dtype: np.dtype[Any]) -> float:
         """The threshold, lowered so that rounding cannot drop the rows that lie exactly on it."""
         if not math.isfinite(point.threshold):
             return point.threshold

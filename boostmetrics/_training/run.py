@@ -54,7 +54,7 @@ class Run:
                 f"ThresholdLogger needs an evaluation set. {self.logger._HOW_TO_PASS_SETS}"
             )
         if not history:
-            watched = history.watched = _choose_watched(list(log), self.logger.dataset, training)
+            watched = history.watched = choose_watched(list(log), self.logger.dataset, training)
             metric = matching.choose_metric(
                 log[watched], readings[watched], self.logger._wanted_metric
             )
@@ -185,7 +185,7 @@ class MissingMetricError(ValueError):
     """An adapter may catch this, to name a cause that only its host has."""
 
 
-def _choose_watched(names: Sequence[str], wanted: str | None, training: Collection[str]) -> str:
+def choose_watched(names: Sequence[str], wanted: str | None, training: Collection[str]) -> str:
     """The set that was asked for, or else the last validation set. A test set comes last."""
     if wanted is not None:
         if wanted not in names:

@@ -12,6 +12,7 @@ from .._types import Array
 
 RECORD_KEY = "boostmetrics"
 LOGISTIC_LOSSES = ("Logloss", "CrossEntropy", "Focal")
+UNKNOWN_LOSS, CUSTOM_LOSS = "not known", "PythonUserDefinedPerObject"
 ONE_AGAINST_ALL = "MultiClassOneVsAll"
 
 
@@ -23,6 +24,8 @@ def require_fitted(model: Any) -> None:
 
 
 def loss_of(model: Any) -> str:
+    if "params" not in model.get_metadata():  # As after `sum_models`.
+        return UNKNOWN_LOSS
     return str(model.get_all_params().get("loss_function", "")).partition(":")[0]
 
 

@@ -9,6 +9,7 @@ from catboost import CatBoostClassifier, Pool
 from catboost.core import log_fixup
 
 from .._core.scores import sigmoid
+from .._serving.host import plain_type
 from .._training.logger import Logger
 from .._training.trainer import AfterRound, Fold, Settings, as_columns, with_class_0_scaled
 from .._types import Array, Label
@@ -29,7 +30,7 @@ _REPLACED_PARAMS = (
 )
 # The folds would overwrite each other's files, and resume from each other's snapshots.
 _FILE_PARAMS = "save_snapshot", "snapshot_file", "output_borders", "plot", "plot_file"
-_FEATURE_KINDS = "cat_features", "text_features", "embedding_features"
+FEATURE_KINDS = "cat_features", "text_features", "embedding_features"
 
 
 class _Relay:
@@ -76,7 +77,7 @@ def side_by_side() -> Iterator[Settings]:
 
 def unfitted_copy(model: Any) -> Any:
     # CatBoost's get_params returns copies, which `clone` takes for a faulty constructor.
-    return type(model)(**model.get_params())
+    return plain_type(model)(**model.get_params())
 
 
 def has_rounds(model: Any) -> bool:
@@ -91,19 +92,22 @@ def favouring(model: Any, fold: Fold, positive: Label) -> Fold:
 
 
 def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
-    X, y, params, held, overrides = fold
+    X, labels, params, held, overrides = fold
     own = _without(model.get_params(), _REPLACED_PARAMS)
     options = _without(own, _FILE_PARAMS) | {"allow_writing_files": False, **overrides}
     # The folds would print their rounds interleaved.
     options |= {"logging_level": "Silent", "verbose": None, "silent": None}
     if like is not None:  # The automatic rate depends on the rows, and on having held-out ones.
         options |= {"learning_rate": like.learning_rate_, "eta": None}
-    order = _class_order(options, y)
-    if order != np.unique(y).tolist() or options.get("class_names") is not None:
+    order = _class_order(options, labels)
+    if order != np.unique(labels).tolist() or options.get("class_names") is not None:
         options["class_names"] = order
     relay = _Relay(0 if held is None else len(held[1]), options, after_round)
     callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, Logger)]
     params = _without(params, _REPLACED_PARAMS + _FILE_PARAMS) | {"callbacks": [*callbacks, relay]}
+    # A Pool, which only a drop-in passes, holds its own labels and weights.
+    y = None if isinstance(X, Pool) else labels
+    params = _without(params, ["sample_weight"]) if y is None else params
     if held is None:
         return _with_params(type(model)(**options).fit(X, y, **params), own)
     fitted = type(model)(**options, eval_metric=relay, use_best_model=False)
@@ -128,9 +132,11 @@ def _class_order(options: dict[str, Any], y: Array) -> list[Label]:
 
 def _eval_set(held: tuple[Any, Array], params: dict[str, Any]) -> Any:
     """A training with a baseline demands one here too. It is 0, since `predict` has none."""
+    if isinstance(held[0], Pool):
+        return held[0]
     if params.get("baseline") is None:
         return held
-    kinds = {name: params.get(name) for name in _FEATURE_KINDS}
+    kinds = {name: params.get(name) for name in FEATURE_KINDS}
     return Pool(
         *held, baseline=np.zeros((len(held[1]), *np.shape(params["baseline"])[1:])), **kinds
     )

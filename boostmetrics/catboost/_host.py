@@ -6,22 +6,25 @@ from typing import Any, cast
 import catboost as cb
 import numpy as np
 
-from .._core.multiclass_point import Point
+from .._core.inputs import frame_columns
 from .._core.point import OperatingPoint
+from .._core.scores import sigmoid
+from .._serving.host import plain_type
+from .._serving.lookup import tuning_advice
 from .._serving.record import Record
 from .._serving.rule import Rule
-from .._serving.serve import is_on_margins, tuning_advice
 from .._types import Array, Label
 from ._booster import (
-    LOGISTIC_LOSSES,
+    CUSTOM_LOSS,
     RECORD_KEY,
-    gives_probabilities,
+    UNKNOWN_LOSS,
     loss_of,
     n_outputs,
     outline,
     require_fitted,
     trained_columns,
 )
+from ._booster import gives_probabilities as gives_probabilities
 from ._shift import shifted as shifted
 
 FINGERPRINT_PRECISION = 1e-9  # CatBoost's JSON files round the leaves.
@@ -40,20 +43,6 @@ def classes_of(model: Any, n_classes: int) -> list[Label] | None:
     return classes or None
 
 
-def prior_log_odds(model: Any) -> float:
-    """The mean margin of the training rows, unless class weights have distorted it."""
-    is_weighted = len({*model.get_all_params().get("class_weights", ())}) > 1
-    if is_weighted or loss_of(model) not in LOGISTIC_LOSSES:
-        return 0.0
-    try:
-        weights = np.asarray(model.get_leaf_weights())
-    except AssertionError:  # The model was saved without them.
-        return 0.0
-    scale, bias = model.get_scale_and_bias()
-    mean_leaf = model.get_leaf_values() @ weights / max(weights.sum(), 1e-300)
-    return float(scale * model.tree_count_ * mean_leaf + np.sum(bias))
-
-
 def load(model: Any) -> str | None:
     require_fitted(model)
     return cast(str | None, model.get_metadata().get(RECORD_KEY))
@@ -61,19 +50,32 @@ def load(model: Any) -> str | None:
 
 def store(model: Any, record: Record) -> None:
     model.get_metadata()[RECORD_KEY] = record.to_json()
+    if plain_type(model) is not type(model):
+        _share_cut_with_catboost(model, record)
 
 
-def new_record(model: Any, point: Point, margin: bool | None) -> Record:
-    is_logistic = gives_probabilities(model)
-    on_margins = is_on_margins(point, margin, gives_probabilities=is_logistic)
-    is_probability = is_logistic and not on_margins
-    is_unsaid = margin is None and not isinstance(model, cb.CatBoostClassifier)
-    if is_unsaid and is_probability and isinstance(point, OperatingPoint) and point.threshold <= 1:
+def _share_cut_with_catboost(model: Any, record: Record) -> None:
+    """Tools such as MLflow load a drop-in as CatBoost's class, which then decides as it did."""
+    n_rounds, point, _, met_limits = record.rounds[0]
+    if not isinstance(point, OperatingPoint):
+        return
+    lowest = Rule(record, n_rounds, point, met_limits, ROUGHNESS).cut(point, np.dtype(np.float64))
+    cut = float(sigmoid(np.array(lowest)) if point.on_margins else np.clip(lowest, 0, 1))
+    cb.CatBoostClassifier.set_probability_threshold(model, 1 - cut if point.column == 0 else cut)
+
+
+def new_record(model: Any, margin: bool | None) -> Record:
+    loss = loss_of(model)
+    # CatBoost gives the sigmoid of any model's raw scores, if it is asked to.
+    has_probabilities = gives_probabilities(model) or loss == UNKNOWN_LOSS
+    predicts_raw = n_outputs(model) == 1 and not isinstance(model, cb.CatBoostClassifier)
+    if margin is None and has_probabilities and predicts_raw:
         raise ValueError(
-            f"The threshold {point.threshold} could be a probability or a raw score, which is what "
-            "this model's predict gives by default. Pass margin=False or margin=True."
+            "The threshold could be a probability or a raw score, which is what this model's "
+            "predict gives by default. Pass margin=False or margin=True."
         )
-    return Record(None, margin=on_margins, sigmoid=1.0 if is_probability else None)
+    is_probability = not margin and (has_probabilities or (margin is False and loss == CUSTOM_LOSS))
+    return Record(None, margin=bool(margin), sigmoid=1.0 if is_probability else None)
 
 
 def rounds_in_use(model: Any, record: Record) -> list[int]:
@@ -88,17 +90,19 @@ def remembered(model: Any, find: Callable[[], Rule]) -> Rule:
     return find()  # Nothing that shows a change is quicker to read than the fingerprint.
 
 
-def scores(model: Any, data: Any, rule: Rule) -> Array:
+def scores(model: Any, data: Any, rule: Rule, **options: Any) -> Array:
+    """`options` are for CatBoost's `predict`."""
     record = rule.record
+    _refuse_extra_columns(model, data)
     if record.offset and not (isinstance(data, cb.Pool) and np.size(data.get_baseline())):
         raise ValueError(
             "The threshold was tuned on scores that included a baseline, and data has none. Pass "
             "Pool(X, baseline=...)."
         )
     if record.margin:
-        predictions = cb.CatBoost.predict(model, data, prediction_type="RawFormulaVal")
+        predictions = cb.CatBoost.predict(model, data, "RawFormulaVal", **options)
     elif record.sigmoid:
-        predictions = cb.CatBoost.predict(model, data, prediction_type="Probability")
+        predictions = cb.CatBoost.predict(model, data, "Probability", **options)
     else:
         predictions = model.predict(data)
     # A lone row's scores come without a dimension for the rows.
@@ -106,6 +110,27 @@ def scores(model: Any, data: Any, rule: Rule) -> Array:
         return np.reshape(predictions, -1)
     table = np.reshape(predictions, (-1, n_classes(model)))
     return table if table.shape[1] == len(rule.point.labels) else table[:, trained_columns(model)]
+
+
+def _refuse_extra_columns(model: Any, data: Any) -> None:
+    """CatBoost would take the first columns, unless it can pick them by name."""
+    trained = model.feature_names_
+    if isinstance(data, list | tuple):
+        n_columns = len(
+            data[0] if data and isinstance(data[0], list | tuple | np.ndarray) else data
+        )
+    else:
+        n_columns = sum(getattr(data, "shape", ())[-1:])
+    n_trained = max(len(trained), model.n_features_in_)
+    if n_columns <= n_trained:
+        return
+    given = data.get_feature_names() if isinstance(data, cb.Pool) else frame_columns(data)
+    has_names = given is not None and trained != [*map(str, range(len(trained)))]
+    if not (has_names and set(trained) <= set(map(str, given))):
+        raise ValueError(
+            f"data has {n_columns} columns, but the model was trained on {n_trained}. Pass the "
+            "same columns."
+        )
 
 
 def predict_few(model: Any, data: Any, find: Callable[[], Rule]) -> None:
@@ -117,7 +142,10 @@ def advice(model: Any) -> tuple[str, str]:
         "eval_metric=mcc_eval and fit(..., callbacks=[log]), and then call attach(model, log), "
         "since CatBoost's callbacks cannot reach the model"
     )
-    count, is_logistic = n_classes(model), gives_probabilities(model)
+    count, is_logistic = (
+        n_classes(model),
+        gives_probabilities(model) or loss_of(model) == UNKNOWN_LOSS,
+    )
     code, scale = "model.predict_proba(X_valid)", ""
     if not isinstance(model, cb.CatBoostClassifier):
         code = 'model.predict(X_valid, "Probability")' if is_logistic else "model.predict(X_valid)"

@@ -8,9 +8,10 @@ import numpy as np
 
 from .._core.multiclass_point import Point
 from .._core.warnings import warn
+from .._serving.attaching import other_round_error
+from .._serving.lookup import find_rule, rule_at
 from .._serving.record import Record, Round
 from .._serving.rule import RETUNE
-from .._serving.serve import find_rule, other_round_error, rule_at
 from .._training.eval_sets import EvalSet
 from .._training.history import History
 from . import _host

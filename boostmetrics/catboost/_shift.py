@@ -8,6 +8,7 @@ import catboost as cb
 import numpy as np
 
 from .._serving.baking import no_cut_error, onnx_lift, require_moved, rows_across, shifts_for
+from .._serving.host import plain_type
 from .._serving.rule import Rule
 from ._booster import (
     LOGISTIC_LOSSES,
@@ -68,4 +69,4 @@ def _without_parameters(model: Any) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder, "model.cbm"))
         model.save_model(path)
-        return type(model)().load_model(path)
+        return plain_type(model)().load_model(path)

@@ -1,4 +1,4 @@
-"""For LightGBM: a metric at the tuned threshold, a callback, and predictions at that threshold."""
+"""For LightGBM: a drop-in classifier, a metric at the tuned threshold, a callback, and serving."""
 
 from .._core.names import serve_old_pickles as _serve_old_pickles
 from .._core.optional import needing as _needing
@@ -6,11 +6,13 @@ from .._core.optional import needing as _needing
 with _needing("lightgbm", "boostmetrics.lightgbm", "lightgbm"):
     import lightgbm as _lightgbm  # noqa: F401
 
+from ._classifier import LGBMClassifier
 from ._logger import ThresholdLogger
 from ._metric import MCCMetric, ThresholdMetric, mcc_eval
 from ._serve import attach, bake, operating_point, predict
 
 __all__ = [
+    "LGBMClassifier",
     "MCCMetric",
     "ThresholdLogger",
     "ThresholdMetric",

@@ -7,6 +7,7 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
+from .._serving.host import plain_type
 from .._training.logger import Logger
 from .._training.trainer import (
     AfterRound,
@@ -20,7 +21,7 @@ from .._types import Array, Label
 from ._booster import kind_of
 
 TAKES_ANY_LABELS = True
-_STOPPING_PARAMS = (
+STOPPING_PARAMS = (
     "early_stopping_round",
     "early_stopping_rounds",
     "early_stopping",
@@ -53,7 +54,9 @@ class _Relay:
 def unfitted_copy(model: Any) -> Any:
     from sklearn.base import clone  # Here, since serving needs no scikit-learn.
 
-    return clone(model)
+    twin = clone(model)
+    twin.__class__ = plain_type(model)
+    return twin
 
 
 def side_by_side() -> AbstractContextManager[Settings]:
@@ -81,7 +84,7 @@ def favouring(model: Any, fold: Fold, positive: Label) -> Fold:
 def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     model = unfitted_copy(model)
     own = model.get_params()
-    model.set_params(**{name: None for name in _STOPPING_PARAMS if name in own}, **fold.overrides)
+    model.set_params(**{name: None for name in STOPPING_PARAMS if name in own}, **fold.overrides)
     _fit(model, fold, _Relay(after_round))
     return model.set_params(**{name: own.get(name) for name in fold.overrides})
 

@@ -1,6 +1,5 @@
 """LightGBM as a `Host`."""
 
-import re
 import reprlib
 from collections.abc import Callable
 from functools import partial
@@ -11,12 +10,11 @@ import numpy as np
 
 from .._core.inputs import frame_columns
 from .._core.migrations import Fields
-from .._core.multiclass_point import Point
 from .._core.warnings import warn
+from .._serving.lookup import tuning_advice
 from .._serving.memo import Memo
 from .._serving.record import Record
 from .._serving.rule import Rule
-from .._serving.serve import is_on_margins, tuning_advice
 from .._types import Array, Label
 from ._booster import RECORD_ATTRIBUTE, booster_of, kind_of, outline, scores_of, sum_of_leaves
 from ._frames import version_of
@@ -37,12 +35,8 @@ def classes_of(model: Any, n_classes: int) -> list[Label] | None:
     return np.asarray(model.classes_).tolist() if isinstance(model, lgb.LGBMClassifier) else None
 
 
-def prior_log_odds(model: Any) -> float:
-    """The first tree's root holds the score that the training started from."""
-    booster = booster_of(model)
-    root = re.search(r"^internal_value=(\S+)", booster.model_to_string(num_iteration=1), re.M)
-    is_logistic = kind_of(booster).objective.startswith(("binary", "cross_entropy"))
-    return float(root[1]) if root and is_logistic else 0.0
+def gives_probabilities(model: Any) -> bool:
+    return kind_of(booster_of(model)).gives_probabilities
 
 
 def load(model: Any) -> Record | Fields | str | None:
@@ -58,15 +52,14 @@ def store(model: Any, record: Record) -> None:
     _rules.forget(booster)
 
 
-def new_record(model: Any, point: Point, margin: bool | None) -> Record:
+def new_record(model: Any, margin: bool | None) -> Record:
     kind = kind_of(booster_of(model))
     if margin and not (kind.gives_probabilities or kind.gives_raw_scores):
         raise ValueError(
             f"Under the objective {kind.objective!r} a threshold must be on the model's "
             "predictions. Tune it on those, and leave out margin=True."
         )
-    on_margins = is_on_margins(point, margin, gives_probabilities=kind.gives_probabilities)
-    return Record(None, margin=on_margins or kind.is_custom)
+    return Record(None, margin=margin or kind.is_custom)
 
 
 def rounds_in_use(model: Any, record: Record | None = None) -> list[int]:
@@ -94,7 +87,8 @@ def remembered(model: Any, find: Callable[[], Rule]) -> Rule:
     return _rules.get(booster, (stored, model is booster, n_rounds, score), find)
 
 
-def scores(model: Any, data: Any, rule: Rule) -> Array:
+def scores(model: Any, data: Any, rule: Rule, **options: Any) -> Array:
+    """`options` are for an estimator's `predict`."""
     booster, init_score = booster_of(model), None
     if isinstance(data, lgb.Dataset):
         data, init_score = data.data, data.init_score
@@ -115,7 +109,7 @@ def scores(model: Any, data: Any, rule: Rule) -> Array:
     else:
         # The base class gives scores, not labels cut at 0.5. It would take pred_early_stop from the
         # estimator's parameters, and leave out trees.
-        score = partial(lgb.LGBMModel.predict, model, data, pred_early_stop=False)
+        score = partial(lgb.LGBMModel.predict, model, data, **options | {"pred_early_stop": False})
     return scores_of(score, kind_of(booster), rule, init_score)
 
 

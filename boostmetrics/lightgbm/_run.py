@@ -12,9 +12,9 @@ import numpy as np
 from .._core.point import OperatingPoint
 from .._core.scores import sample_of
 from .._core.warnings import warn
+from .._serving.lookup import rule_at
 from .._serving.record import Record
 from .._serving.rule import Rule
-from .._serving.serve import rule_at
 from .._training import mailbox
 from .._training.cluster import Cluster
 from .._training.eval_sets import EvalSet, is_copy

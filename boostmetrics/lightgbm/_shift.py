@@ -15,6 +15,7 @@ from .._serving.baking import (
     rows_across,
     shifts_for,
 )
+from .._serving.host import plain_type
 from .._serving.rule import Rule
 from .._types import Array
 from ._booster import booster_of, kind_of, sections_of
@@ -64,6 +65,7 @@ def shifted(model: Any, rule: Rule) -> Any:
     if model is booster:
         return plain
     baked: Any = copy.deepcopy(model)
+    baked.__class__ = plain_type(model)
     baked.booster_.model_from_string(text)
     if objective != bakeable[0]:
         baked.set_params(objective=bakeable[0])

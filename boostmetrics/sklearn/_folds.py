@@ -51,7 +51,7 @@ def _prepare(estimator: Any, target: Target, batch: Batch, held: Batch | None = 
         trained = coded = target.in_coding_order(y)
         y, y_held = _encode(y, coded), held and _encode(cast(Array, y_held), coded)
     fold = Fold(X, y, params, held and (X_held, cast(Array, y_held)))
-    if trainer and target.positive is not None:
+    if trainer and target.positive is not None and target.is_favoured:
         positive = target.classes[target.positive]
         own_label = positive if coded is None else coded.tolist().index(positive)
         fold = trainer.favouring(last_step(model), fold, own_label)

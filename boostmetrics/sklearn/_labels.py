@@ -16,6 +16,7 @@ from .._types import Array, Label
 class Target(NamedTuple):
     classes: Array  # Sorted.
     positive: int | None  # Its index. None with three or more classes.
+    is_favoured: bool = True  # Whether a booster's options for its positive class act on ours.
 
     def truth(self, y: Array) -> Array:
         """1 for each positive row, else 0. With several classes, the index of each row's."""

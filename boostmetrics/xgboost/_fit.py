@@ -8,6 +8,7 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBClassifier
 
+from .._serving.host import plain_type
 from .._training.logger import Logger
 from .._training.trainer import AfterRound, Fold, Settings, as_reported, with_class_0_scaled
 from .._types import Array, Label
@@ -40,7 +41,9 @@ class _Relay(xgb.callback.TrainingCallback):
 def unfitted_copy(model: Any) -> Any:
     from sklearn.base import clone  # Here, since serving needs no scikit-learn.
 
-    return clone(model)
+    twin = clone(model)
+    twin.__class__ = plain_type(model)
+    return twin
 
 
 def side_by_side() -> AbstractContextManager[Settings]:

@@ -177,3 +177,8 @@ def _begin(call: HostCall) -> _Known:
     has_other = not all(is_training.values())
     sets = {name: EvaluationSet(has_other and each) for name, each in is_training.items()}
     return _Known(steering, bool(measuring["output_margin"]) or kind.gives_margins, sets)
+
+
+def min_delta_of(stopper: xgb.callback.EarlyStopping) -> float:
+    """XGBoost keeps this one option of its stopper private."""
+    return float(vars(stopper).get("_min_delta", 0.0))

@@ -1,6 +1,6 @@
 """XGBoost as a `Host`."""
 
-import json
+import copy
 import math
 from collections.abc import Callable
 from typing import Any
@@ -9,13 +9,13 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBClassifier, XGBModel
 
-from .._core.multiclass_point import Point
 from .._core.scores import sigmoid
 from .._core.warnings import warn
+from .._serving.attaching import only_margins_error
+from .._serving.lookup import tuning_advice
 from .._serving.memo import Memo
 from .._serving.record import Record
 from .._serving.rule import Rule
-from .._serving.serve import is_on_margins, tuning_advice
 from .._types import Array, Label
 from ._booster import (
     RECORD_ATTRIBUTE,
@@ -27,7 +27,6 @@ from ._booster import (
     matrix_for,
     missing_of,
     predicts_alike_in_place,
-    softmax_error,
 )
 from ._shift import shifted as shifted
 
@@ -49,14 +48,10 @@ def classes_of(model: Any, n_classes: int) -> list[Label] | None:
     return None  # It knows only class numbers.
 
 
-def prior_log_odds(model: Any) -> float:
+def gives_probabilities(model: Any) -> bool:
     booster = booster_of(model)
-    if not kind_of(booster).gives_probabilities:
-        return 0.0
-    learner = json.loads(booster.save_config())["learner"]
-    share = float(learner["learner_model_param"]["base_score"].strip("[]"))
-    weight = float(learner["objective"]["reg_loss_param"]["scale_pos_weight"])
-    return math.log((share + 1e-9) / (1 - share + 1e-9) / (weight + 1e-9))
+    kind = kind_of(booster)
+    return kind.gives_probabilities or (kind.gives_margins and _adds_a_sigmoid(model, booster))
 
 
 def load(model: Any) -> str | None:
@@ -67,18 +62,17 @@ def store(model: Any, record: Record) -> None:
     booster_of(model).set_attr(**{RECORD_ATTRIBUTE: record.to_json()})
 
 
-def new_record(model: Any, point: Point, margin: bool | None) -> Record:
+def new_record(model: Any, margin: bool | None) -> Record:
     booster = booster_of(model)
     kind = kind_of(booster)
-    if (
-        kind.n_classes > 2
-        and kind.objective == "multi:softmax"
-        and not (margin or point.on_margins)
-    ):
-        raise softmax_error()
+    if kind.n_classes > 2 and kind.objective == "multi:softmax":
+        margin = (
+            True  # It predicts class numbers, so its only probabilities are its margins' softmax.
+        )
+    # A custom loss leaves the default objective in the model, under which it predicts margins.
+    if margin is False and kind.objective == "reg:squarederror":
+        raise only_margins_error()
     adds_sigmoid = kind.gives_margins and _adds_a_sigmoid(model, booster)
-    gives_probabilities = kind.gives_probabilities or adds_sigmoid
-    margin = is_on_margins(point, margin, gives_probabilities=gives_probabilities)
     return Record(
         None,
         margin=margin or (kind.gives_margins and not adds_sigmoid),
@@ -139,10 +133,7 @@ def scores(model: Any, data: Any, rule: Rule) -> Array:
                 f"{booster.num_features()}. Pass the same columns."
             )
     if rule.record.offset and rows.num_row() and not rows.get_base_margin().size:
-        raise ValueError(
-            "The threshold was tuned on scores that included a base_margin, and data has none. "
-            "Pass xgb.DMatrix(X, base_margin=...)."
-        )
+        raise _no_offset_error("xgb.DMatrix(X, base_margin=...)")
     _warn_of_misread_categories(booster, rule.record, rows)
     predictions = booster.predict(
         rows,
@@ -152,6 +143,29 @@ def scores(model: Any, data: Any, rule: Rule) -> Array:
         validate_features=rows is data or model is booster or rows.feature_names is not None,
     )
     return _linked(predictions, rule.record)
+
+
+def own_scores(model: XGBModel, X: Any, rule: Rule, **options: Any) -> Array:
+    """`scores` by the estimator's own way, which takes its options and needs no `DMatrix`."""
+    record = rule.record
+    _refuse_unknown_scale(model, record)
+    if record.offset and options["base_margin"] is None:
+        raise _no_offset_error("base_margin=")
+    if missing_of(model) is None and record.missing is not None:
+        model = copy.copy(model)
+        model.missing = record.missing
+    rounds = 0, rule.n_rounds
+    predictions = XGBModel.predict(
+        model, X, output_margin=record.margin, iteration_range=rounds, **options
+    )
+    return _linked(np.asarray(predictions), record)
+
+
+def _no_offset_error(mend: str) -> ValueError:
+    return ValueError(
+        "The threshold was tuned on scores that included a base_margin, and data has none. "
+        f"Pass {mend}."
+    )
 
 
 def predict_few(model: Any, data: Any, find: Callable[[], Rule]) -> Array | None:

@@ -8,8 +8,8 @@ import xgboost as xgb
 
 from .._core.scores import sample_of
 from .._core.warnings import warn
+from .._serving.lookup import find_rule
 from .._serving.record import Record
-from .._serving.serve import find_rule
 from .._training import mailbox, matching
 from .._training.logger import Logger
 from .._training.mailbox import Reading

@@ -16,6 +16,7 @@ from .._serving.baking import (
     rows_across,
     shifts_for,
 )
+from .._serving.host import plain_type
 from .._serving.rule import Rule
 from .._types import Label
 from ._booster import (
@@ -75,9 +76,11 @@ def shifted(model: Any, rule: Rule) -> Any:
     for name in RECORD_ATTRIBUTE, "best_iteration", "best_score":
         learner["attributes"].pop(name, None)
 
-    baked = xgb.Booster() if model is booster else type(model)(**_plain_parameters(model, rule))
+    baked = (
+        xgb.Booster() if model is booster else plain_type(model)(**_plain_parameters(model, rule))
+    )
     load_into(baked, document)
-    rows = xgb.DMatrix(rows_across(numeric_splits(trees), booster.num_features()))
+    rows = xgb.DMatrix(rows_across(numeric_splits(trees), booster.num_features()), nthread=1)
     before, after = (
         each.predict(rows, output_margin=True, validate_features=False, iteration_range=own)
         for each, own in ((booster, rounds), (booster_of(baked), (0, 0)))

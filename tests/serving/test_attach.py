@@ -2,8 +2,10 @@
 
 import pickle
 
+import catboost as cb
 import lightgbm as lgb
 import numpy as np
+import pandas as pd
 import pytest
 import xgboost as xgb
 from catboost_host import CAT
@@ -63,11 +65,72 @@ def test_the_point_of_cv_goes_on_the_final_model(host, is_custom):
 
 
 @both_hosts
-@pytest.mark.parametrize(("threshold", "margin"), [(-1.0, None), (0.5, True)])
+@pytest.mark.parametrize(("threshold", "margin"), [(-1.0, True), (0.5, True)])
 def test_a_point_on_margins(host, threshold, margin):
     model = host.train(rounds=10)
     point = at_threshold(VALID.y, host.scores(model, VALID.x, margin=True), threshold)
     assert assert_promise(host, host.ours.attach(model, point, margin=margin)) == point
+
+
+@pytest.mark.parametrize("host", [XGB, LGB, CAT], ids=["xgboost", "lightgbm", "catboost"])
+@pytest.mark.parametrize("threshold", [-1.0, 72.0])
+@pytest.mark.parametrize("margin", [None, False])
+def test_a_threshold_that_is_no_probability_is_refused(host, threshold, margin):
+    model = CAT.fit() if host is CAT else host.train(rounds=2)
+    with pytest.raises(ValueError, match=r"no probability.*margin=True"):
+        host.ours.attach(model, OperatingPoint(threshold, 5, 5, 5, 5), margin=margin)
+
+
+@both_hosts
+@pytest.mark.parametrize("threshold", [-1.0, 0.5])
+def test_a_model_with_only_margins_takes_no_probability(host, threshold):
+    raw = "binary:logitraw" if host is XGB else native_loss
+    model = host.train(rounds=10, params={"objective": raw}, metric=None)
+    point = at_threshold(VALID.y, host.scores(model, VALID.x, margin=True), threshold)
+    assert assert_promise(host, host.ours.attach(model, point)) == point
+    with pytest.raises(ValueError, match="scores are margins"):
+        host.ours.attach(model, point, margin=False)
+    host.train(log := logger(host), rounds=2)
+    with pytest.raises(ValueError, match="scores are margins"):
+        host.ours.attach(model, log.best)
+
+
+@both_hosts
+def test_a_point_from_a_training_on_margins_stays_a_margin(host):
+    host.train(log := logger(host), rounds=2, params={"objective": native_loss})
+    with pytest.raises(ValueError, match="Leave out margin=False"):
+        host.ours.attach(host.train(rounds=2), log.best, margin=False)
+
+
+@both_hosts
+def test_a_regressors_threshold_may_be_any_number(host):
+    poisson = {"objective": "count:poisson" if host is XGB else "poisson"}
+    model = host.train(
+        rounds=10, train=TRAIN._replace(y=100 * TRAIN.y), params=poisson, metric=None
+    )
+    point = best_threshold(VALID.y, host.scores(model, VALID.x))
+    assert point.threshold > 1
+    assert assert_promise(host, host.ours.attach(model, point)) == point
+
+
+@pytest.mark.parametrize("margin", [True, False])
+def test_a_sum_of_catboost_models_takes_either_scale(margin):
+    model = cb.sum_models([CAT.fit(eval_metric=None, random_seed=seed) for seed in (0, 1)])
+    scores = model.predict(VALID.x) if margin else model.predict(VALID.x, "Probability")[:, 1]
+    point = best_threshold(VALID.y, scores)
+    decided = CAT.ours.predict(CAT.ours.attach(model, point, margin=margin), VALID.x)
+    assert (decided == point.predict(scores)).all()
+
+
+def test_catboost_refuses_further_columns_unless_it_knows_their_names():
+    wide = np.c_[np.arange(1000), VALID.x]
+    model = CAT.attached()
+    for rows in wide, wide[0], wide[:2].tolist(), cb.Pool(wide), pd.DataFrame(wide):
+        with pytest.raises(ValueError, match="Pass the same columns"):
+            CAT.ours.predict(model, rows)
+    model.set_feature_names([f"x{at + 1}" for at in range(VALID.x.shape[1])])
+    named = pd.DataFrame(wide).add_prefix("x")
+    assert (CAT.ours.predict(model, named) == CAT.ours.predict(model, VALID.x)).all()
 
 
 def test_an_xgboost_estimator_with_a_custom_objective_takes_a_probability():

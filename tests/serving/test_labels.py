@@ -94,7 +94,30 @@ def test_catboost_takes_the_order_of_its_classes_from_class_names(names):
     assert_served(CAT, model, CAT.ours.operating_point(model), ("ok", "fraud"))
 
 
-WORDS, FLAGS, ENCODED = ("ok", "fraud"), (False, True), (1, 0)
+WORDS, FLAGS, ENCODED, ANSWERS = ("ok", "fraud"), (False, True), (1, 0), ("no", "yes")
+
+
+def model_and_point(host, trained, tuned):
+    (train, _), (_, valid) = labelled(trained), labelled(tuned)
+    model = plain_model(host, train)
+    scores = model.predict_proba(VALID.x)[:, list(model.classes_).index(trained[1])]
+    return model, best_threshold(valid.y, scores, pos_label=tuned[1])
+
+
+@pytest.mark.parametrize(
+    ("host", "trained", "tuned"),
+    [
+        *((host, FLAGS, tuned) for host in (XGB, LGB, CAT) for tuned in (ANSWERS, (1, 2), (-1, 1))),
+        (XGB, ENCODED, (1, -1)),
+        (CAT, ("0", "1"), (0, 1)),
+    ],
+)
+def test_another_spelling_is_taken_if_flags_and_sorted_places_agree(host, trained, tuned):
+    model, point = model_and_point(host, trained, tuned)
+    positive = host.ours.operating_point(host.ours.attach(model, point)).pos_label
+    assert positive == (tuned[1] if host is XGB else trained[1])
+    flagged = host.ours.predict(model, VALID.x) == positive
+    assert oracle.confusion(VALID.y, flagged, None) == counts(point)
 
 
 @pytest.mark.parametrize(
@@ -102,27 +125,40 @@ WORDS, FLAGS, ENCODED = ("ok", "fraud"), (False, True), (1, 0)
     [
         *((host, trained, WORDS) for host in (XGB, LGB, CAT) for trained in (FLAGS, ENCODED)),
         *((host, WORDS, tuned) for host in (LGB, CAT) for tuned in (FLAGS, ENCODED)),
-        ("a booster", WORDS, WORDS),
+        (LGB, ANSWERS, FLAGS),  # The flags could as well be those of y == "no".
+        (XGB, FLAGS, (2, 1)),
     ],
 )
-def test_a_point_in_another_spelling_flags_the_same_class(host, trained, tuned):
-    (train, _), (_, valid) = labelled(trained), labelled(tuned)
-    model = plain_model(LGB if host == "a booster" else host, train)
-    scores = model.predict_proba(VALID.x)[:, list(model.classes_).index(trained[1])]
-    host, model = (LGB, model.booster_) if host == "a booster" else (host, model)
-    point = best_threshold(valid.y, scores, pos_label=tuned[1])
-    positive = host.ours.operating_point(host.ours.attach(model, point)).pos_label
-    assert positive == ("fraud" if host is XGB else trained[1])
-    flagged = host.ours.predict(model, VALID.x) == positive
+def test_otherwise_it_is_refused(host, trained, tuned):
+    with pytest.raises(ValueError, match="labels that the model was trained on"):
+        host.ours.attach(*model_and_point(host, trained, tuned))
+
+
+def test_a_point_from_a_training_knows_its_column():
+    train, valid = labelled(WORDS)
+    metric = LGB.ours.MCCMetric(pos_label="fraud")
+    fit(LGB, log := logger(LGB, 3), train=train, valid=valid, metric=metric)
+    booster = plain_model(LGB, train).booster_
+    flagged = LGB.ours.predict(LGB.ours.attach(booster, log.best), VALID.x) == "fraud"
+    assert (flagged == log.best.predict(1 - booster.predict(VALID.x))).all()
+
+
+def test_a_booster_remembers_the_labels_of_its_training():
+    train, valid = labelled(WORDS)
+    booster = fit(LGB, logger(LGB, 3), train=train, valid=valid).booster_
+    scores = 1 - booster.predict(VALID.x)
+    with pytest.raises(ValueError, match="labels that the model was trained on"):
+        LGB.ours.attach(booster, best_threshold(VALID.y, scores))
+    point = best_threshold(valid.y, scores, pos_label="fraud")
+    flagged = LGB.ours.predict(LGB.ours.attach(booster, point), VALID.x) == "fraud"
     assert oracle.confusion(VALID.y, flagged, None) == counts(point)
 
 
-def test_a_model_that_cannot_tell_which_class_is_meant_warns():
-    train, valid = labelled(("ok", "fraud"))
-    model = LGB.estimator(class_weight="balanced")[0].fit(train.x, train.y)
-    point = best_threshold(valid.y, model.predict_proba(VALID.x)[:, 0], pos_label="fraud")
-    with pytest.warns(UserWarning, match="does not tell which of its classes is 'fraud'"):
-        LGB.ours.attach(model.booster_, point)
+def test_labels_that_were_only_attached_do_not_bar_numbers():
+    model, point = model_and_point(XGB, FLAGS, ANSWERS)
+    XGB.ours.attach(XGB.ours.attach(model, point), model_and_point(XGB, FLAGS, (0, 1))[1])
+    flagged = XGB.ours.predict(model, VALID.x) == "yes"
+    assert oracle.confusion(VALID.y, flagged, None) == counts(point)
 
 
 def test_a_regressors_class_0_is_one_minus_its_prediction():

@@ -296,9 +296,10 @@ def test_xgboost_minimising_mcc_is_pointed_out():
 
 @pytest.mark.parametrize(("host", "other"), [(XGB, LGB), (LGB, XGB)])
 def test_the_wrong_metric_is_named(host, other):
-    for metric in other.ours.mcc_eval, eval_mcc:
-        with pytest.raises(ValueError, match="whichever is training"):
-            host.train(metric=metric)
+    with pytest.raises(TypeError, match=f"Import it from {host.ours.__name__}"):
+        host.train(metric=other.ours.mcc_eval)
+    with pytest.raises(ValueError, match="whichever is training"):
+        host.train(metric=eval_mcc)
 
 
 def test_lightgbm_linear_trees_hold_on_float32_and_say_so():
