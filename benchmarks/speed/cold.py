@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +17,15 @@ from benchmarks.report import print_table, spread, times
 PACKAGE = Path(__file__).parents[2] / "boostmetrics"
 
 
-def main(quick: bool) -> None:
-    compileall.compile_dir(PACKAGE, quiet=1)  # As installing does.
+def whole_trainings(quick: bool) -> None:
     if quick:
-        return _training(5000, [5000], n_rounds=5, n_turns=1)
-    _calls([10**4, 10**5, 10**6])
-    _training(100_000, [10**4, 10**5, 10**6], n_rounds=200, n_turns=3)
-    _takeover()
+        _training(2000, {2000: 1}, n_rounds=3)
+    else:
+        _training(100_000, {10**4: 2, 10**5: 3, 10**6: 2}, n_rounds=200)
 
 
 def _run(cache: str, *arguments: object) -> Any:
+    compileall.compile_dir(PACKAGE, quiet=1)  # As installing does.
     command = [sys.executable, "-m", "benchmarks.speed.cold_job", *map(str, arguments)]
     environment = {**os.environ, "NUMBA_CACHE_DIR": cache}
     return json.loads(subprocess.check_output(command, env=environment))
@@ -43,38 +43,34 @@ def _seconds(turns: np.ndarray) -> str:
     return spread(turns, "{:.2f}".format)
 
 
-def _calls(sizes: list[int]) -> None:
-    rows = []
-    for n in sizes:
-        jitted, ours = _in_turns(["jitted", "ours"], 3, "call", n)
-        with tempfile.TemporaryDirectory() as cache:
-            n_calls, longest = _run(cache, "repeat", n)
-        rows.append([f"{n:,}", _seconds(ours), _seconds(jitted), f"{n_calls:,}", f"{longest:.2f}"])
-    header = ["Rows", "Import and first call", "The same for a jitted argsort"]
-    print_table("Seconds", [*header, "Calls before compiling", "Longest call"], rows)
+def first_calls(quick: bool) -> None:
+    if quick:  # Compiling never is.
+        return
+    n = 1_000_000
+    jitted, ours = _in_turns(["jitted", "ours"], 3, "call", n)
     with tempfile.TemporaryDirectory() as cache:
-        seconds = [f"{_run(cache, 'warm_up'):.1f}" for _ in range(2)]
-    print_table("Seconds, with the import", ["`warm_up()`", "In a later process"], [seconds])
+        n_calls, longest = _run(cache, "repeat", n)
+    with tempfile.TemporaryDirectory() as cache:
+        first, later = (_run(cache, "warm_up") for _ in range(2))
+    rows = [
+        ["Import and first call", f"{_seconds(ours)} s"],
+        ["The same for a jitted argsort", f"{_seconds(jitted)} s"],
+        ["Calls before compiling, with 40% positives", f"{n_calls:,}"],
+        ["The longest call", f"{longest:.1f} s"],
+        ["`warm_up()`", f"{first:.1f} s"],
+        ["`warm_up()` in a later process", f"{later:.1f} s"],
+    ]
+    print_table("The first calls", ["In a new process", f"{n:,} rows"], rows)
 
 
-def _training(n_train: int, sizes: list[int], n_rounds: int, n_turns: int) -> None:
+def _training(n_train: int, turns_by_size: dict[int, int], n_rounds: int) -> None:
     rows = []
-    for n in sizes:
-        methods = ["numpy", "auc", "exact", "smooth"]
-        plain, *others = _in_turns(methods, n_turns, "train", n_train, n, n_rounds)
-        rows.append([f"{n:,}", _seconds(plain), *(spread(each / plain, times) for each in others)])
-    header = ["Validation rows", "NumPy metric, s", "Built-in AUC", "`mcc_eval` and the logger"]
-    title = f"{n_rounds} rounds of LightGBM on {n_train:,} rows, with the imports"
-    print_table(title, [*header, "With `smooth=True`"], rows)
-
-
-def _takeover() -> None:
-    rows = []
-    for host in "xgboost", "lightgbm":
-        with tempfile.TemporaryDirectory() as cache:
-            alone, both = (_run(cache, "flights", host, tier) for tier in ("numpy", "default"))
-        if alone["result"] != both["result"] or alone["takeover"] or not both["takeover"]:
-            raise AssertionError(f"In NumPy alone: {alone}. By default: {both}.")
-        rows.append([host, both["takeover"], *both["result"][:3]])
-    header = ["Host", "Compiled from round", "Rounds trained", "Kept round", "Threshold"]
-    print_table("Late flights: the same with the kernels as in NumPy alone", header, rows)
+    for host, (n, n_turns) in product(("LightGBM", "XGBoost"), turns_by_size.items()):
+        job = "train", host, n_train, n, n_rounds
+        plain, *ours = _in_turns(["numpy", "exact", "smooth", "drop-in"], n_turns, *job)
+        (jitted,) = _in_turns(["jitted"], 1, *job)  # Once, since it is far behind and takes long.
+        ratios = [times(jitted[0] / plain[-1]), *(spread(each / plain, times) for each in ours)]
+        rows.append([host, f"{n:,}", _seconds(plain), *ratios])
+    header = ["Host", "Validation rows", "NumPy metric, s", "Jitted argsort"]
+    header += ["`mcc_eval` and the logger", "With `smooth=True`", "The drop-in"]
+    print_table(f"{n_rounds} rounds on {n_train:,} rows, with the imports", header, rows)

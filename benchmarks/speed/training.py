@@ -15,6 +15,7 @@ import boostmetrics.lightgbm
 import boostmetrics.xgboost
 from benchmarks.report import milliseconds, print_table, spread, times
 from benchmarks.speed import workloads
+from boostmetrics._engine import tiers
 
 IDLE, AUC = "Idle metric, ms", "Built-in AUC"
 EXACT, SMOOTH = "`mcc_eval` and the logger", "With `smooth=True`"
@@ -134,19 +135,19 @@ HOSTS = {"XGBoost": _xgboost, "LightGBM": _lightgbm, "CatBoost": _catboost}
 
 def _seconds_a_round(run: Run, n_rounds: int, n_turns: int) -> dict[str, list[float]]:
     """One time for each turn. The variants take turns, so that all meet the same machine."""
-    for variant in EXACT, SMOOTH:  # Bins the rows, and compiles the kernels.
+    for variant in EXACT, SMOOTH:  # Bins the rows.
         run(variant, 3)
     seconds: dict[str, list[float]] = {variant: [] for variant in VARIANTS}
     for _ in range(n_turns):
         for variant in VARIANTS:
+            tiers._forgone = 0.0  # As in a new process, however many turns went before.
             seconds[variant].append(run(variant, 1 + n_rounds))
     return seconds
 
 
 def main(quick: bool) -> None:
-    boostmetrics.warm_up()
     rng, rows = np.random.default_rng(0), []
-    cases = [(2000, 2000, 2, 1)] if quick else [(8000, 2000, 100, 9), (10**6, 10**6, 10, 5)]
+    cases = [(2000, 2000, 2, 1)] if quick else [(8000, 2000, 100, 9), (10**6, 10**6, 15, 3)]
     for n_train, n_valid, n_rounds, n_turns in cases:
         train, valid = (workloads.features(rng, n) for n in (n_train, n_valid))
         for name, host in HOSTS.items():

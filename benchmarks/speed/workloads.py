@@ -16,6 +16,12 @@ def normal_classes(rng: np.random.Generator, n: int, share: float) -> Sample:
     return y, 1 / (1 + np.exp(-log_odds))
 
 
+def weak(rng: np.random.Generator, n: int) -> Sample:
+    """Its best MCC is about 0.2."""
+    y = rng.random(n) < 0.03
+    return y, rng.normal(size=n) + 1.2 * y
+
+
 def rounded(rng: np.random.Generator, n: int) -> Sample:
     u = rng.random(n)
     return u > 0.6, (u + 0.4 * rng.random(n) - 0.02).round(2)
@@ -62,9 +68,11 @@ def flat(rng: np.random.Generator, n: int) -> Sample:
 
 SYNTHETIC = {
     "0.6% positives": partial(normal_classes, share=RARE),
-    "40% positives": partial(normal_classes, share=0.4),
+    "even classes": partial(normal_classes, share=0.5),
+    "a weak model, 3% positives": weak,
     "scores rounded to two digits": rounded,
     "pure noise": lambda rng, n: (rng.random(n) < 0.5, rng.random(n)),
+    "pure noise, 3% positives": lambda rng, n: (rng.random(n) < 0.03, rng.random(n)),
 }
 BOOSTED = {
     f"{host}, round {n_rounds}": partial(boosted, host=host, n_rounds=n_rounds)

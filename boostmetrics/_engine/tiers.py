@@ -12,9 +12,10 @@ from .sorted_rows import SortedRows
 
 # In nanoseconds.
 _COMPILING, _LOADING = 3e9, 0.8e9
-# What the kernels save: on a call, on each row that NumPy sorts, and on each positive among those.
-_CALL, _SORTED_ROW, _SORTED_WEIGHTED_ROW, _POSITIVE = 20_000, 9, 80, 20
-_WEIGHTED_ROW = 5  # Sorted or not. Without weights, NumPy's passes are as quick as the kernels'.
+# What the kernels save: on a call, a sorted positive, any row, and a row that NumPy sorts.
+_CALL, _POSITIVE = 30_000, 10
+_ROW, _SORTED_ROW = 1, 8
+_WEIGHTED_ROW, _SORTED_WEIGHTED_ROW = 5, 80
 
 # A sort of more rows than this takes a gigabyte or a second, so it is left to the kernels.
 _MAX_SORTED, _MAX_SORTED_WITH_WEIGHTS = 15_000_000, 5_000_000
@@ -32,11 +33,10 @@ def most_sorted(rows: Rows) -> int:
 
 def count_sort(ordered: SortedRows, among: Rows) -> None:
     global _forgone
+    is_weighted = among.weights is not None
     _forgone += _CALL + _POSITIVE * len(ordered.positives)
-    if among.weights is None:
-        _forgone += _SORTED_ROW * len(ordered.scores)
-    else:
-        _forgone += _SORTED_WEIGHTED_ROW * len(ordered.scores) + _WEIGHTED_ROW * len(among.scores)
+    _forgone += len(among.scores) * (_WEIGHTED_ROW if is_weighted else _ROW)
+    _forgone += len(ordered.scores) * (_SORTED_WEIGHTED_ROW if is_weighted else _SORTED_ROW)
 
 
 def move_to_kernels() -> None:
