@@ -121,7 +121,7 @@ def _refuse_extra_columns(model: Any, data: Any) -> None:
         )
     else:
         n_columns = sum(getattr(data, "shape", ())[-1:])
-    n_trained = max(len(trained), model.n_features_in_)
+    n_trained = max(len(trained), getattr(model, "n_features_in_", 0))  # A sum has no such number.
     if n_columns <= n_trained:
         return
     given = data.get_feature_names() if isinstance(data, cb.Pool) else frame_columns(data)
