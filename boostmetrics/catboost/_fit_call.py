@@ -1,5 +1,6 @@
 """Reading a call of `CatBoostClassifier.fit`, and training for it."""
 
+import copy
 import json
 import os
 from collections.abc import Callable
@@ -133,6 +134,9 @@ class CatBoostFit(FitCall):
     def cross_validate(self, fit: Callable[[Any, Any, dict[str, Any]], Result]) -> Result:
         estimator, X = self.plain_type(**without(self.params, ["target_border"])), self.training.X
         arguments = only(self.arguments, [*FEATURE_KINDS, "init_model", "callbacks"])
+        # CatBoost can resume a live model's own training once, which is for the last model to do.
+        if "init_model" in arguments:
+            arguments["init_model"] = copy.copy(arguments["init_model"])
         return fit(estimator, _Sliceable(X) if isinstance(X, cb.Pool) else X, arguments)
 
     def scorable(self, rows: LabelledRows) -> Any:

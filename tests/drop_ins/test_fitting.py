@@ -250,9 +250,9 @@ def test_a_failed_fit_changes_nothing(library, change, words):
     assert (model.predict(TWO.valid_x) == decided).all()
 
 
-def test_xgboost_refuses_text_labels_in_its_own_words():
+def test_xgboost_refuses_other_labels_in_its_own_words():
     with pytest.raises(ValueError, match="Invalid classes inferred"):
-        XGB.fit(WORDS, valid=False)
+        XGB.fit(TWO.named([1, 2]), valid=False)
 
 
 LOUD_FITS = """
