@@ -1,4 +1,4 @@
-"""Real Dask clusters of worker processes on 127.0.0.1."""
+"""XGBoost on real Dask clusters."""
 
 import json
 
@@ -7,6 +7,7 @@ import numpy as np
 import oracle
 import pytest
 from checks import counts
+from dask_clusters import local_client, spread
 from hosts import TRAIN, VALID, WEIGHTED, XGB, Part, assert_promise, logger, native_loss
 
 from boostmetrics import Cost, best_class_thresholds, best_threshold
@@ -21,33 +22,8 @@ pytestmark = [pytest.mark.cluster, pytest.mark.timeout(180)]
 
 @pytest.fixture(scope="module", params=[2, 3], ids=["2 workers", "3 workers"])
 def client(request):
-    from dask.distributed import Client, LocalCluster
-
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    cluster = LocalCluster(n_workers=request.param, threads_per_worker=1, **local)
-    with cluster, Client(cluster) as client:
+    with local_client(request.param) as client:
         yield client
-
-
-def spread(client, part, ends=None):
-    """`part` as Dask arrays whose rows up to each of `ends` lie on the next worker."""
-    import dask.array as da
-
-    workers = sorted(client.nthreads())
-    ends = len(workers) if ends is None else ends
-
-    def place(array):
-        pieces = zip(np.array_split(array, ends), workers, strict=False)
-        return da.concatenate(
-            [
-                da.from_delayed(
-                    client.scatter(piece, workers=[worker], hash=False), piece.shape, piece.dtype
-                )
-                for piece, worker in pieces
-            ]
-        )
-
-    return Part(*(None if array is None else place(array) for array in part))
 
 
 def train(client, valid=VALID, ends=None, metric=mcc_eval, log=None, rounds=40, **options):
