@@ -1,5 +1,6 @@
 """What can be learnt about a booster through its public interface."""
 
+import os
 import re
 from collections.abc import Callable
 from functools import partial
@@ -16,10 +17,11 @@ from .._serving.memo import Memo
 from .._serving.rule import Rule
 from .._training.eval_sets import EvalSet
 from .._types import Array
-from ._frames import version_of
+from ._frames import training_set, version_of
 
 # It holds the record while a training runs. In pickles of releases up to 0.3 it is still there.
 RECORD_ATTRIBUTE = "boostmetrics_"
+_THREAD_PARAMS = "num_threads", "num_thread", "nthread", "nthreads", "n_jobs"
 
 
 class Kind(NamedTuple):
@@ -110,6 +112,20 @@ def _read_kind(booster: lgb.Booster) -> Kind:
 
     boosting, linear = find(r"^\[boosting: (\w+)\]$"), find(r"^\[linear_tree: (\d)\]$")
     return Kind(boosting, linear == "1", find(r"^objective=(.*)$", header))
+
+
+def threads_of(booster: lgb.Booster) -> int:
+    """Those of its training, which `Booster.predict` does not inherit. 0 is OpenMP's default.
+
+    More threads than the user asked for can hang a process that was forked.
+    """
+    given = (booster.params[name] for name in _THREAD_PARAMS if booster.params.get(name))
+    return min(int(next(given, 0)), os.cpu_count() or 1)  # It may come from a larger machine.
+
+
+def threads_for_few_rows(booster: lgb.Booster) -> int:
+    """One will do. But a booster that trains on does so with the count of the latest call."""
+    return 1 if training_set(booster) is None else threads_of(booster)
 
 
 def sum_of_leaves(

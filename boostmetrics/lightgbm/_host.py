@@ -16,7 +16,16 @@ from .._serving.memo import Memo
 from .._serving.record import Record
 from .._serving.rule import Rule
 from .._types import Array, Label
-from ._booster import RECORD_ATTRIBUTE, booster_of, kind_of, outline, scores_of, sum_of_leaves
+from ._booster import (
+    RECORD_ATTRIBUTE,
+    booster_of,
+    kind_of,
+    outline,
+    scores_of,
+    sum_of_leaves,
+    threads_for_few_rows,
+    threads_of,
+)
 from ._frames import version_of
 from ._shift import shifted as shifted
 from ._text import read_from_text, write_into_text
@@ -32,7 +41,9 @@ def n_classes(model: Any) -> int:
 
 
 def classes_of(model: Any, n_classes: int) -> list[Label] | None:
-    return np.asarray(model.classes_).tolist() if isinstance(model, lgb.LGBMClassifier) else None
+    # A Dask estimator has the classes of one worker's rows, which may all be negative.
+    is_known = isinstance(model, lgb.LGBMClassifier) and len(model.classes_) > 1
+    return np.asarray(model.classes_).tolist() if is_known else None
 
 
 def gives_probabilities(model: Any) -> bool:
@@ -82,7 +93,9 @@ def remembered(model: Any, find: Callable[[], Rule]) -> Rule:
     booster, (n_rounds,) = booster_of(model), rounds_in_use(model)
     # The lowest possible row goes left at every numeric split, and so ends in each first leaf.
     lowest = np.full((1, booster.num_feature()), -1e30)
-    score = np.asarray(booster.predict(lowest, num_iteration=n_rounds, raw_score=True)).tobytes()
+    threads = threads_for_few_rows(booster)
+    margin = booster.predict(lowest, num_iteration=n_rounds, raw_score=True, num_threads=threads)
+    score = np.asarray(margin).tobytes()
     stored = version_of(booster), getattr(booster, RECORD_ATTRIBUTE, None)
     return _rules.get(booster, (stored, model is booster, n_rounds, score), find)
 
@@ -105,8 +118,10 @@ def scores(model: Any, data: Any, rule: Rule, **options: Any) -> Array:
         )
     _check_columns(booster, data)
     if model is booster:
-        score = partial(booster.predict, data)
+        score = partial(booster.predict, data, num_threads=threads_of(booster))
     else:
+        if hasattr(model, "to_local"):  # A Dask estimator's parameters hold its client.
+            model = model.to_local()
         # The base class gives scores, not labels cut at 0.5. It would take pred_early_stop from the
         # estimator's parameters, and leave out trees.
         score = partial(lgb.LGBMModel.predict, model, data, **options | {"pred_early_stop": False})

@@ -18,7 +18,7 @@ from .._serving.baking import (
 from .._serving.host import plain_type
 from .._serving.rule import Rule
 from .._types import Array
-from ._booster import booster_of, kind_of, sections_of
+from ._booster import booster_of, kind_of, sections_of, threads_for_few_rows
 from ._text import without_record
 
 
@@ -60,7 +60,8 @@ def shifted(model: Any, rule: Rule) -> Any:
         map(int, _values("split_feature", trees)), _values("threshold", trees), strict=True
     )
     rows = rows_across(splits, booster.num_feature())
-    before, after = (np.asarray(each.predict(rows, raw_score=True)) for each in (booster, plain))
+    options: Any = {"raw_score": True, "num_threads": threads_for_few_rows(booster)}
+    before, after = (np.asarray(each.predict(rows, **options)) for each in (booster, plain))
     require_moved(before, after, shifts, n_trees)
     if model is booster:
         return plain

@@ -11,8 +11,8 @@ import numpy as np
 
 from .._core.inputs import frame_columns
 from .._types import Array
+from ._booster import threads_of
 
-_THREAD_PARAMS = "num_threads", "num_thread", "nthread", "nthreads", "n_jobs"
 _BINARY_FILE_START = b"______LightGBM_Binary_File_Token______"
 
 
@@ -96,7 +96,7 @@ def can_predict(raw: Any, rows: lgb.Dataset) -> bool:
 
 def predict_raw(booster: lgb.Booster, raw: Any, params: dict[str, Any], **options: Any) -> Array:
     """`Booster.predict` for all that a `Dataset` takes, on as many threads as the training had."""
-    options |= {name: params[name] for name in _THREAD_PARAMS if params.get(name) is not None}
+    options["num_threads"] = threads_of(booster)
     options["predict_disable_shape_check"] = True  # Sparse rows may be narrower.
     options["data_has_header"] = any(
         str(params.get(name)).lower() == "true" for name in ("header", "has_header")
