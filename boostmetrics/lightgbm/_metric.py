@@ -1,6 +1,5 @@
 """LightGBM's two ways of calling a metric."""
 
-import math
 from typing import Any, cast
 
 import lightgbm as lgb
@@ -20,8 +19,8 @@ class ThresholdMetric(Metric):
     """An objective's value at its tuned threshold. Higher is better.
 
     Pass it as ``feval=`` of `lgb.train` and `lgb.cv`, or as ``eval_metric=`` of an estimator's
-    ``fit``. It uses the evaluation set's weights. LightGBM's own early stopping follows it,
-    unless the parameters name a built-in metric too.
+    ``fit``. It uses the evaluation set's weights, and on Dask the rows of all workers.
+    LightGBM's own early stopping follows it, unless the parameters name a built-in metric too.
 
     Parameters
     ----------
@@ -67,6 +66,7 @@ class ThresholdMetric(Metric):
         training, workers = call.wrapper.training, call.wrapper.workers
         if training.lacks_estimator and self._pos_label is not None:
             raise lost_estimator_error(f"which class is pos_label={self._pos_label!r}")
+        is_training_set = call.dataset is training_set(call.booster)
         context = Context(
             source=call.dataset,
             address=call.wrapper,
@@ -74,15 +74,9 @@ class ThresholdMetric(Metric):
             on_margins=kind_of(call.booster).gives_raw_scores,
             is_wrapped=call.is_wrapped,
             cluster=workers.cluster(call.dataset) if workers else None,
+            is_only_logged=is_training_set and bool(validation_sets(call.booster)),
         )
-        try:
-            return self._measure(in_class_numbers(eval_set, call.wrapper), context)
-        except ValueError:
-            # Soft labels have no threshold metric, but no threshold is tuned on training rows.
-            is_extra = call.dataset is training_set(call.booster) and validation_sets(call.booster)
-            if is_extra and np.any(eval_set.labels % 1):
-                return math.nan
-            raise
+        return self._measure(in_class_numbers(eval_set, call.wrapper), context)
 
 
 class MCCMetric(MCCCase, ThresholdMetric):

@@ -229,9 +229,6 @@ class SetsRun(LightGBMRun):
         readings = dict(
             zip(sets, self._readings([(booster, rows) for rows in sets.values()]), strict=True)
         )
-        for name in training_names - {self.logger.dataset} if validation else ():
-            if not (name in history.points if history else readings[name]):
-                del log[name]  # The metric leaves out a training set with soft labels.
         matched = self.match(log, readings, training_names)
         # On Dask, other workers may have all the rows of the watched set.
         rows = sets[history.watched] if isinstance(sets[history.watched], lgb.Dataset) else None

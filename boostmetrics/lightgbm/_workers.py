@@ -15,9 +15,11 @@ from typing import Any, TypeVar
 import lightgbm as lgb
 import numpy as np
 
+from .._core.objectives import choice_from_fields
 from .._core.tables import shown
 from .._training import mailbox
 from .._training.cluster import Cluster
+from .._training.eval_sets import Setup
 from .._training.mailbox import Reading
 from .._training.memory import Memory
 from .._types import Array, Label
@@ -102,17 +104,15 @@ class Workers:
             if each.rows is not None:
                 own[number] = (
                     [_frames.renamed(r, each.name) for r in results if r[0] == each.local_name],
-                    [(r.tuned, r.setup) for r in readings if r.source() is each.rows],
+                    [_packed(r) for r in readings if r.source() is each.rows],
                 )
         measured = self._queues.exchange(self._ranks, "log", own, _merged) | own
         results.clear()
         for number, each in enumerate(self.sets):
             entries, found = measured[number]
             results.extend(entries)
-            for tuned, setup in found if each.rows is None else ():
-                places = weakref.ref(each), weakref.ref(address)
-                serial = mailbox.next_serial()
-                mailbox.post(Reading(tuned, setup, Memory(), np.empty(0), *places, serial))
+            for packed in found if each.rows is None else ():
+                mailbox.post(_unpacked(packed, each, address))
         self._seen = mailbox.next_serial()
 
     def close(self) -> None:
@@ -149,6 +149,19 @@ def _spread_sets(shards: dict[int, Shard], rank: int, booster: lgb.Booster) -> l
         ranks = [other for other, shard in shards.items() if number in shard.sets]
         sets.append(SpreadSet(name, ranks, rows, local_name))
     return sets
+
+
+def _packed(reading: Reading) -> Any:
+    """What another worker needs of it, in a form that can be pickled."""
+    choice, *rest = reading.setup
+    return reading.tuned, choice.to_fields(), rest
+
+
+def _unpacked(packed: Any, source: object, address: object) -> Reading:
+    tuned, choice, rest = packed
+    setup, no_sample = Setup(choice_from_fields(choice), *rest), np.empty(0)
+    places = weakref.ref(source), weakref.ref(address)
+    return Reading(tuned, setup, Memory(), no_sample, *places, mailbox.next_serial())
 
 
 def _merged(dictionaries: list[dict[int, Any]]) -> dict[int, Any]:

@@ -169,7 +169,6 @@ def test_soft_training_labels_are_no_reason_to_refuse():
     options = {"train": soft, "params": {"objective": "cross_entropy"}}
     model = LGB.train(log, LGB.recorder(seen), sets={"train": soft, "valid": VALID}, **options)
     assert assert_promise(LGB, model) == operating_point(LGB.train(logger(LGB, 3), **options))
-    assert np.isnan(seen["train"]["MCC"]).all()
-    assert [*log.history] == ["valid"]
+    assert seen["train"]["MCC"][0] == mcc_eval(TRAIN.y, LGB.scores(model, TRAIN.x, 1))[1]
     with pytest.raises(ValueError, match="soft labels"):
         LGB.cv(folds=list(KFold(2).split(TRAIN.x)), **options)
