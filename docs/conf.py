@@ -20,7 +20,7 @@ extensions = [
 
 html_theme = "furo"
 html_title = f"{project} {release}"
-smartquotes = False  # A quoted word is mostly a value to type.
+smartquotes_action = "D"  # Only dashes, since a quoted word is mostly a value to type.
 html_show_copyright = html_copy_source = False
 
 myst_heading_anchors = 6  # As GitHub makes them, so that one link serves both.
@@ -28,6 +28,7 @@ myst_enable_extensions = ["attrs_inline"]  # For the links that `repository_file
 
 default_role = "py:obj"
 autodoc_default_options = {"members": True, "inherited-members": True}
+autodoc_inherit_docstrings = False  # They would be the hosts', on hooks that no user calls.
 autodoc_member_order = "groupwise"
 autodoc_typehints = "none"  # The docstrings give the types, in a user's words.
 autodoc_preserve_defaults = True
