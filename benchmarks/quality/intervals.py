@@ -49,8 +49,6 @@ def costs_of(kind: str, n_classes: int) -> np.ndarray:
     true, decided = np.indices((n_classes, n_classes))
     if kind == "squared":
         return (true - decided) ** 2
-    if kind == "graded":  # Too low a grade costs five times as much as too high a one.
-        return np.where(decided < true, 5, 1) * abs(true - decided)
     if kind == "one dear":  # Taking the rarest class for the commonest.
         return np.where((true == n_classes - 1) & (decided == 0), 50, true != decided)
     sizes = np.random.default_rng(0).lognormal(0, 0.7, true.shape)
@@ -71,7 +69,8 @@ def priced(rng, n_rows: int, n_classes: int, kind: str, extra: str = "") -> tupl
         score += rng.normal(0, 0.4, (n_rows // 50, n_classes))[options["groups"]]
     odds = np.exp(2.2 * score) * shares
     other = (odds * rng.lognormal(0, 1, odds.shape)).argmax(1)
-    return y, (odds @ costs).argmin(1), other, options
+    cheapest = (odds @ costs).argmin(1)
+    return (y, other, cheapest, options) if extra == "the argmax" else (y, cheapest, other, options)
 
 
 def days(rng, n_days: int, per_day: int, drift: float = 0.4) -> tuple:
@@ -149,16 +148,22 @@ CASES = {
 COST_CASES = {
     **{
         f"{kind} costs, {k} classes, {n:,} rows": (partial(priced, n_classes=k, kind=kind), n)
-        for kind in ("random", "graded", "squared", "one dear")
-        for k in (3, 10)
-        for n in (30, 100, 300, 3000)
+        for kind in ("random", "squared", "one dear")
+        for k, n in ((3, 30), (3, 300), (3, 3000), (10, 100), (10, 3000))
+    },
+    **{  # The argmax does not shun the dear mistake, so a sample may have none, one or a few.
+        f"one dear costs, {k} classes, {n:,} rows, the argmax": (
+            partial(priced, n_classes=k, kind="one dear", extra="the argmax"),
+            n,
+        )
+        for k, n in ((3, 100), (3, 300), (10, 1000))
     },
     **{
         f"random costs, 4 classes, {n:,} rows, {extra}": (
             partial(priced, n_classes=4, kind="random", extra=extra),
             n,
         )
-        for extra, n in (("weights", 100), ("weights", 1000), ("groups", 2000))
+        for extra, n in (("weights", 1000), ("groups", 2000))
     },
 }
 

@@ -24,7 +24,7 @@ import boostmetrics.lightgbm as ours
 import boostmetrics.xgboost
 from benchmarks.data import multiclass_sets as sets
 from benchmarks.report import interleaved, milliseconds, print_machine, print_table, spread, times
-from boostmetrics import best_class_thresholds
+from boostmetrics import CostMatrix, best_class_thresholds
 
 MEASURES = {
     "mcc": matthews_corrcoef,
@@ -44,7 +44,9 @@ def split(name: str, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
     return [(X[rows], y[rows]) for rows in (train, valid, test)]
 
 
-def train(train: tuple, valid: tuple, balanced: bool = False, objective: str = "") -> lgb.Booster:
+def train(
+    train: tuple, valid: tuple, balanced: bool = False, objective: str | CostMatrix = ""
+) -> lgb.Booster:
     params = {"objective": "multiclass", "num_class": train[1].max() + 1, "num_leaves": 15}
     weighed = [
         lgb.Dataset(X, y, weight=compute_sample_weight("balanced", y) if balanced else None)
@@ -52,6 +54,7 @@ def train(train: tuple, valid: tuple, balanced: bool = False, objective: str = "
     ]
     options = {"callbacks": [lgb.early_stopping(PATIENCE, verbose=False)]}
     if objective:
+        weighed[1] = lgb.Dataset(*valid)  # Class weights are no part of what the objective counts.
         log = ours.ThresholdLogger(early_stopping_rounds=PATIENCE, period=0)
         options = {"feval": ours.ThresholdMetric(objective, smooth=True), "callbacks": [log]}
     params |= {"num_threads": 1, "verbose": -1}

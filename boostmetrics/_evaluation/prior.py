@@ -10,6 +10,10 @@ _CELL_PRIOR = 0.5  # The Jeffreys prior, for each cell of two classes.
 # pseudo-rows, in inverse proportion to their effective sample sizes.
 _SHARED_PRIOR = 5.0
 _CLASS_PRIOR = 1.0  # The most that one class gets.
+# Under a cost matrix, what an interval misses is a dear mistake that the rows happen to lack. So the
+# classes' dearest mistakes share this many pseudo-rows, in proportion to the variance that one
+# would add to the cost. None gets more than the Jeffreys prior.
+_COST_PRIOR = 0.8
 # The difference in the residual sum of squares of the log weights at which one model of them wins.
 # It is about what one row adds if its weight is off by a factor of nine.
 _CLEAR_LEAD = 5.0
@@ -21,21 +25,29 @@ def with_prior(cells: Tally, costs: Array | None) -> tuple[Tally, Array]:
     """The cells with any empty ones that are needed, and the pseudo-rows to add to each."""
     if cells.n_classes == 2:
         return cells, np.full(cells.classes.shape[1], _CELL_PRIOR)
-    # Each class gets a cell for each way of being right or wrong, with the commonest other class as
-    # the wrong decision.
-    weights = cells.by_class("weight")
-    present, (second, commonest) = weights.nonzero()[0], weights.argsort(kind="stable")[-2:]
-    wrong = np.where(present == commonest, second, commonest)
-    if costs is not None:
-        present, wrong = np.arange(cells.n_classes), costs.argmax(axis=1)
-    options = np.array([present, wrong])
+    # Each class gets a cell for each way in which the models can be right or wrong on it.
     ways = list(np.ndindex((2,) * cells.n_models))
-    added = np.hstack([np.vstack([present, options[list(way)]]) for way in ways])
-    rarity = 1 / effective_rows(cells)[present].clip(min=1)
-    each = np.minimum(_SHARED_PRIOR * rarity / rarity.sum(), _CLASS_PRIOR) / len(ways)
+    true, wrong, each = _for_rates(cells, len(ways)) if costs is None else _for_costs(costs)
+    added = np.hstack([np.vstack([true, np.array([true, wrong])[list(way)]]) for way in ways])
     prior = np.append(np.zeros(cells.classes.shape[1]), np.tile(each, len(ways)))
     sums = {name: np.append(old, np.zeros(added.shape[1])) for name, old in cells.sums.items()}
     return Tally(cells.n_classes, np.hstack([cells.classes, added]), sums), prior
+
+
+def _for_rates(cells: Tally, n_ways: int) -> tuple[Array, Array, Array]:
+    """The classes that have rows, the commonest other class of each, and a cell's pseudo-rows."""
+    weights = cells.by_class("weight")
+    present, (second, commonest) = weights.nonzero()[0], weights.argsort(kind="stable")[-2:]
+    rarity = 1 / effective_rows(cells)[present].clip(min=1)
+    of_classes = np.minimum(_SHARED_PRIOR * rarity / rarity.sum(), _CLASS_PRIOR)
+    return present, np.where(present == commonest, second, commonest), of_classes / n_ways
+
+
+def _for_costs(costs: Array) -> tuple[Array, Array, Array]:
+    """All classes, the dearest mistake on each, and a cell's pseudo-rows."""
+    variances = (costs.max(axis=1) / costs.max()) ** 2
+    each = np.minimum(_COST_PRIOR * variances / variances.sum(), _CELL_PRIOR)
+    return np.arange(len(costs)), costs.argmax(axis=1), each
 
 
 def effective_rows(cells: Tally, name: str = "weight") -> Array:
