@@ -4,6 +4,7 @@ import pickle
 from typing import NamedTuple, get_args
 
 import class_cases
+import drop_ins
 import hosts
 import numpy as np
 import oracle
@@ -183,7 +184,37 @@ def training(host):
     return train
 
 
-FOR_ANY = [the_best_point, evaluate, compare, classifier, scorer, *map(training, (XGB, LGB, CAT))]
+def drop_in(library):
+    def fit(problem, case):
+        rows = drop_ins.Split(*problem.train[:2], problem.x, problem.y)
+        model = library.fit(rows, metric=metric_of(library, case), rounds=5, patience=3)
+        return of_point(model.point_, model.predict(problem.x).ravel())
+
+    fit.__name__ = repr(library)
+    return fit
+
+
+def drop_in_on_folds(library):
+    def fit(problem, case):
+        rows = drop_ins.Split(problem.x, problem.y, None, None)
+        point = library.fit(rows, valid=False, metric=metric_of(library, case), rounds=4).point_
+        # The folds' own decisions are gone, but any with the same counts have the same value.
+        decisions = np.empty_like(problem.y)
+        for true, counts in enumerate(point.confusion):
+            decisions[problem.y == true] = np.arange(len(counts)).repeat(counts)
+        return of_point(point, decisions)
+
+    fit.__name__ = f"{library}_on_folds"
+    return fit
+
+
+LIBRARIES = drop_ins.XGB, drop_ins.LGB, drop_ins.CAT
+FOR_ANY = [
+    *(the_best_point, evaluate, compare, classifier, scorer),
+    *map(training, (XGB, LGB, CAT)),
+    *map(drop_in, LIBRARIES),
+    *map(drop_in_on_folds, LIBRARIES),
+]
 ONLY_FOR_TWO = [at_threshold, limit_confidence, threshold_curve, assess_threshold, report]
 WALK = [
     pytest.param(problem, case, enter, id=f"{n_classes}-{kind_of(case)}-{enter.__name__}")

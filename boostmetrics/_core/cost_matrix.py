@@ -58,8 +58,19 @@ class CostMatrix:
         table.setflags(write=False)
         vars(self).update(costs=table, labels=None if names is None else tuple(names))
 
+    def _labelled(self, classes: Sequence[Label]) -> "CostMatrix":
+        """For a matrix without labels: the same, with these."""
+        self._check_classes(classes)
+        return CostMatrix(self.costs, np.array(classes, object))
+
     def _of_mistakes(self, classes: Sequence[Label]) -> Array:
         """What each decision costs beyond the right one, in the order of `classes`."""
+        self._check_classes(classes)
+        order = [*map((self.labels or classes).index, classes)]
+        table = self.costs[np.ix_(order, order)]
+        return np.asarray(table - table.diagonal()[:, None])
+
+    def _check_classes(self, classes: Sequence[Label]) -> None:
         if self.labels is None and len(classes) != len(self.costs):
             raise ValueError(
                 f"CostMatrix has the shape {self.costs.shape}, but there are {len(classes)} "
@@ -72,9 +83,6 @@ class CostMatrix:
                 f"{shown(classes)}. Pass those as its labels, in the order of its rows. A model "
                 "that was trained on class numbers knows only those."
             )
-        order = [*map((self.labels or classes).index, classes)]
-        table = self.costs[np.ix_(order, order)]
-        return np.asarray(table - table.diagonal()[:, None])
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, CostMatrix):

@@ -187,6 +187,18 @@ class MulticlassPoint:
     def _named(self, classes: Sequence[Label]) -> "MulticlassPoint":
         return replace(self, labels=tuple(classes))
 
+    def _reordered(self, classes: Sequence[Label]) -> "MulticlassPoint":
+        """The same rule, for a model whose columns have these labels of the point's."""
+        order = [*map(self.labels.index, classes)]
+        cells = np.ix_(order, order)
+        return replace(
+            self,
+            labels=tuple(classes),
+            thresholds=self.thresholds[order],
+            confusion=self.confusion[cells],
+            costs=None if self.costs is None else self.costs[cells],
+        )
+
     def _scores(self, predictions: Array) -> Array:
         return softmax(predictions) if self.on_margins else predictions
 

@@ -5,9 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
+from .._core.labels import read_labels
 from .._serving.host import Host, plain_type
 from .._training.logger import Logger
 from .._training.metric import Metric
+from .._types import Array, Label
 
 Finish = Callable[[Any], None]  # Puts the threshold on a model that was trained without the logger.
 Result = TypeVar("Result")
@@ -79,6 +81,10 @@ class FitCall(ABC):
     @abstractmethod
     def scorable(self, rows: LabelledRows) -> Any:
         """The rows with their offset, as the `Host` scores them."""
+
+    def classes_in(self, y: Array) -> list[Label]:
+        """In the order of the model's columns."""
+        return read_labels(y, "y").classes
 
     @property
     def own_logger(self) -> Logger | None:

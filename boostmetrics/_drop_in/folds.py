@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.cost_matrix import CostMatrix
 from .._core.labels import read_labels
 from .._core.multiclass_point import Point
 from .._core.optional import needing
@@ -34,12 +35,15 @@ def _fit_folds(
     from ..sklearn._as_given import FoldsAsGiven
     from ..sklearn._labels import read_y
 
-    _require_enough_rows(read_y(call.training.y)[0])
+    y = read_y(call.training.y)[0]
+    _require_enough_rows(y)
     logger = call.own_logger
     patience = (logger and logger.early_stopping_rounds) or (
         call.stopping and call.stopping.patience
     )
     choice: dict[str, Any] = {"smooth": False} | metric._choice.options()
+    if isinstance(matrix := metric._choice.objective, CostMatrix) and matrix.labels is None:
+        choice["objective"] = matrix._labelled(call.classes_in(y))  # The folds sort the classes.
     # The host's class trains the last model, so an ensemble spares the classifier's own refit.
     folds = FoldsAsGiven(
         estimator,

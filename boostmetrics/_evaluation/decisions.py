@@ -54,8 +54,8 @@ def _classes_under(matrix: CostMatrix, found: list[Any]) -> list[Any]:
     if len(found) < 2:
         return found
     in_models = read_labels(np.array(found, object)).classes
-    by_categories = matrix._of_mistakes(found)
-    if not np.array_equal(by_categories, CostMatrix(matrix.costs, in_models)._of_mistakes(found)):
+    one, other = (matrix._labelled(order)._of_mistakes(found) for order in (found, in_models))
+    if not np.array_equal(one, other):
         raise ValueError(
             f"The CostMatrix could be in the order of y_true's categories, {shown(found)}, or in "
             f"that of a model's classes, {shown(in_models)}. Give it one of them as its labels=."

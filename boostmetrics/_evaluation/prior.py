@@ -10,9 +10,9 @@ _CELL_PRIOR = 0.5  # The Jeffreys prior, for each cell of two classes.
 # pseudo-rows, in inverse proportion to their effective sample sizes.
 _SHARED_PRIOR = 5.0
 _CLASS_PRIOR = 1.0  # The most that one class gets.
-# Under a cost matrix, what an interval misses is a dear mistake that the rows happen to lack. So the
-# classes' dearest mistakes share this many pseudo-rows, in proportion to the variance that one
-# would add to the cost. None gets more than the Jeffreys prior.
+# Under a cost matrix, intervals fail where the rows happen to lack a dear mistake. So the classes'
+# dearest mistakes share this many pseudo-rows, in proportion to the variance that one would add to
+# the cost. None gets more than the Jeffreys prior.
 _COST_PRIOR = 0.8
 # The difference in the residual sum of squares of the log weights at which one model of them wins.
 # It is about what one row adds if its weight is off by a factor of nine.

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from .._core.multiclass_point import Point
+from .._core.multiclass_point import MulticlassPoint, Point
 from .._core.point import OperatingPoint
 from .._core.warnings import warn
 from .._thresholds.doubts import doubt_about
@@ -50,7 +50,10 @@ def attach(host: Host, model: Any, point: Point, margin: bool | None) -> None:
 def own_record(host: Host, model: Any, point: Point) -> Record:
     """For a point that we tuned for this model, and that so knows its column and its scale."""
     record = host.new_record(model, point.on_margins or None)
-    point = point._named(host.classes_of(model, len(point.labels)) or point._classes())
+    classes = host.classes_of(model, len(point.labels)) or point._classes()
+    if isinstance(point, MulticlassPoint) and set(classes) == set(point.labels):
+        point = point._reordered(classes)  # Folds sort the classes, and CatBoost may not.
+    point = point._named(classes)
     return _with_round(host, model, record, point, host.rounds_in_use(model, record)[-1])
 
 

@@ -86,7 +86,7 @@ def has_rounds(model: Any) -> bool:
 
 def favouring(model: Any, fold: Fold, positive: Label) -> Fold:
     options = model.get_params()
-    if positive == _class_order(options, fold.y)[-1]:
+    if positive == class_order(options, fold.y)[-1]:
         return fold
     return with_class_0_scaled(fold, options.get("scale_pos_weight"))
 
@@ -99,7 +99,7 @@ def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     options |= {"logging_level": "Silent", "verbose": None, "silent": None}
     if like is not None:  # The automatic rate depends on the rows, and on having held-out ones.
         options |= {"learning_rate": like.learning_rate_, "eta": None}
-    order = _class_order(options, labels)
+    order = class_order(options, labels)
     if order != np.unique(labels).tolist() or options.get("class_names") is not None:
         options["class_names"] = order
     relay = _Relay(0 if held is None else len(held[1]), options, after_round)
@@ -116,7 +116,7 @@ def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     return _with_params(fitted, own)
 
 
-def _class_order(options: dict[str, Any], y: Array) -> list[Label]:
+def class_order(options: dict[str, Any], y: Array) -> list[Label]:
     """The labels as CatBoost numbers them. It puts "2" before "10", if all spell numbers."""
     names, weights = options.get("class_names"), options.get("class_weights")
     if names is not None:

@@ -22,9 +22,9 @@ from .._drop_in.call import (
 )
 from .._training.logger import Logger
 from .._training.metric import Metric
-from .._types import Array
+from .._types import Array, Label
 from . import _host
-from ._fit import FEATURE_KINDS
+from ._fit import FEATURE_KINDS, class_order
 from ._logged import attach_logged_round
 from ._logger import ThresholdLogger
 from ._metric import MCCMetric
@@ -138,6 +138,9 @@ class CatBoostFit(FitCall):
         if "init_model" in arguments:
             arguments["init_model"] = copy.copy(arguments["init_model"])
         return fit(estimator, _Sliceable(X) if isinstance(X, cb.Pool) else X, arguments)
+
+    def classes_in(self, y: Array) -> list[Label]:
+        return class_order(self.params, y)
 
     def scorable(self, rows: LabelledRows) -> Any:
         return rows.X  # Only a Pool can have a baseline.

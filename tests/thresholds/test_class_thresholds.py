@@ -249,7 +249,7 @@ def test_the_point_is_frozen_stored_exactly_and_printed():
         {"thresholds": [0, 1, 1, 1]},
         {"labels": [0, 1, 2]},
         {"confusion": [["a"] * 4] * 4},
-        {"version": 2},
+        {"version": 99},
     ],
 )
 def test_damage_is_refused(damage):
