@@ -1,10 +1,10 @@
 """Fast, exact decision thresholds, with early stopping, for XGBoost, LightGBM and CatBoost."""
 
 from ._core.cost_matrix import CostMatrix
+from ._core.definitions import Cost, FBeta
 from ._core.figures import mcc
 from ._core.multiclass_point import MulticlassPoint
 from ._core.names import serve_old_pickles as _serve_old_pickles
-from ._core.objectives import Cost, FBeta
 from ._core.point import OperatingPoint
 from ._core.warnings import ThresholdWarning
 from ._engine.search import warm_up

@@ -18,7 +18,8 @@ from sklearn.linear_model import LogisticRegression
 
 import boostmetrics as bm
 from boostmetrics import Cost, CostMatrix, FBeta, plot
-from boostmetrics._core.objectives import BY_NAME, Objective
+from boostmetrics._core.definitions import BY_NAME
+from boostmetrics._core.objectives import Objective
 from boostmetrics._engine.objective import Goal, value_and_error
 from boostmetrics.sklearn import ThresholdClassifier, threshold_scorer
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.objectives import Choice, Cost
+from .._core.definitions import Cost
+from .._core.objectives import Choice
 from .._core.point import OperatingPoint
 from .._engine.cuts import Cut
 from .._engine.rows import Rows, ready

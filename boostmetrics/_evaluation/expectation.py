@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from .._core.objectives import Choice, Cost
+from .._core.definitions import Cost
+from .._core.objectives import Choice
 from .._core.point import OperatingPoint
 from .figures import Measure
 from .intervals import PLAIN_RATES, Estimates, Interval, estimate, kind_of, range_of

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._core.cost_matrix import savings
+from .._core.definitions import Cost
 from .._core.figures import RATES, Totals
-from .._core.objectives import Choice, Cost
+from .._core.objectives import Choice
 from .._engine.objective import Goal, value_and_error
 from .._types import Array
 from .tally import Tally

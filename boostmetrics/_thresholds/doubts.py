@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from .._core.definitions import SYMMETRIC_NAMES
 from .._core.multiclass_point import MulticlassPoint, Point
-from .._core.objectives import SYMMETRIC_NAMES
 from .._core.point import OperatingPoint
 from .._core.scores import sample_of
 from .._core.warnings import warn

@@ -14,9 +14,10 @@ from sklearn.model_selection import (
     check_cv,
 )
 
+from .._core.definitions import Cost
 from .._core.inputs import read_weights
 from .._core.multiclass_point import Point
-from .._core.objectives import Choice, Cost
+from .._core.objectives import Choice
 from .._core.warnings import warn
 from .._thresholds.doubts import CONSTANT, doubt_about, is_constant
 from .._thresholds.search import tune
