@@ -84,6 +84,12 @@ class OperatingPoint:
         if not self.safe_threshold <= self.threshold:
             object.__setattr__(self, "safe_threshold", self.threshold)
 
+    def _with(self, **fields: Any) -> "OperatingPoint":
+        """`dataclasses.replace` for fields that need no check. A training calls it every round."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **fields)
+        return twin
+
     @property
     def labels(self) -> Pair:
         """The labels in the order of `confusion`: the negative one, then the positive one."""

@@ -57,7 +57,7 @@ def _metric_of(call: FitCall) -> Metric:
 def _logger_for(call: FitCall, dataset: str | None) -> Logger:
     """The user's logger, or a copy of it with what it leaves unset filled in."""
     logger = call.own_logger or call.LOGGER(period=0)
-    filled: dict[str, Any] = {}
+    filled: dict[str, Any] = {} if call.own_logger else {"_is_read": False}
     if dataset and logger.dataset is None:
         filled["dataset"] = dataset
     if call.stopping and logger.early_stopping_rounds is None:

@@ -106,4 +106,4 @@ def measure(rows: Rows, labels: Pair, threshold: float, choice: Choice) -> Opera
 
 
 def labelled(point: OperatingPoint, labels: Pair) -> OperatingPoint:
-    return replace(point, neg_label=labels[0], pos_label=labels[1])
+    return point._with(neg_label=labels[0], pos_label=labels[1])

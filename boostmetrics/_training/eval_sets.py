@@ -9,7 +9,9 @@ import numpy as np
 from .._core.class_inputs import check_class_scores
 from .._core.inputs import read_column, read_weights
 from .._core.labels import check_values, read_rows
+from .._core.multiclass_point import Point
 from .._core.objectives import Choice
+from .._core.point import OperatingPoint
 from .._core.scores import positive_scores, softmax
 from .._core.tables import shown
 from .._engine.rows import Rows
@@ -66,14 +68,20 @@ class Setup(NamedTuple):
             choice = self.choice.for_classes(self.classes, self.column)
             tuned = tune_round(rows, choice, self.n_jobs, self.on_margins, memory)
         memory.n_calls += 1
-        n_classes = len(tuned.point.labels)
-        if n_classes > 2:  # An empty shard may not show how many there are.
-            is_known = len(self.classes) == n_classes
-            names = {"labels": tuple(self.classes if is_known else range(n_classes))}
-        else:
-            pair = self.classes[self.column], self.classes[1 - self.column], self.column
-            names = dict(zip(("pos_label", "neg_label", "column"), pair, strict=True))  # type: ignore[arg-type]
-        return tuned._replace(point=replace(tuned.point, on_margins=self.on_margins, **names))
+        return tuned._replace(point=self._named(tuned.point))
+
+    def _named(self, point: Point) -> Point:
+        classes, column = self.classes, self.column
+        if isinstance(point, OperatingPoint):
+            return point._with(
+                pos_label=classes[column],
+                neg_label=classes[1 - column],
+                column=column,
+                on_margins=self.on_margins,
+            )
+        n_classes = len(point.labels)  # An empty shard may not show how many there are.
+        labels = tuple(classes if len(classes) == n_classes else range(n_classes))
+        return replace(point, labels=labels, on_margins=self.on_margins)
 
 
 def tune_round(
@@ -131,8 +139,11 @@ def read_evaluation(
 
 
 def has_several_classes(predictions: object) -> bool:
-    shape = np.shape(predictions) if isinstance(predictions, np.ndarray | list) else ()
-    return len(shape) == 2 and shape[1] > 2
+    if isinstance(predictions, list):
+        predictions = np.asarray(predictions)
+    return (
+        isinstance(predictions, np.ndarray) and predictions.ndim == 2 and predictions.shape[1] > 2
+    )
 
 
 def _read_classes(labels: Array, probabilities: Array, weights: Array | None) -> Rows:

@@ -35,6 +35,8 @@ class Logger(HostPart):
         *("_wanted_metric", "_destination", "_latest", "_running"),
     )
 
+    _is_read = True  # False if nobody can ask for its best round.
+
     # What a user of this host passes, for the error messages.
     _HOW_TO_PASS_SETS: str
     _HOW_TO_PASS_METRIC: str

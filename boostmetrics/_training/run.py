@@ -101,8 +101,9 @@ class Run:
         )
         rating = self._stopper.rating if watched.setup.choice.smooth else None
         history.add(step, points, watched.tuned, rating)
-        # The loss helps to choose a smooth best round, and restarts a patience.
-        watched.memory.is_loss_wanted |= watched.setup.choice.smooth or self.keeps_best
+        # The loss restarts a patience, and helps to choose a smooth best round.
+        if self.keeps_best or (watched.setup.choice.smooth and self.logger._is_read):
+            watched.memory.is_loss_wanted = True
         history.best_index = self._stopper.best_index
         self.logger._show_round(history)
         is_waiting = self._has_waited_since(history.best_index) and not self.is_out_of_patience

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 import xgboost as xgb
-from xgboost.sklearn import XGBModel
 
 from .._serving.host import wrong_model_error
 from .._training.eval_sets import is_copy
@@ -141,9 +140,14 @@ def numeric_splits(trees: list[Any]) -> Iterator[tuple[int, float]]:
                 yield column, value
 
 
+def is_estimator(model: Any) -> bool:
+    """Naming `XGBModel` imports scikit-learn, which a program with only boosters is spared."""
+    return not isinstance(model, xgb.Booster) and isinstance(model, xgb.XGBModel)
+
+
 def matrix_for(model: Any, data: Any, missing: float | None = None) -> xgb.DMatrix:
     """`data` as `model`, a booster or an estimator, reads it."""
-    if not isinstance(model, XGBModel):
+    if not is_estimator(model):
         # A matrix does not inherit the booster's threads. In a forked process, more could hang.
         config = json.loads(booster_of(model).save_config())
         n_threads = int(config["learner"]["generic_param"]["nthread"])

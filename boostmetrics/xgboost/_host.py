@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import xgboost as xgb
-from xgboost.sklearn import XGBClassifier, XGBModel
 
 from .._core.scores import sigmoid
 from .._core.warnings import warn
@@ -23,6 +22,7 @@ from ._booster import (
     current_fingerprint,
     first,
     has_categories,
+    is_estimator,
     kind_of,
     matrix_for,
     missing_of,
@@ -84,7 +84,7 @@ def new_record(model: Any, margin: bool | None) -> Record:
 
 def _adds_a_sigmoid(model: Any, booster: xgb.Booster) -> bool:
     """Under binary:logitraw, only newer releases' `predict_proba` gives probabilities."""
-    if not isinstance(model, XGBClassifier):
+    if not (is_estimator(model) and isinstance(model, xgb.XGBClassifier)):
         return False
     row = np.zeros((1, booster.num_features()))
     options: Any = {"validate_features": False, "base_margin": np.array([-1e4])}
@@ -145,7 +145,7 @@ def scores(model: Any, data: Any, rule: Rule) -> Array:
     return _linked(predictions, rule.record)
 
 
-def own_scores(model: XGBModel, X: Any, rule: Rule, **options: Any) -> Array:
+def own_scores(model: "xgb.XGBModel", X: Any, rule: Rule, **options: Any) -> Array:
     """`scores` by the estimator's own way, which takes its options and needs no `DMatrix`."""
     record = rule.record
     _refuse_unknown_scale(model, record)
@@ -155,7 +155,7 @@ def own_scores(model: XGBModel, X: Any, rule: Rule, **options: Any) -> Array:
         model = copy.copy(model)
         model.missing = record.missing
     rounds = 0, rule.n_rounds
-    predictions = XGBModel.predict(
+    predictions = xgb.XGBModel.predict(
         model, X, output_margin=record.margin, iteration_range=rounds, **options
     )
     return _linked(np.asarray(predictions), record)
@@ -244,7 +244,7 @@ def advice(model: Any) -> tuple[str, str]:
     booster, keyword = booster_of(model), "eval_metric"
     has_columns = hasattr(model, "predict_proba")
     code = "model.predict_proba(X_valid)" if has_columns else "model.predict(X_valid)"
-    if not isinstance(model, XGBModel):
+    if not is_estimator(model):
         keyword, has_columns = "custom_metric", kind_of(booster).objective == "multi:softprob"
         code = "model.predict(xgboost.DMatrix(X_valid))"
     logged = f"{keyword}=mcc_eval, callbacks=[ThresholdLogger(early_stopping_rounds=20)]"

@@ -3,7 +3,6 @@
 from typing import TypeVar, cast
 
 import xgboost as xgb
-from xgboost.sklearn import XGBModel
 
 from .._core.multiclass_point import Point
 from .._serving import attaching, serve
@@ -11,10 +10,10 @@ from .._serving.serve import Bakeable
 from .._types import Array
 from . import _host
 
-Model = TypeVar("Model", bound=xgb.Booster | XGBModel)
+Model = TypeVar("Model", bound="xgb.Booster | xgb.XGBModel")
 
 
-def operating_point(model: xgb.Booster | XGBModel) -> Point:
+def operating_point(model: "xgb.Booster | xgb.XGBModel") -> Point:
     """The threshold, and its validation counts, of the round that `model` predicts with.
 
     Parameters
@@ -43,7 +42,7 @@ def operating_point(model: xgb.Booster | XGBModel) -> Point:
     return serve.operating_point(_host, model)
 
 
-def predict(model: xgb.Booster | XGBModel, data: object) -> Array:
+def predict(model: "xgb.Booster | xgb.XGBModel", data: object) -> Array:
     """A label for each row of `data`, decided by `operating_point(model)`.
 
     Parameters

@@ -5,7 +5,6 @@ from typing import Any, cast
 
 import numpy as np
 import xgboost as xgb
-from xgboost.sklearn import XGBModel
 
 from .._core.tables import shown
 from .._serving.baking import (
@@ -24,6 +23,7 @@ from ._booster import (
     booster_of,
     first,
     forest_of,
+    is_estimator,
     load_into,
     missing_of,
     model_of,
@@ -35,7 +35,7 @@ _LOGISTIC, _RAW = "binary:logistic", "binary:logitraw"
 
 def shifted(model: Any, rule: Rule) -> Any:
     booster = booster_of(model)
-    is_classifier = isinstance(model, XGBModel) and hasattr(model, "predict_proba")
+    is_classifier = is_estimator(model) and hasattr(model, "predict_proba")
     if model is not booster and not is_classifier:
         raise refusal(f"the predict of {type(model).__name__} has no cut to move")
     _refuse_misleading_numbers(rule.point._classes())

@@ -103,3 +103,18 @@ def test_closing_drops_the_tasks_that_have_not_started():
     next(results)
     results.close()
     assert len(started) < 250
+
+
+def test_training_and_serving_a_booster_import_no_more_than_xgboost_does():
+    code = """
+import sys, numpy, xgboost
+rows = [xgboost.DMatrix(x, x > 0.5) for x in numpy.random.default_rng(0).random((2, 99, 1))]
+xgboost.train({}, rows[0], 1)
+before = set(sys.modules)
+import boostmetrics.xgboost as bx
+options = {"custom_metric": bx.mcc_eval, "callbacks": [bx.ThresholdLogger(period=0)]}
+model = xgboost.train({}, rows[0], 2, evals=[(rows[1], "valid")], verbose_eval=False, **options)
+bx.predict(model, numpy.zeros((1, 1)))
+print(*{"sklearn", "pandas", "numba"} & (set(sys.modules) - before), "XGBClassifier" in dir(bx))
+"""
+    assert run_python("-c", code).split() == ["True"]

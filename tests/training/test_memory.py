@@ -2,7 +2,7 @@
 
 import pytest
 from folds import FOLDS
-from hosts import OTHER, VALID, XGB, both_hosts, logger
+from hosts import OTHER, TRAIN, VALID, XGB, both_hosts, logger
 from routes import spy_on
 from workers import on_cluster
 
@@ -10,6 +10,7 @@ from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._training import eval_sets, memory
 from boostmetrics._training.cluster import tune_on
+from boostmetrics.xgboost import XGBClassifier
 
 WAIT = memory._CALLS_TO_WAIT
 
@@ -63,3 +64,11 @@ def test_workers_agree_on_whether_to_work_out_the_loss(wanted):
     (first, second), _ = on_cluster(2, loss)
     assert first == second
     assert (first is not None) == any(wanted)
+
+
+@pytest.mark.parametrize(("patience", "n_losses"), [(None, WAIT), (50, 20)])
+def test_a_drop_in_needs_the_loss_only_to_stop(monkeypatch, patience, n_losses):
+    losses = spy_on(monkeypatch, eval_sets, "relative_loss")
+    model = XGBClassifier(n_estimators=20, early_stopping_rounds=patience, n_jobs=1)
+    model.fit(TRAIN.x, TRAIN.y, eval_set=[(VALID.x, VALID.y)], verbose=False)
+    assert len(losses) == n_losses
