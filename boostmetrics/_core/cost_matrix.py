@@ -124,14 +124,16 @@ def _read_table(costs: ArrayLike) -> Array:
             f"CostMatrix must be square, for two classes or more, but has the shape {table.shape}. "
             f"{mend}"
         )
-    for (row, column), cost in np.ndenumerate(table):
-        if is_missing(cost) or cost in (np.inf, -np.inf):
-            raise ValueError(
-                f"CostMatrix must be finite, but costs[{row}][{column}] is "
-                f"{'NaN or missing' if is_missing(cost) else 'infinite'}. Give every decision a "
-                "cost, and one that must not be made a large one."
-            )
-    return np.column_stack([as_numbers(each, "CostMatrix") for each in table.T]).astype(np.float64)
+    is_nan = np.vectorize(is_missing)(table) if table.dtype.kind == "O" else table != table
+    numbers = as_numbers(np.where(is_nan, 0, table).ravel(), "CostMatrix").reshape(table.shape)
+    if (bad := np.argwhere(is_nan | np.isinf(numbers))).size:
+        row, column = bad[0]
+        raise ValueError(
+            f"CostMatrix must be finite, but costs[{row}][{column}] is "
+            f"{'NaN or missing' if is_nan[row, column] else 'infinite'}. Give every decision a "
+            "cost, and one that must not be made a large one."
+        )
+    return numbers.astype(np.float64)
 
 
 def _by_frames_names(

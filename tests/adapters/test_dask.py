@@ -7,10 +7,11 @@ import numpy as np
 import oracle
 import pytest
 from checks import counts
+from cost_cases import COSTS
 from dask_clusters import local_client, spread
 from hosts import TRAIN, VALID, WEIGHTED, XGB, Part, assert_promise, logger, native_loss
 
-from boostmetrics import Cost, best_class_thresholds, best_threshold
+from boostmetrics import Cost, CostMatrix, best_class_thresholds, best_threshold
 from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
 from boostmetrics._training.eval_sets import tune_round
@@ -178,6 +179,20 @@ def test_several_classes_though_a_worker_lacks_some(client, smooth):
     scores = XGB.scores(model.get_booster(), valid.x)
     expected = best_class_thresholds(valid.y, scores, sample_weight=valid.weights, smooth=smooth)
     assert operating_point(model) == expected
+
+
+@pytest.mark.parametrize("ends", [[700], []], ids=["unlike shards", "workers without rows"])
+def test_a_cost_matrix(client, ends):
+    from xgboost.dask import DaskXGBClassifier
+
+    valid, matrix = class_cases.VALID, CostMatrix(COSTS)
+    model = DaskXGBClassifier(
+        eval_metric=ThresholdMetric(matrix), callbacks=[logger(XGB)], n_estimators=4
+    )
+    model.client, rows = client, spread(client, class_cases.TRAIN)
+    model.fit(rows.x, rows.y, eval_set=[spread(client, valid, ends)[:2]], verbose=False)
+    scores = XGB.scores(model.get_booster(), valid.x)
+    assert operating_point(model) == best_class_thresholds(valid.y, scores, objective=matrix)
 
 
 def test_an_estimator_is_baked_and_predicts_on_the_cluster(client):
