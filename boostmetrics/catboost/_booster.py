@@ -78,7 +78,7 @@ def _log_of(model: Any) -> Any:
 
 
 def rescales_trees(model: Any) -> bool:
-    """Then each round changes all earlier trees, so the model cannot be cut back."""
+    """Then each round changes all earlier trees, so removing the later ones is not enough."""
     return bool(model.get_all_params().get("model_shrink_rate", 0) > 0)
 
 
@@ -121,11 +121,26 @@ def shrink(model: Any, n_rounds: int) -> bool:
 
 def cut(model: Any, n_rounds: int) -> None:
     """Make the model predict as it did after `n_rounds` rounds."""
-    if n_rounds != model.tree_count_ and not shrink(model, n_rounds):
-        leaves = model.get_leaf_values().copy()
-        leaves[n_leaves(model, n_rounds) :] = 0  # The later trees stay, and add nothing.
-        set_leaves(model, leaves, *model.get_scale_and_bias())
-        _refresh_importances(model)
+    if n_rounds == model.tree_count_:
+        return
+    factor = _rescaling_since(model, n_rounds)
+    if shrink(model, n_rounds) and factor == 1:
+        return
+    leaves, (scale, bias) = model.get_leaf_values() / factor, model.get_scale_and_bias()
+    leaves[n_leaves(model, n_rounds) :] = 0  # Later trees that could not be removed add nothing.
+    set_leaves(model, leaves, scale, (np.asarray(bias) / factor).tolist())
+    _refresh_importances(model)
+
+
+def _rescaling_since(model: Any, n_rounds: int) -> float:
+    """What `model_shrink_rate` has multiplied the first rounds by, in all the later ones."""
+    if not rescales_trees(model):
+        return 1.0
+    params, later = model.get_all_params(), np.arange(n_rounds, model.tree_count_)
+    is_constant = params["model_shrink_mode"] == "Constant"
+    steps = np.full(len(later), params["learning_rate"]) if is_constant else 1 / later
+    # If nothing is left of those rounds, they cannot be scaled back.
+    return float(np.prod(1 - params["model_shrink_rate"] * steps)) or 1.0
 
 
 def _refresh_importances(model: Any) -> None:

@@ -150,3 +150,14 @@ def test_a_snapshot_is_named_where_its_rounds_are_out_of_reach(snapshots):
         CAT.ours.attach(model, pickle.loads(pickle.dumps(log)))
     with pytest.raises(ValueError, match="snapshot is already complete"):
         cut_back(**snapshots)
+
+
+@pytest.mark.parametrize("mode", ["Constant", "Decreasing"])
+@pytest.mark.parametrize("policy", ["SymmetricTree", "Lossguide"])
+def test_trees_that_later_rounds_rescaled_get_their_scale_back(mode, policy):
+    options = {"model_shrink_rate": 0.1, "model_shrink_mode": mode, "grow_policy": policy}
+    options |= {"boost_from_average": True, "use_best_model": False}
+    model, log = cut_back(3, **options)
+    short = CAT.fit(**QUICK | options | {"iterations": log.best_n_rounds})
+    assert log.best_n_rounds < len(log.history["validation"])
+    assert model.predict_proba(VALID.x) == pytest.approx(short.predict_proba(VALID.x))
