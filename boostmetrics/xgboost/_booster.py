@@ -103,6 +103,19 @@ def has_categories(booster: xgb.Booster) -> bool:
     return hasattr(booster, "get_categories") and not booster.get_categories().empty()
 
 
+def threads_of(booster: xgb.Booster) -> int:
+    """No matrix inherits them. In a forked process, using more than the user asked for can hang."""
+    return int(json.loads(booster.save_config())["learner"]["generic_param"]["nthread"])
+
+
+def copy_of(booster: xgb.Booster) -> xgb.Booster:
+    """It has no cached scores. `Booster.copy` would load the trees on all cores."""
+    twin = xgb.Booster({"nthread": threads_of(booster)})
+    twin.load_model(booster.save_raw())
+    twin.load_config(booster.save_config())
+    return twin
+
+
 def first_rounds(booster: xgb.Booster, n_rounds: int) -> xgb.Booster:
     return restore_categories(booster[:n_rounds], booster)
 
@@ -148,9 +161,7 @@ def is_estimator(model: Any) -> bool:
 def matrix_for(model: Any, data: Any, missing: float | None = None) -> xgb.DMatrix:
     """`data` as `model`, a booster or an estimator, reads it."""
     if not is_estimator(model):
-        # A matrix does not inherit the booster's threads. In a forked process, more could hang.
-        config = json.loads(booster_of(model).save_config())
-        n_threads = int(config["learner"]["generic_param"]["nthread"])
+        n_threads = threads_of(booster_of(model))
         return xgb.DMatrix(data, enable_categorical=True, missing=missing, nthread=n_threads)
     options: Any = {"feature_types": model.feature_types, "nthread": model.n_jobs}
     missing = model.missing if missing is None else missing

@@ -28,6 +28,7 @@ from ._booster import (
     missing_of,
     model_of,
     numeric_splits,
+    threads_of,
 )
 
 _LOGISTIC, _RAW = "binary:logistic", "binary:logitraw"
@@ -76,9 +77,9 @@ def shifted(model: Any, rule: Rule) -> Any:
     for name in RECORD_ATTRIBUTE, "best_iteration", "best_score":
         learner["attributes"].pop(name, None)
 
-    baked = (
-        xgb.Booster() if model is booster else plain_type(model)(**_plain_parameters(model, rule))
-    )
+    baked: Any = xgb.Booster({"nthread": threads_of(booster)})
+    if model is not booster:
+        baked = plain_type(model)(**_plain_parameters(model, rule))
     load_into(baked, document)
     rows = xgb.DMatrix(rows_across(numeric_splits(trees), booster.num_features()), nthread=1)
     before, after = (
