@@ -14,6 +14,7 @@ from .._serving.rule import UNMET_LIMITS, Rule
 from .._training import mailbox
 from .._training.eval_sets import EvalSet
 from .._training.metric import Context, Metric
+from .._training.offsets import varies_by_row
 from .._types import Array, Label
 from .call import FitCall
 
@@ -24,7 +25,7 @@ def tune_afterwards(call: FitCall, metric: Metric, watched: str, model: Any) -> 
     """The point is that which `metric` would have logged for the round that the model kept."""
     host, rows = call.HOST, call.sets[watched]
     has_offset = rows.offset is not None and bool(np.any(rows.offset))
-    if call.training.offset is not None and np.any(call.training.offset) and rows.offset is None:
+    if varies_by_row(call.training.offset) and rows.offset is None:
         raise ValueError(
             "The training rows have an offset (base_margin, init_score or baseline), and the "
             "validation rows have none, so their scores are on another scale. Give them theirs."

@@ -11,6 +11,7 @@ from .._core.multiclass_point import Point
 from .._core.optional import needing
 from .._core.tables import shown
 from .._training.metric import Metric
+from .._training.offsets import varies_by_row
 from .call import FitCall, Rounds
 
 _N_FOLDS = 5
@@ -19,7 +20,7 @@ _LEAST_RARE_ROWS = 3  # Each fold then trains on two or more.
 
 def choose_by_folds(call: FitCall, metric: Metric) -> tuple[Point, Rounds | None]:
     """The rounds are None unless early stopping was asked for."""
-    if call.training.offset is not None and np.any(call.training.offset):
+    if varies_by_row(call.training.offset):
         raise ValueError(
             "With an offset (base_margin, init_score or baseline), the threshold depends on the "
             "offsets that new rows will have. Pass an eval_set that has them."

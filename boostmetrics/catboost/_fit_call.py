@@ -25,6 +25,7 @@ from .._training.metric import Metric
 from .._types import Array, Label
 from . import _host
 from ._fit import FEATURE_KINDS, class_order
+from ._frames import restate_stopping
 from ._logged import attach_logged_round
 from ._logger import ThresholdLogger
 from ._metric import MCCMetric
@@ -97,9 +98,14 @@ class CatBoostFit(FitCall):
         params, arguments = self._without_stopping()
         if self._patience and self._options.get("metric_period", 1) > 1:
             params["early_stopping_rounds"] = _NEVER  # So that CatBoost still measures each round.
-        ours = {"callbacks": self.callbacks_with(logger)}
+        ours: dict[str, Any] = {"callbacks": self.callbacks_with(logger)}
         model = self._fit({"eval_metric": metric} | params, arguments | ours)
+        if not logger.history and self._options.get("save_snapshot"):
+            # The snapshot was complete, so no round ran. It does not hold the round to keep.
+            ours["save_snapshot"] = False
+            model = self._fit({"eval_metric": metric} | params, arguments | ours)
         attach_logged_round(model, logger)  # type: ignore[arg-type]
+        self._restate_stopping(model)
         if logger.early_stopping_rounds is None:
             return model
         # Users read `best_iteration_` as the round that was kept. A copy reads the log anew.
@@ -123,8 +129,13 @@ class CatBoostFit(FitCall):
             callbacks.append(_StopAfter(rounds.n_rounds))
         params = params if self.other_metrics else without(params, ["eval_metric"])
         model = self._fit(params, arguments | {"callbacks": callbacks or None})
+        self._restate_stopping(model)
         finish(model)
         return model
+
+    def _restate_stopping(self, model: Any) -> None:
+        p_value = self._options.get("od_pval", 0)
+        restate_stopping(model, self._patience, p_value, keeps_metric=bool(self.other_metrics))
 
     def _without_stopping(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """`use_best_model=False` stays, since the automatic learning rate depends on it."""
@@ -132,8 +143,19 @@ class CatBoostFit(FitCall):
         return without(self.params, names), without(self.arguments, names)
 
     def cross_validate(self, fit: Callable[[Any, Any, dict[str, Any]], Result]) -> Result:
+        labels = np.asarray(self.training.y)
+        if labels.dtype.kind == "f" and ((labels > 0) & (labels < 1)).any():
+            raise ValueError(
+                "y has soft or continuous labels, and a threshold is tuned on classes. Pass an "
+                "eval_set whose labels are 0 and 1."
+            )
+        if isinstance(self.training.X, cb.Pool) and np.any(self.training.offset):
+            raise ValueError(
+                "The held-out rows of a Pool keep its baseline, which new rows may not have. Pass "
+                "an eval_set, or pass the rows as arrays with baseline=."
+            )
         estimator, X = self.plain_type(**without(self.params, ["target_border"])), self.training.X
-        arguments = only(self.arguments, [*FEATURE_KINDS, "init_model", "callbacks"])
+        arguments = only(self.arguments, [*FEATURE_KINDS, "baseline", "init_model", "callbacks"])
         # CatBoost can resume a live model's own training once, which is for the last model to do.
         if "init_model" in arguments:
             arguments["init_model"] = copy.copy(arguments["init_model"])

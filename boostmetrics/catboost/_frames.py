@@ -144,3 +144,25 @@ def restore_least_trees(model: Any) -> None:
         else:
             del params["flat_params"][_LEAST_TREES]
         metadata["params"], metadata["output_options"] = json.dumps(params), json.dumps(options)
+
+
+def restate_stopping(model: Any, patience: int | None, p_value: float, keeps_metric: bool) -> None:
+    """Have a drop-in's stored parameters name the user's early stopping, and not our stand-ins.
+
+    A loaded model takes these for its own, and could not train with a mere name of a callback.
+    """
+    with suppress(*_NOT_AS_EXPECTED):
+        params = json.loads(model.get_metadata()["params"])
+        given, metrics = params["flat_params"], params["metrics"]
+        given.pop("callbacks", None)
+        if not keeps_metric:
+            given.pop("eval_metric", None)
+            metrics["eval_metric"] = metrics["objective_metric"]
+        if patience:
+            given |= {"od_wait": patience} | ({"od_pval": p_value} if p_value else {})
+            params["boosting_options"]["od_config"] = {
+                "type": "IncToDec" if p_value else "Iter",
+                "wait_iterations": patience,
+                "stop_pvalue": p_value,
+            }
+        model.get_metadata()["params"] = json.dumps(params)

@@ -111,7 +111,9 @@ class LightGBMFit(FitCall):
             if is_abandoned.is_set():
                 raise KeyboardInterrupt
 
-        arguments = only(self.arguments, ["feature_name", "categorical_feature", "init_model"])
+        arguments = only(
+            self.arguments, ["feature_name", "categorical_feature", "init_score", "init_model"]
+        )
         arguments["callbacks"] = [*self.callbacks_but(*_REPORTERS), end_if_abandoned]
         estimator = self.plain_type(**without(self.params, ["verbose"]) | {"verbosity": -1})
         with ThreadPoolExecutor(1) as thread:

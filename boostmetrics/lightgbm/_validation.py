@@ -10,6 +10,7 @@ import lightgbm as lgb
 import numpy as np
 
 from .._core.inputs import frame_columns
+from .._training.offsets import varies_by_row
 from .._types import Array
 from ._booster import threads_of
 
@@ -72,7 +73,7 @@ def require_offset_like(name: str, rows: lgb.Dataset, training: lgb.Dataset) -> 
     offsets = training.get_init_score()
     if offsets is None or rows.get_init_score() is not None:
         return
-    if np.ptp(np.asarray(offsets).reshape(training.num_data(), -1, order="F"), axis=0).any():
+    if varies_by_row(np.asarray(offsets).reshape(training.num_data(), -1, order="F")):
         raise ValueError(
             f"The training rows have an init_score, but the evaluation set {name!r} has none, so "
             "its scores lack what the trees were fitted on top of. Give it one too: "

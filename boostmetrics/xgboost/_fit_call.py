@@ -104,13 +104,14 @@ class XGBoostFit(FitCall):
             # The folds would recode these labels. XGBoost's own error should not wait for them.
             self.plain_type().fit(self.training.X, self.training.y)
         quiet = {"verbosity": 0, "callbacks": self.callbacks_but(xgb.callback.EvaluationMonitor)}
-        arguments = only(self.arguments, ["xgb_model", "feature_weights"])
+        arguments = only(self.arguments, ["base_margin", "xgb_model", "feature_weights"])
         return fit(self.plain_type(**self.params | quiet), self.training.X, arguments)
 
     def scorable(self, rows: LabelledRows) -> Any:
+        if rows.offset is None:
+            return rows.X  # So that its columns are checked, which a matrix's are not.
         matrix = matrix_for(self.plain_type(**self.params), rows.X)
-        if rows.offset is not None:
-            matrix.set_base_margin(rows.offset)
+        matrix.set_base_margin(rows.offset)
         return matrix
 
 

@@ -15,11 +15,13 @@ from .._training.logger import Logger
 from .._training.mailbox import Reading
 from .._training.matching import Entry, Log
 from .._training.metric import altered_scores_error
+from .._training.offsets import varies_by_row
 from .._training.run import MissingMetricError, Run
 from . import _host
 from ._bins import is_binned, warn_if_binned
 from ._booster import (
     Kind,
+    copy_of,
     first,
     first_rounds,
     has_categories,
@@ -152,7 +154,7 @@ class SetsRun(XGBoostRun):
         self.note_round(self._record, history.n_rounds, margins_of(model, self.probe))
         if self.keeps_best:
             if self.is_at_best and not self.kind.can_be_sliced:
-                self._best_copy = model.copy()
+                self._best_copy = copy_of(model)
         elif is_estimator and self.kind.drops_trees and model.attr("best_iteration") is not None:
             raise ValueError(
                 "XGBoost's early stopping makes a DART estimator predict with trees that later "
@@ -188,7 +190,7 @@ class SetsRun(XGBoostRun):
         if rows is not None:
             options: Any = {"output_margin": rule.record.margin, "validate_features": False}
             options["iteration_range"] = first(model, rule.n_rounds)
-            scores = model.copy().predict(rows, **options)  # A copy has no cached scores.
+            scores = copy_of(model).predict(rows, **options)
             kept = self.history.rounds.index(rule.n_rounds)
             self.retune_if_counts_differ(
                 rule, kept, eval_set_of(self._rows, scores), current_cluster()
@@ -219,8 +221,7 @@ def _refuse_unlike_rows(rows: xgb.DMatrix, dtrain: xgb.DMatrix) -> None:
     if not (rows.num_row() and dtrain.num_row()):  # As on a worker with an empty shard.
         return
     offsets = dtrain.get_base_margin().reshape(dtrain.num_row(), -1)
-    # The same offset for all rows only moves the starting score.
-    if not rows.get_base_margin().size and np.ptp(offsets, axis=0).any():
+    if not rows.get_base_margin().size and varies_by_row(offsets):
         raise ValueError(
             "The training rows have a base_margin and the validation set has none, so its scores "
             "lack that part of the model. Give it one too, with DMatrix(base_margin=...) or "
