@@ -16,7 +16,11 @@ from catboost_host import CAT as CATBOOST
 from draws import draw_labels, draw_metric, draw_rows, some
 from drop_ins import CAT, LGB, XGB, each_library
 
-PARAMS = {XGB: draws._xgboost_params, LGB: draws._lightgbm_params, CAT: draws._catboost_params}
+PARAMS = {
+    XGB: draws.draw_xgboost_params,
+    LGB: draws.draw_lightgbm_params,
+    CAT: draws.draw_catboost_params,
+}
 SEEDS = range(*map(int, os.environ.get("BOOSTMETRICS_DRAWS", "25").split(":")))
 # LightGBM itself ruins such a model, or parts it from the scores that it evaluates.
 REFUSALS = "DART found no split", "the forest found no split"
@@ -30,7 +34,10 @@ def draw(library, rng):
     params, choice = PARAMS[library](rng, rows), draw_metric(rng, rows)
     params = {name: value for name, value in params.items() if name not in STOPPING}
     if params.get("objective") == "custom":
-        params["objective"], train = draws._losses(params, rows)[0], train._replace(weights=None)
+        params["objective"], train = (
+            draws.custom_losses(params, rows)[0],
+            train._replace(weights=None),
+        )
     elif "n_classes" not in rows:
         params.pop("objective", None)  # The others are those of regressors.
     if "linear_tree" in params:
@@ -77,7 +84,9 @@ def test_the_promise_holds_and_the_trees_are_the_hosts(library):
                 if not any(words in str(error) for words in (*REFUSALS, "Reachable")):
                     faults.append(f"seed {seed}: {error!r:.300}")
                 continue
-            if not stops:
+            own = plain.get_params()
+            # Under DART with a custom objective, LightGBM alone makes other trees each time.
+            if not stops and not (own.get("boosting") == "dart" and callable(own["objective"])):
                 scores = model.predict_proba(valid.x), plain.fit(**plain_fit).predict_proba(valid.x)
                 faults += [] if np.array_equal(*scores) else [f"seed {seed}: other trees"]
         n_checked += 1

@@ -26,6 +26,7 @@ class Trial(NamedTuple):
     valid: Part  # The watched rows.
     data: Callable  # Returns those rows anew, as `predict` takes them.
     settings: list  # To show if the trial fails.
+    alone: Callable  # Trains this many rounds with nothing of ours, and with no stopper.
     labels: tuple  # What `predict` calls each class. Of two, the second is the positive one.
 
 
@@ -107,7 +108,7 @@ def _logger(rng, ours):
     return ours.ThresholdLogger(period=0, **options)
 
 
-def _losses(params, rows):
+def custom_losses(params, rows):
     """A custom objective as the estimator takes it, and as `train` does."""
     if params["objective"] != "custom":
         return None, None
@@ -116,7 +117,7 @@ def _losses(params, rows):
     )
 
 
-def _xgboost_params(rng, rows):
+def draw_xgboost_params(rng, rows):
     has_categories = rows["form"] == "categories"
     params = some(rng, 0.35, max_depth=[1, 3, 8], eta=[1e-4, 0.05, 1], subsample=[0.5])
     params |= some(rng, 0.15, gamma=[5, 1e3], alpha=[5, 1e3], min_child_weight=[0, 30])
@@ -146,7 +147,7 @@ def _xgboost_params(rng, rows):
 
 def draw_xgboost(rng):
     train, valid, other, rows = draw_rows(rng)
-    params, choice = _xgboost_params(rng, rows), draw_metric(rng, rows)
+    params, choice = draw_xgboost_params(rng, rows), draw_metric(rng, rows)
     if params.get("num_class") == 2:
         train, valid, other = (part._replace(offset=None) for part in (train, valid, other))
     way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
@@ -161,7 +162,7 @@ def draw_xgboost(rng):
     labels = draw_labels(rng, rows, choice, may_be_text=False)
     watched, (train, valid, other) = valid, _labelled(labels, train, valid, other)
     log, metric = _logger(rng, XGB.ours), XGB.ours.ThresholdMetric(**choice)
-    own_loss, loss = _losses(params, rows)
+    own_loss, loss = custom_losses(params, rows)
     plain = "multi:softprob" if "n_classes" in rows else "binary:logistic"
     native = params | ({"objective": plain} if loss else {})
 
@@ -170,7 +171,7 @@ def draw_xgboost(rng):
         return kind(part.x, part.y, enable_categorical=True, **options)
 
     def run():
-        callbacks, start = [log], None
+        callbacks = [log]
         if "stopper" in way:
             save_best = "save_best" in way and params.get("booster") != "gblinear"
             name = metric.__name__
@@ -178,12 +179,17 @@ def draw_xgboost(rng):
                 rounds=3, metric_name=name, maximize=True, save_best=save_best
             )
             callbacks.insert(way["stopper"] == "last", theirs)
+        return train_with(way["rounds"], metric, callbacks)
+
+    def train_with(rounds, metric=None, callbacks=None):
+        start = None
         if "start" in way:
             earlier = train if way["start"] == "same rows" else other
             start = xgb.train(native, matrix(earlier), 3, obj=loss)
-        return (by_train if way["interface"] == "train" else by_estimator)(callbacks, start)
+        by_interface = by_train if way["interface"] == "train" else by_estimator
+        return by_interface(rounds, metric, callbacks, start)
 
-    def by_train(callbacks, start):
+    def by_train(rounds, metric, callbacks, start):
         dtrain, dvalid = matrix(train), matrix(valid)
         if "quantile" in way:
             bins = {"max_bin": params.get("max_bin", 256)}
@@ -192,14 +198,12 @@ def draw_xgboost(rng):
             dvalid = matrix(valid, xgb.QuantileDMatrix, ref=None if is_allowed else dtrain, **bins)
         evals = [(dtrain, "train")] * ("with_train" in way) + [(dvalid, "valid")]
         options = {"custom_metric": metric, "callbacks": callbacks, "verbose_eval": False}
-        return xgb.train(
-            native, dtrain, way["rounds"], evals=evals, obj=loss, xgb_model=start, **options
-        )
+        return xgb.train(native, dtrain, rounds, evals=evals, obj=loss, xgb_model=start, **options)
 
-    def by_estimator(callbacks, start):
+    def by_estimator(rounds, metric, callbacks, start):
         model = xgb.XGBClassifier(
             **params | ({"objective": own_loss} if loss else {}),
-            n_estimators=way["rounds"],
+            n_estimators=rounds,
             enable_categorical=rows["form"] == "categories",
             eval_metric=metric,
             callbacks=callbacks,
@@ -220,10 +224,12 @@ def draw_xgboost(rng):
     def data():
         return valid.x if valid.offset is None else matrix(valid)
 
-    return Trial(XGB.ours, run, log, watched, data, [rows, params, choice, way], tuple(labels))
+    return Trial(
+        XGB.ours, run, log, watched, data, [rows, params, choice, way], train_with, tuple(labels)
+    )
 
 
-def _lightgbm_params(rng, rows):
+def draw_lightgbm_params(rng, rows):
     params = some(rng, 0.35, num_leaves=[2, 6], learning_rate=[1e-13, 1e-4, 0.3, 1])
     params |= some(rng, 0.15, min_gain_to_split=[3, 15, 1e3], lambda_l1=[5, 30], max_bin=[4, 32])
     params |= some(rng, 0.15, min_data_in_leaf=[1, 150], feature_fraction=[0.3], path_smooth=[5])
@@ -252,7 +258,7 @@ def _lightgbm_params(rng, rows):
 
 def draw_lightgbm(rng):
     train, valid, other, rows = draw_rows(rng)
-    params, choice = _lightgbm_params(rng, rows), draw_metric(rng, rows)
+    params, choice = draw_lightgbm_params(rng, rows), draw_metric(rng, rows)
     way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
     way |= some(rng, 0.2, start=["same rows", "other rows"], with_train=[True], stopper=[True])
     way |= some(rng, 0.3, keeps_rows=[True], keeps_booster=[True])
@@ -270,7 +276,7 @@ def draw_lightgbm(rng):
     labels = draw_labels(rng, rows, choice, way["interface"] == "estimator" and "start" not in way)
     watched, (train, valid, other) = valid, _labelled(labels, train, valid, other)
     log, metric = _logger(rng, LGB.ours), LGB.ours.ThresholdMetric(**choice)
-    own_loss, loss = _losses(params, rows)
+    own_loss, loss = custom_losses(params, rows)
     native = params | ({"objective": loss} if loss else {})
 
     def dataset(part):
@@ -278,7 +284,11 @@ def draw_lightgbm(rng):
         return lgb.Dataset(part.x, part.y, init_score=part.offset, **options)
 
     def run():
-        callbacks, start = [log, *[lgb.early_stopping(3, verbose=False)] * ("stopper" in way)], None
+        callbacks = [log, *[lgb.early_stopping(3, verbose=False)] * ("stopper" in way)]
+        return train_with(way["rounds"], metric, callbacks)
+
+    def train_with(rounds, metric=None, callbacks=None):
+        start = None
         if "start" in way:
             start = lgb.train(native, dataset(train if way["start"] == "same rows" else other), 3)
         sets = [train] * ("with_train" in way) + [valid]
@@ -287,7 +297,7 @@ def draw_lightgbm(rng):
             return lgb.train(
                 native,
                 dtrain,
-                way["rounds"],
+                rounds,
                 valid_sets=[dtrain if part is train else dataset(part) for part in sets],
                 feval=metric,
                 callbacks=callbacks,
@@ -295,7 +305,7 @@ def draw_lightgbm(rng):
                 keep_training_booster="keeps_booster" in way,
             )
         own = params | ({"objective": own_loss} if loss else {})
-        return lgb.LGBMClassifier(n_estimators=way["rounds"], **own).fit(
+        return lgb.LGBMClassifier(n_estimators=rounds, **own).fit(
             train.x,
             train.y,
             sample_weight=train.weights,
@@ -311,7 +321,9 @@ def draw_lightgbm(rng):
     def data():
         return valid.x if valid.offset is None else dataset(watched)
 
-    return Trial(LGB.ours, run, log, watched, data, [rows, params, choice, way], tuple(labels))
+    return Trial(
+        LGB.ours, run, log, watched, data, [rows, params, choice, way], train_with, tuple(labels)
+    )
 
 
 _FOR_TWO_CLASSES = "scale_pos_weight", "boost_from_average", "boosting_type"
@@ -327,7 +339,7 @@ def with_text_or_embedding(part, kind):
     return part._replace(x=part.x.assign(note=[" ".join(pair) for pair in words.T]))
 
 
-def _catboost_params(rng, rows):
+def draw_catboost_params(rng, rows):
     params = some(rng, 0.35, depth=[1, 6], learning_rate=[1e-4, 0.1, 1], border_count=[2, 64])
     params |= some(rng, 0.15, bootstrap_type=["No", "Bayesian"], rsm=[0.4], nan_mode=["Max"])
     params |= some(rng, 0.15, one_hot_max_size=[99], counter_calc_method=["Full"], has_time=[True])
@@ -348,9 +360,34 @@ def _catboost_params(rng, rows):
     )
 
 
+class EverBetter:
+    """A metric by which CatBoost neither stops nor cuts, and a callback that ends the training.
+
+    So the parameters can be those of the training with our metric, down to `iterations`.
+    """
+
+    no_jit = True
+
+    def __init__(self, rounds):
+        self.rounds, self.n_calls = rounds, 0
+
+    def evaluate(self, approxes, target, weight):
+        self.n_calls += 1
+        return self.n_calls, 1.0
+
+    def get_final_error(self, error, weight):
+        return error
+
+    def is_max_optimal(self):
+        return True
+
+    def after_iteration(self, info):
+        return info.iteration < self.rounds
+
+
 def draw_catboost(rng):
     train, valid, other, rows = draw_rows(rng)
-    params, choice = _catboost_params(rng, rows), draw_metric(rng, rows)
+    params, choice = draw_catboost_params(rng, rows), draw_metric(rng, rows)
     way = {"rounds": rng.choice([1, 6, 25]), "interface": rng.choice(["train", "estimator"])}
     way |= some(rng, 0.25, start=["same rows", "other rows"], more_sets=[1, 2])
     if "offset" in rows:  # CatBoost refuses these.
@@ -376,18 +413,24 @@ def draw_catboost(rng):
         return cb.CatBoost(model.get_params()) if way["interface"] == "train" else model
 
     def run():
+        return CAT.ours.attach(train_with(metric, log), log)
+
+    def alone(rounds):
+        steady = EverBetter(rounds)
+        return train_with(steady, steady)
+
+    def train_with(metric, callback):
         start, sets = None, [pool(part) for part in [other] * way.get("more_sets", 0) + [valid]]
         if "start" in way:
             earlier = pool(train if way["start"] == "same rows" else other)
             start = estimator(iterations=3, use_best_model=False).fit(earlier, eval_set=sets)
         model = estimator(iterations=way["rounds"], eval_metric=metric)
-        model.fit(pool(train), eval_set=sets, callbacks=[log], init_model=start)
-        return CAT.ours.attach(model, log)
+        return model.fit(pool(train), eval_set=sets, callbacks=[callback], init_model=start)
 
     def data():
         return valid.x if valid.offset is None else pool(valid)
 
-    return Trial(CAT.ours, run, log, valid, data, [rows, params, choice, way], tuple(labels))
+    return Trial(CAT.ours, run, log, valid, data, [rows, params, choice, way], alone, tuple(labels))
 
 
 DRAWS = {"xgboost": draw_xgboost, "lightgbm": draw_lightgbm, "catboost": draw_catboost}
