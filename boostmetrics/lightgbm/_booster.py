@@ -105,7 +105,7 @@ def kind_of(booster: lgb.Booster) -> Kind:
 
 def _read_kind(booster: lgb.Booster) -> Kind:
     # The model text has every parameter under its main name, whatever alias the user chose.
-    header, _, ending = sections_of(booster.model_to_string(num_iteration=1))
+    header, _, ending = sections_of(text_of(booster, 1))
 
     def find(pattern: str, text: str = ending) -> str:
         return match[1] if (match := re.search(pattern, text, re.MULTILINE)) else ""
@@ -120,12 +120,22 @@ def threads_of(booster: lgb.Booster) -> int:
     More threads than the user asked for can hang a process that was forked.
     """
     given = (booster.params[name] for name in _THREAD_PARAMS if booster.params.get(name))
-    return min(int(next(given, 0)), os.cpu_count() or 1)  # It may come from a larger machine.
+    n_threads = int(next(given, 0))
+    # A finished model may come from a larger machine.
+    return min(n_threads, os.cpu_count() or 1) if training_set(booster) is None else n_threads
 
 
 def threads_for_few_rows(booster: lgb.Booster) -> int:
     """One will do. But a booster that trains on does so with the count of the latest call."""
     return 1 if training_set(booster) is None else threads_of(booster)
+
+
+def text_of(booster: lgb.Booster, n_rounds: int) -> str:
+    """`model_to_string` takes no thread count, and uses that of the latest call to any booster."""
+    if training_set(booster) is None:
+        row = np.zeros((1, booster.num_feature()))
+        booster.predict(row, num_iteration=1, num_threads=threads_of(booster))
+    return booster.model_to_string(num_iteration=n_rounds)
 
 
 def sum_of_leaves(

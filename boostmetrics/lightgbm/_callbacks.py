@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple, Protocol
 
 import lightgbm as lgb
+import numpy as np
 
 from .._core.warnings import warn
 from .._training.logger import Logger
@@ -53,7 +54,7 @@ class CallbackWrapper:
 
         # With one min_delta for each metric, the user has asked for them all.
         stoppers = [each for each in training.callbacks if _frames.is_stopper(each)]
-        stoppers = [each for each in stoppers if not _frames.has_delta_for_each_metric(each)]
+        stoppers = [each for each in stoppers if np.size(_frames.settings_of(each)[1]) < 2]
         if stoppers and training.lacks_estimator:
             raise lost_estimator_error("whether early stopping is to follow a built-in metric too")
         self._steered = set() if training.names_a_metric else set(map(id, stoppers))

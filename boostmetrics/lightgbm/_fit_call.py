@@ -25,6 +25,7 @@ from .._training.logger import Logger
 from .._training.metric import Metric
 from . import _host
 from ._fit import STOPPING_PARAMS
+from ._frames import settings_of
 from ._logger import ThresholdLogger
 from ._metric import MCCMetric
 
@@ -55,7 +56,7 @@ class LightGBMFit(FitCall):
         self.callbacks = as_list(given("callbacks"))
 
         stoppers = [each for each in self.callbacks if isinstance(each, _STOPPER)]
-        asked: list[tuple[int, Any]] = [(each.stopping_rounds, each.min_delta) for each in stoppers]
+        asked: list[tuple[int, Any]] = [*map(settings_of, stoppers)]
         for patience in [*only(params, STOPPING_PARAMS).values()][:1]:  # The first alias counts.
             asked.append((patience, params.get("early_stopping_min_delta")))
         stoppings = [Stopping(n, [*as_list(delta), 0.0][0]) for n, delta in asked if n > 0]

@@ -81,7 +81,9 @@ class Call(NamedTuple):
         has_estimators_metric = "__call__" in self.stack.frames
         if not (fit and (has_estimators_metric or fit["train_set"] is loop["train_set"])):
             is_named = any(map(loop["params"].get, _METRIC_PARAMS))
-            return Training(callbacks, is_named, lacks_estimator=has_estimators_metric)
+            # Other tools borrow those objects. Only `fit` also makes `metric` a list.
+            is_lost = has_estimators_metric and isinstance(loop["params"].get("metric"), list)
+            return Training(callbacks, is_named, lacks_estimator=is_lost)
 
         model = fit["self"]  # It has filled in the default metric, so ask for its own parameters.
         is_classifier = isinstance(model, lgb.LGBMClassifier)
@@ -144,8 +146,10 @@ def is_stopper(callback: Any) -> bool:
     return isinstance(inspect.unwrap(callback), _STOPPER)
 
 
-def has_delta_for_each_metric(stopper: Any) -> bool:
-    return np.size(getattr(inspect.unwrap(stopper), "min_delta", 0)) > 1
+def settings_of(stopper: Any) -> tuple[int, float | list[float]]:
+    """Its `stopping_rounds` and `min_delta`."""
+    stopper = inspect.unwrap(stopper)
+    return stopper.stopping_rounds, stopper.min_delta
 
 
 def renamed(result: Any, dataset: str) -> Any:

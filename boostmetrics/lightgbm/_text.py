@@ -15,6 +15,7 @@ from typing import Any
 
 import lightgbm as lgb
 
+from ._booster import text_of
 from ._frames import has_overrides, override, training_set
 
 _PREFIX = "boostmetrics_"
@@ -24,7 +25,7 @@ _START = "\nparameters:\n"
 
 
 def read_from_text(booster: lgb.Booster) -> str | None:
-    parameters = booster.model_to_string(num_iteration=1).rpartition(_START)[2]
+    parameters = text_of(booster, 1).rpartition(_START)[2]
     if not (match := _LINE.search(parameters)):
         return None
     try:
@@ -35,7 +36,7 @@ def read_from_text(booster: lgb.Booster) -> str | None:
 
 def write_into_text(booster: lgb.Booster, record: str) -> None:
     if training_set(booster) is None and not has_overrides(booster):
-        booster.model_from_string(with_record(booster.model_to_string(num_iteration=-1), record))
+        booster.model_from_string(with_record(text_of(booster, -1), record))
         return
 
     def model_to_string(original: Callable[..., str], *arguments: Any, **keywords: Any) -> str:

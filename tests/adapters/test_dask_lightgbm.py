@@ -267,6 +267,7 @@ def test_a_wrapper_that_skips_the_metric_on_one_worker_does_not_hang(client, wit
         fit(client, SHARDS["one class"], metric=metric, callbacks=[logger(LGB)] * with_logger)
 
 
+@pytest.mark.skipif(not LGB.has_eval_x, reason="Older releases refuse its validation labels.")
 def test_a_worker_whose_training_rows_are_all_negative(client):
     train = sorted_by_label(TRAIN)
     model = fit(client, train=train, n_estimators=4)

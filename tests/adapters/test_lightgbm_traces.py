@@ -82,21 +82,23 @@ def test_a_dart_booster_that_was_put_back_refuses_what_would_crash():
 
 
 COUNT_THREADS = """
-import os, lightgbm as lgb, numpy as np
-from boostmetrics.lightgbm import ThresholdLogger, mcc_eval
+import copy, os, lightgbm as lgb, numpy as np
+from boostmetrics.lightgbm import ThresholdLogger, attach, bake, mcc_eval, operating_point, predict
 
 x = np.random.default_rng(0).normal(size=(3000, 4))
 y, n_threads = x[:, 0] > 1, []
 params = {"objective": "binary", "nthread": 1, "verbose": -1}
 for ours in {}, {"feval": mcc_eval, "callbacks": [ThresholdLogger()]}:
     valid = lgb.Dataset(x[:2000], y[:2000], free_raw_data=False)
-    lgb.train(params, lgb.Dataset(x, y), 3, [valid], **ours)
+    model = lgb.train(params, lgb.Dataset(x, y), 3, [valid], **ours)
     n_threads.append(len(os.listdir("/proc/self/task")))
-print(n_threads[1] - n_threads[0])
+model = attach(copy.deepcopy(model), operating_point(model))
+predict(model, x), bake(model)
+print(len(os.listdir("/proc/self/task")) - n_threads[0])
 """
 
 
 @pytest.mark.skipif("sys.platform != 'linux'")
-def test_a_training_on_one_thread_starts_no_other(monkeypatch):
+def test_a_model_of_one_thread_starts_no_other(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     assert run_python("-c", COUNT_THREADS).split()[-1] == "0"
