@@ -30,6 +30,7 @@ settings.load_profile("quick")
         "NumPy",
         "NumPy in blocks",
         "NumPy's tail",
+        "NumPy's bins",
         "sorted",
         "narrowed",
         "narrowed again",

@@ -42,7 +42,9 @@ class Binning(NamedTuple):
         return slots >> (1 + self.lane_bits)
 
 
-def choose_binning(scores: Array, combine: Combine | None = None) -> Binning:
+def choose_binning(
+    scores: Array, combine: Combine | None = None, per_root: float | None = None
+) -> Binning:
     # The step is odd, so that alternating rows both count.
     sample = scores[:: len(scores) // constants.SURVEYED_ROWS | 1].astype(np.float64)
     sample.sort()
@@ -52,7 +54,7 @@ def choose_binning(scores: Array, combine: Combine | None = None) -> Binning:
         low, middle, high = map(sample.item, (start, (start + end) // 2, end - 1))
         mostly_tied = np.count_nonzero(sample[1:] == sample[:-1]) > len(sample) // 2
         survey = [-low, high, abs(middle - low or (high - low) / 64), float(mostly_tied)]
-    n_bins = min(constants.BINS_PER_ROOT * math.sqrt(len(scores)), constants.MAX_BINS)
+    n_bins = min((per_root or constants.BINS_PER_ROOT) * math.sqrt(len(scores)), constants.MAX_BINS)
     if combine:
         *survey, n_bins = combine(np.array([*survey, n_bins]), "max").tolist()
         n_bins = min(n_bins, constants.CLUSTER_BINS)

@@ -9,15 +9,16 @@ ROWS_PER_THREAD = 3_000_000
 
 # Sorting
 # From this many positives, NumPy first judges blocks of them, and then only the best blocks' cuts.
-MIN_POSITIVES_FOR_BLOCKS, POSITIVES_PER_BLOCK = 3000, 64
+MIN_POSITIVES_FOR_BLOCKS, POSITIVES_PER_BLOCK = 1500, 32
 CUTS_PER_PIECE = 2**13  # Judging a cut takes about 150 bytes.
 STRIDE = 16  # The sweep skips this many negatives at a time, as most lie far from any positive.
 MIN_ROWS_TO_LOOK_FOR_ORDER = 20_000  # Fewer are sorted in about the time that looking takes.
 WEIGHTED_SORT_COST = 6  # In the limits below, a weighted row counts as this many: it needs argsort.
 
-# Tails
+# Narrowing in NumPy
 MIN_ROWS_FOR_TAIL = 60_000  # Below this, sorting is quicker than finding a floor.
-MAX_TAIL, MAX_WEIGHTED_TAIL = 0.45, 0.8  # Picking a larger share of the rows gains nothing.
+MIN_ROWS_FOR_NUMPY_BINS, NUMPY_BINS_PER_ROOT = 120_000, 2.0
+MAX_TAIL, MAX_WEIGHTED_TAIL = 0.25, 0.15  # For a larger share of the rows, bins are quicker.
 MAX_SAMPLE, MIN_SAMPLE_STEP = 8000, 47  # For the negatives' scores.
 SAMPLED_POSITIVES, GUESSED_CUTS = 500, 50
 # A tail that is too short must be taken again. So it gets this many times the negatives that it

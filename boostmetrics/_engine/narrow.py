@@ -69,14 +69,19 @@ def prune(own: Array, goal: Goal, reach: float | None, dropped: Array | None = N
         return Pruned(sums, counts, is_kept, 0, 0, 0.0)
     goal = goal.fitted(pos, neg)
     if reach is not None:
-        with np.errstate(under="ignore"):
-            flagged = counts[0, ::-1] * goal.pos_scale + counts[1, ::-1] * goal.neg_scale
-            is_kept[len(is_kept) - flagged.searchsorted(SHARES * flagged[-1])] = True
+        is_kept[bins_on_grid(counts, goal)] = True
     # The cut at each bin's lower edge is a real one, so the best of them is a value to beat.
     _, bar = sweep(goal, goal.limited, counts, len(is_kept))
     return Pruned(
         sums, counts, is_kept, *_keep(goal, goal.limited, own, counts, bar, reach or 0.0, is_kept)
     )
+
+
+def bins_on_grid(counts: Array, goal: Goal) -> Array:
+    """The bin that holds each of smoothing's shares. `counts` are those at the bins' edges."""
+    with np.errstate(under="ignore"):
+        flagged = counts[0, ::-1] * goal.pos_scale + counts[1, ::-1] * goal.neg_scale
+        return np.asarray(len(flagged) - 1 - flagged.searchsorted(SHARES * flagged[-1]))
 
 
 @kernel(n_outputs=1)

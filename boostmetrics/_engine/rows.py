@@ -33,6 +33,21 @@ class Rows(NamedTuple):
         weights = None if self.weights is None else self.weights[index]
         return Rows(self.scores[index], self.labels[index], weights)
 
+    def pick(self, is_picked: Array) -> "Rows":
+        """Like `take` of a mask, but several times as quick."""
+        places = is_picked.nonzero()[0]
+        weights = None if self.weights is None else self.weights.take(places)
+        return Rows(self.scores.take(places), self.labels.take(places), weights)
+
+
+def checked(rows: Rows) -> Rows:
+    """With real scores and weights, and flags for labels. The scores may still have a NaN."""
+    weights = None if rows.weights is None else ready(rows.weights)
+    if has_bad_weights(weights):
+        raise BadRowsError
+    scores = rows.scores.astype(real_type(rows.scores.dtype), copy=False)
+    return Rows(scores, positive_flags(rows.labels), weights)
+
 
 def sorting_work(rows: Rows) -> int:
     return len(rows.scores) * (1 if rows.weights is None else constants.WEIGHTED_SORT_COST)

@@ -10,8 +10,9 @@ from . import constants, smooth, tail, tiers
 from .cluster import narrow_together
 from .cuts import Cut, Cuts, flag_nothing
 from .narrow import highest_below, narrow, prune
+from .numpy_bins import narrow_in_numpy
 from .objective import Goal
-from .rows import Combine, Rows, sorting_work
+from .rows import Combine, Rows, checked, sorting_work
 from .sorted_rows import SortedRows
 
 
@@ -50,38 +51,46 @@ def _find_in_numpy(
     rows: Rows, goal: Goal, reach: float | None, hint: tail.Hint | None
 ) -> Found | None:
     """None if it would have to sort so many rows that the kernels must take over."""
-    may_have_tail = sorting_work(rows) >= constants.MIN_ROWS_FOR_TAIL
-    fpr, found = hint.fpr if hint else None, None
-    if may_have_tail and (fpr or 0) <= tail.largest_tail(rows):
-        tails = tail.Tails(rows)
-        rows, found = tails.rows, _find_in_tail(tails, goal, reach, fpr)
+    work, found = sorting_work(rows), None
+    may_have_tail = work >= constants.MIN_ROWS_FOR_TAIL
+    if may_have_tail:
+        rows = checked(rows)
+        found = _find_in_tail(rows, goal, reach, hint.fpr if hint else None)
     if found is None:
-        if len(rows.scores) >= tiers.most_sorted(rows):
+        may_bin = may_have_tail and work >= constants.MIN_ROWS_FOR_NUMPY_BINS
+        ordered = narrow_in_numpy(rows, goal, reach) if may_bin else None
+        if ordered is None and len(rows.scores) >= tiers.most_sorted(rows):
             tiers.move_to_kernels()
             return None
-        ordered = SortedRows(rows)
+        ordered = ordered or SortedRows(rows)
         tiers.count_sort(ordered, rows)
         found = conclude(ordered, goal, reach)
     if may_have_tail and hint:
         hint.fpr = tail.fpr_to_prove(found.cut, goal, reach)
+    if math.isnan(found.score_below):
+        is_below = rows.scores < rows.scores.dtype.type(found.cut.threshold)
+        lower = rows.scores.compress(
+            is_below if rows.weights is None else is_below & (rows.weights > 0)
+        )
+        return found._replace(score_below=float(lower.max(initial=-np.inf)))
     return found
 
 
-def _find_in_tail(
-    tails: tail.Tails, goal: Goal, reach: float | None, fpr: float | None
-) -> Found | None:
+def _find_in_tail(rows: Rows, goal: Goal, reach: float | None, fpr: float | None) -> Found | None:
     """None if no short tail could be proved to hold the cut."""
+    if fpr and fpr > tail.largest_tail(rows):
+        return None
+    tails = tail.Tails(rows)
     fpr = fpr or tails.guess_fpr(goal, reach)
     for _ in range(constants.TAIL_TRIES):
         if (floor := tails.floor_for(fpr)) is None:
             break
         ordered, lowest = tails.sort(floor)
-        tiers.count_sort(ordered, tails.rows)
+        tiers.count_sort(ordered, rows)
         if not ordered.pos + ordered.neg < math.inf:
             break
         found = conclude(ordered, goal, reach)
-        # The point also needs the score below its cut, which the tail's lowest cut lacks.
-        if tail.is_proved(found.cut, lowest, goal, reach) and not math.isnan(found.score_below):
+        if tail.is_proved(found.cut, lowest, goal, reach):
             return found
         fpr = max(tail.fpr_to_prove(found.cut, goal, reach), 2 * lowest.fp / ordered.neg)
     return None

@@ -67,6 +67,25 @@ def sum_without_drift(weights: Array) -> float:
     return total + carry
 
 
+def sums_by_slot(slots: Array, weights: Array | None, n_slots: int) -> Array:
+    """`tally` in NumPy. It avoids drift as `sum_without_drift` does, but for each slot."""
+    size = constants.CACHED_ROWS
+    pieces = [slice(start, start + size) for start in range(0, len(slots), size)]
+    if weights is None:
+        return sum((np.bincount(slots[each], None, n_slots) for each in pieces), np.zeros(n_slots))
+    total, carry = np.zeros((2, n_slots))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for each in pieces:
+            own, piece = slots[each].astype(np.intp), weights[each].astype(np.float64)
+            above = (2 * np.bincount(own, piece, n_slots)).take(own)
+            rounded = piece + above
+            rounded -= above
+            piece -= rounded
+            carry += np.bincount(own, piece, n_slots)
+            total, carry = add(total, carry, np.bincount(own, rounded, n_slots))
+        return np.asarray(total + carry)
+
+
 def counts_at_edges(sums: Array) -> Array:
     """tp, fp, fn and tn of the cut at each bin's lower edge, and then of flagging nothing.
 

@@ -16,7 +16,7 @@ from .._types import Array
 from . import constants, tiers
 from .cuts import Cut
 from .objective import Goal, all_break_limits, ceiling, judge, value_and_error
-from .rows import BadRowsError, Rows, has_bad_weights, positive_flags, ready, real_type
+from .rows import Rows
 from .sorted_rows import ONE_STRETCH, SortedRows
 from .sums import sum_without_drift
 
@@ -31,17 +31,12 @@ class Hint:
 
 
 class Tails:
-    """Checked rows, from which tails of any size can be taken."""
+    """`checked` rows, from which tails of any size can be taken."""
 
     def __init__(self, rows: Rows) -> None:
-        scores = rows.scores.astype(real_type(rows.scores.dtype), copy=False)
-        weights = None if rows.weights is None else ready(rows.weights)
-        if has_bad_weights(weights):
-            raise BadRowsError
-        self.rows = Rows(scores, positive_flags(rows.labels), weights)
-        self._n_positives = np.count_nonzero(self.rows.labels)
+        self.rows, self._n_positives = rows, int(np.count_nonzero(rows.labels))
         # The step is odd, so that alternating rows both count.
-        step = max(len(scores) // constants.MAX_SAMPLE, constants.MIN_SAMPLE_STEP) | 1
+        step = max(len(rows.scores) // constants.MAX_SAMPLE, constants.MIN_SAMPLE_STEP) | 1
         self._sample = sample = self.rows.take(np.s_[::step])
         self._negatives, self._negative_weight = _evenly_weighted(sample, ~sample.labels)
 
@@ -55,19 +50,20 @@ class Tails:
         if not (pos and neg and pos + neg < math.inf):
             return math.inf
         tried = positives[:: len(positives) // constants.GUESSED_CUTS + 1]
-        fn = positives.searchsorted(tried) * (pos / len(positives))
+        fnr = positives.searchsorted(tried) / len(positives)
         n_above = len(negatives) - negatives.searchsorted(tried)
         # A standard error more, since a value that is guessed too high costs a second try.
-        fp = np.minimum((n_above + np.sqrt(n_above + 1)) / len(negatives), 1) * neg
+        fpr = np.minimum((n_above + np.sqrt(n_above + 1)) / len(negatives), 1)
         goal = goal.fitted(pos, neg)
         with np.errstate(all="ignore"):
+            fn, fp = fnr * pos, fpr * neg
             values, _, is_out = judge(goal, pos - fn, fp, fn, neg - fp)
         return _needed_fpr(goal, pos, neg, values.max(where=~is_out, initial=-np.inf), reach)
 
     def floor_for(self, fpr: float) -> float | None:
         """A score that at least this share of the negatives very likely reach.
 
-        None if its tail would have so many rows that sorting them all is as quick.
+        None if its tail would have so many rows that counting them into bins is as quick.
         """
         expected = fpr * len(self._negatives)
         n_above = expected + constants.SAMPLE_SIGMAS * math.sqrt(expected + 1)
@@ -81,12 +77,10 @@ class Tails:
         """The tail in order, among the totals of the other rows, and the cut at its floor."""
         scores, is_positive, weights = self.rows
         is_below = scores < floor  # NaN is not, so it lands in the tail and is found there.
-        places = (~is_below).nonzero()[0]
-        own_weights = None if weights is None else weights.take(places)
-        tail = Rows(scores.take(places), is_positive.take(places), own_weights)
+        tail = self.rows.pick(~is_below)
         if weights is None:
             fn = float(self._n_positives - np.count_nonzero(tail.labels))
-            tn = len(scores) - len(places) - fn
+            tn = len(scores) - len(tail.scores) - fn
         else:
             fn = sum_without_drift(weights.compress(is_below & is_positive))
             tn = sum_without_drift(weights * (is_below & ~is_positive))

@@ -12,10 +12,10 @@ from .sorted_rows import SortedRows
 
 # In nanoseconds.
 _COMPILING, _LOADING = 3e9, 0.8e9
-# What the kernels save: on a call, a sorted positive, any row, and a row that NumPy sorts.
+# What the kernels save: on a call, a sorted positive, any row, and one that is binned or sorted.
 _CALL, _POSITIVE = 30_000, 10
-_ROW, _SORTED_ROW = 1, 8
-_WEIGHTED_ROW, _SORTED_WEIGHTED_ROW = 5, 80
+_ROW, _BINNED_ROW, _SORTED_ROW = 1, 3, 8
+_WEIGHTED_ROW, _BINNED_WEIGHTED_ROW, _SORTED_WEIGHTED_ROW = 5, 10, 80
 
 # A sort of more rows than this takes a gigabyte or a second, so it is left to the kernels.
 _MAX_SORTED, _MAX_SORTED_WITH_WEIGHTS = 15_000_000, 5_000_000
@@ -37,6 +37,11 @@ def count_sort(ordered: SortedRows, among: Rows) -> None:
     _forgone += _CALL + _POSITIVE * len(ordered.positives)
     _forgone += len(among.scores) * (_WEIGHTED_ROW if is_weighted else _ROW)
     _forgone += len(ordered.scores) * (_SORTED_WEIGHTED_ROW if is_weighted else _SORTED_ROW)
+
+
+def count_binning(rows: Rows) -> None:
+    global _forgone
+    _forgone += len(rows.scores) * (_BINNED_ROW if rows.weights is None else _BINNED_WEIGHTED_ROW)
 
 
 def move_to_kernels() -> None:

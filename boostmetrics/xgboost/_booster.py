@@ -154,8 +154,12 @@ def numeric_splits(trees: list[Any]) -> Iterator[tuple[int, float]]:
 
 
 def is_estimator(model: Any) -> bool:
-    """Naming `XGBModel` imports scikit-learn, which a program with only boosters is spared."""
-    return not isinstance(model, xgb.Booster) and isinstance(model, xgb.XGBModel)
+    """`xgboost.sklearn` imports scikit-learn, which a program with only boosters is spared."""
+    if isinstance(model, xgb.Booster):
+        return False
+    from xgboost.sklearn import XGBModel
+
+    return isinstance(model, XGBModel)
 
 
 def matrix_for(model: Any, data: Any, missing: float | None = None) -> xgb.DMatrix:

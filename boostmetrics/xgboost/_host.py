@@ -84,7 +84,7 @@ def new_record(model: Any, margin: bool | None) -> Record:
 
 def _adds_a_sigmoid(model: Any, booster: xgb.Booster) -> bool:
     """Under binary:logitraw, only newer releases' `predict_proba` gives probabilities."""
-    if not (is_estimator(model) and isinstance(model, xgb.XGBClassifier)):
+    if not hasattr(model, "predict_proba"):
         return False
     row = np.zeros((1, booster.num_features()))
     options: Any = {"validate_features": False, "base_margin": np.array([-1e4])}
@@ -145,8 +145,10 @@ def scores(model: Any, data: Any, rule: Rule) -> Array:
     return _linked(predictions, rule.record)
 
 
-def own_scores(model: "xgb.XGBModel", X: Any, rule: Rule, **options: Any) -> Array:
+def own_scores(model: Any, X: Any, rule: Rule, **options: Any) -> Array:
     """`scores` by the estimator's own way, which takes its options and needs no `DMatrix`."""
+    from xgboost.sklearn import XGBModel  # Not at the top: see `is_estimator`.
+
     record = rule.record
     _refuse_unknown_scale(model, record)
     if record.offset and options["base_margin"] is None:
@@ -155,7 +157,7 @@ def own_scores(model: "xgb.XGBModel", X: Any, rule: Rule, **options: Any) -> Arr
         model = copy.copy(model)
         model.missing = record.missing
     rounds = 0, rule.n_rounds
-    predictions = xgb.XGBModel.predict(
+    predictions = XGBModel.predict(
         model, X, output_margin=record.margin, iteration_range=rounds, **options
     )
     return _linked(np.asarray(predictions), record)

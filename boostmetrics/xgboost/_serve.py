@@ -1,6 +1,6 @@
 """Serving a trained XGBoost model at its threshold."""
 
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import xgboost as xgb
 
@@ -10,10 +10,13 @@ from .._serving.serve import Bakeable
 from .._types import Array
 from . import _host
 
-Model = TypeVar("Model", bound="xgb.Booster | xgb.XGBModel")
+if TYPE_CHECKING:
+    from xgboost.sklearn import XGBModel
+
+Model = TypeVar("Model", bound="xgb.Booster | XGBModel")
 
 
-def operating_point(model: "xgb.Booster | xgb.XGBModel") -> Point:
+def operating_point(model: "xgb.Booster | XGBModel") -> Point:
     """The threshold, and its validation counts, of the round that `model` predicts with.
 
     Parameters
@@ -42,7 +45,7 @@ def operating_point(model: "xgb.Booster | xgb.XGBModel") -> Point:
     return serve.operating_point(_host, model)
 
 
-def predict(model: "xgb.Booster | xgb.XGBModel", data: object) -> Array:
+def predict(model: "xgb.Booster | XGBModel", data: object) -> Array:
     """A label for each row of `data`, decided by `operating_point(model)`.
 
     Parameters

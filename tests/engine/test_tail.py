@@ -132,7 +132,9 @@ def test_the_weight_below_a_floor_does_not_drift(weighting, scale):
     assert abs(Fraction(sums.sum_without_drift(weights)) - Fraction(true)) <= math.ulp(true)
 
 
-def test_weights_near_overflow_are_left_to_the_whole_sort():
+@pytest.mark.parametrize("total", [1e-312, 1.7e308])
+def test_weights_at_the_ends_of_float64(total):
     y, score, _ = shapes.make("rare", 60_000)
-    heavy = best_threshold(y, score, sample_weight=np.full(len(y), 1.7e308 / len(y)))
-    assert heavy.threshold == best_threshold(y, score).threshold
+    with np.errstate(all="raise"):
+        weighted = best_threshold(y, score, sample_weight=np.full(len(y), total / len(y)))
+    assert weighted.threshold == best_threshold(y, score).threshold

@@ -55,7 +55,7 @@ def spy_on(monkeypatch, module, name):
 
 
 class Route:
-    """The three routes of NumPy's tier, and the four of the kernels'."""
+    """The four routes of NumPy's tier, and the four of the kernels'."""
 
     def __init__(self, name, monkeypatch):
         self.name = name
@@ -63,10 +63,11 @@ class Route:
         for constant, value in {
             "MIN_POSITIVES_FOR_BLOCKS": 2 if name == "NumPy in blocks" else math.inf,
             "POSITIVES_PER_BLOCK": 3,
-            "MIN_ROWS_FOR_TAIL": 0 if name == "NumPy's tail" else math.inf,
+            "MIN_ROWS_FOR_TAIL": 0 if name.startswith("NumPy's") else math.inf,
+            "MIN_ROWS_FOR_NUMPY_BINS": 0 if name == "NumPy's bins" else math.inf,
             "MIN_SAMPLE_STEP": 3,
-            "MAX_TAIL": 1,
-            "MAX_WEIGHTED_TAIL": 1,
+            "MAX_TAIL": 1 if name == "NumPy's tail" else 0,
+            "MAX_WEIGHTED_TAIL": 1 if name == "NumPy's tail" else 0,
             "MIN_ROWS_TO_NARROW": math.inf if name == "sorted" else 0,
             "MIN_ROWS_TO_NARROW_AGAIN": 0 if name == "narrowed again" else math.inf,
             "STUCK_SHARE": 0.99 if name == "narrowed again" else math.inf,
@@ -76,6 +77,7 @@ class Route:
         self._calls = {
             "NumPy": spy_on(monkeypatch, sorted_rows, "best_of"),
             "tail": spy_on(monkeypatch, search, "_find_in_tail"),
+            "bins": spy_on(monkeypatch, search, "narrow_in_numpy"),
             "kernels": spy_on(monkeypatch, search, "narrow"),
             "parts": spy_on(monkeypatch, bins, "_count_part"),
             "threads": spy_on(monkeypatch, bins, "count_threads"),
@@ -85,7 +87,8 @@ class Route:
         """Since the last check, this route ran and no other."""
         calls, in_numpy = self._calls, "NumPy" in self.name
         assert (bool(calls["NumPy"]), bool(calls["kernels"])) == (in_numpy, not in_numpy)
-        assert bool(calls["tail"]) == (self.name == "NumPy's tail")
+        assert bool(calls["tail"]) == self.name.startswith("NumPy's")
+        assert bool(calls["bins"]) == (self.name == "NumPy's bins")
         assert bool(calls["parts"]) == (not in_numpy and self.name != "sorted")
         assert (max(calls["threads"], default=1) > 1) == (self.name == "threads" and n_rows > 1)
         for each in calls.values():
