@@ -432,7 +432,10 @@ def test_a_point_is_attached_on_its_own_scale():
     model = CAT.fit()
     raw = model.predict(VALID.x, prediction_type="RawFormulaVal")
     assert_promise(attach(model, best_threshold(VALID.y, model.predict_proba(VALID.x)[:, 1])))
-    assert_promise(attach(model, best_threshold(VALID.y, raw)))  # It is negative.
+    negative = best_threshold(VALID.y, raw)
+    with pytest.raises(ValueError, match="pass margin=True"):
+        attach(model, negative)
+    assert_promise(attach(model, negative, margin=True))
     between = OperatingPoint(0.5, 1, 1, 1, 1)
     assert (predict(attach(model, between, margin=True), VALID.x) == (raw >= 0.5)).all()
     assert not predict(attach(model, OperatingPoint(math.inf, 0, 0, 1, 1)), VALID.x).any()
