@@ -18,7 +18,7 @@ WEIGHTED_SORT_COST = 6  # In the limits below, a weighted row counts as this man
 # Narrowing in NumPy
 MIN_ROWS_FOR_TAIL = 60_000  # Below this, sorting is quicker than finding a floor.
 MIN_ROWS_FOR_NUMPY_BINS, NUMPY_BINS_PER_ROOT = 120_000, 2.0
-MAX_TAIL, MAX_WEIGHTED_TAIL = 0.25, 0.15  # For a larger share of the rows, bins are quicker.
+MAX_TAIL, MAX_WEIGHTED_TAIL = 0.3, 0.15  # For a larger share of the rows, bins are quicker.
 MAX_SAMPLE, MIN_SAMPLE_STEP = 8000, 47  # For the negatives' scores.
 SAMPLED_POSITIVES, GUESSED_CUTS = 500, 50
 # A tail that is too short must be taken again. So it gets this many times the negatives that it

@@ -1,7 +1,7 @@
 """Narrowing in NumPy where the tail is long, as with a weak model or even classes.
 
-The bins and their ceilings are those of `narrow`. Counting rows into them takes about half
-the time of sorting them.
+The bins and their ceilings are those of the kernels' `narrow`. Counting rows into them takes
+about half the time of sorting them.
 """
 
 import math
@@ -19,7 +19,7 @@ from .sorted_rows import SortedRows
 from .sums import ABOVE, BELOW, sum_both_ways, sums_by_slot
 
 
-def narrow_in_numpy(rows: Rows, goal: Goal, reach: float | None) -> SortedRows | None:
+def narrow(rows: Rows, goal: Goal, reach: float | None) -> SortedRows | None:
     """For `checked` rows. None if too few of them can be dropped."""
     binning = choose_binning(rows.scores, per_root=constants.NUMPY_BINS_PER_ROOT)
     if binning.lane_bits and rows.weights is None:  # Tied scores are quick to sort.
@@ -46,6 +46,14 @@ def narrow_in_numpy(rows: Rows, goal: Goal, reach: float | None) -> SortedRows |
     firsts = np.flatnonzero(is_kept & ~np.append(False, is_kept[:-1]))
     starts = _bins_of(ordered.scores, binning).searchsorted(firsts.astype(np.uint16))
     return ordered.among(starts, _counts_at_edges(sums * ~is_kept).take(firsts, axis=1))
+
+
+def highest_below(rows: Rows, threshold: float) -> float:
+    """The highest score below `threshold` whose row counts, or -inf."""
+    is_below = rows.scores < rows.scores.dtype.type(threshold)
+    if rows.weights is not None:
+        is_below &= rows.weights > 0
+    return float(rows.scores.compress(is_below).max(initial=-np.inf))
 
 
 def _pieces(n_rows: int) -> Iterator[slice]:

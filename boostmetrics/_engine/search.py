@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import constants, smooth, tail, tiers
+from . import constants, numpy_bins, smooth, tail, tiers
 from .cluster import narrow_together
 from .cuts import Cut, Cuts, flag_nothing
 from .narrow import highest_below, narrow, prune
-from .numpy_bins import narrow_in_numpy
 from .objective import Goal
 from .rows import Combine, Rows, checked, sorting_work
 from .sorted_rows import SortedRows
@@ -32,6 +31,8 @@ def find_cut(
 ) -> Found:
     """The cut with the best value, or with a `reach` the smoothed cut.
 
+    A `hint` lets a search of much the same rows start from what this one learns.
+
     With `combine`, `rows` is one worker's part, possibly empty. All workers then make the same
     calls to `combine`, and return the same cut or raise the same `BadRowsError`.
     """
@@ -51,36 +52,29 @@ def _find_in_numpy(
     rows: Rows, goal: Goal, reach: float | None, hint: tail.Hint | None
 ) -> Found | None:
     """None if it would have to sort so many rows that the kernels must take over."""
-    work, found = sorting_work(rows), None
-    may_have_tail = work >= constants.MIN_ROWS_FOR_TAIL
-    if may_have_tail:
-        rows = checked(rows)
-        found = _find_in_tail(rows, goal, reach, hint.fpr if hint else None)
-    if found is None:
-        may_bin = may_have_tail and work >= constants.MIN_ROWS_FOR_NUMPY_BINS
-        ordered = narrow_in_numpy(rows, goal, reach) if may_bin else None
-        if ordered is None and len(rows.scores) >= tiers.most_sorted(rows):
-            tiers.move_to_kernels()
-            return None
-        ordered = ordered or SortedRows(rows)
-        tiers.count_sort(ordered, rows)
-        found = conclude(ordered, goal, reach)
-    if may_have_tail and hint:
+    if sorting_work(rows) < constants.MIN_ROWS_FOR_TAIL:
+        return _find_by_sorting(rows, goal, reach)
+    rows = checked(rows)
+    n_positives = int(np.count_nonzero(rows.labels))
+    found = (
+        _find_in_tail(rows, n_positives, goal, reach, hint.fpr if hint else None)
+        or _find_in_bins(rows, n_positives, goal, reach)
+        or _find_by_sorting(rows, goal, reach)
+    )
+    if found and hint:
         hint.fpr = tail.fpr_to_prove(found.cut, goal, reach)
-    if math.isnan(found.score_below):
-        is_below = rows.scores < rows.scores.dtype.type(found.cut.threshold)
-        lower = rows.scores.compress(
-            is_below if rows.weights is None else is_below & (rows.weights > 0)
-        )
-        return found._replace(score_below=float(lower.max(initial=-np.inf)))
+    if found and math.isnan(found.score_below):
+        return found._replace(score_below=numpy_bins.highest_below(rows, found.cut.threshold))
     return found
 
 
-def _find_in_tail(rows: Rows, goal: Goal, reach: float | None, fpr: float | None) -> Found | None:
+def _find_in_tail(
+    rows: Rows, n_positives: int, goal: Goal, reach: float | None, fpr: float | None
+) -> Found | None:
     """None if no short tail could be proved to hold the cut."""
-    if fpr and fpr > tail.largest_tail(rows):
+    if max(fpr or 0, n_positives / len(rows.scores)) > tail.largest_tail(rows):
         return None
-    tails = tail.Tails(rows)
+    tails = tail.Tails(rows, n_positives)
     fpr = fpr or tails.guess_fpr(goal, reach)
     for _ in range(constants.TAIL_TRIES):
         if (floor := tails.floor_for(fpr)) is None:
@@ -94,6 +88,25 @@ def _find_in_tail(rows: Rows, goal: Goal, reach: float | None, fpr: float | None
             return found
         fpr = max(tail.fpr_to_prove(found.cut, goal, reach), 2 * lowest.fp / ordered.neg)
     return None
+
+
+def _find_in_bins(rows: Rows, n_positives: int, goal: Goal, reach: float | None) -> Found | None:
+    # A sort of all rows would sort the positives twice.
+    if sorting_work(rows) + n_positives < constants.MIN_ROWS_FOR_NUMPY_BINS:
+        return None
+    if (ordered := numpy_bins.narrow(rows, goal, reach)) is None:
+        return None
+    tiers.count_sort(ordered, rows)
+    return conclude(ordered, goal, reach)
+
+
+def _find_by_sorting(rows: Rows, goal: Goal, reach: float | None) -> Found | None:
+    if len(rows.scores) >= tiers.most_sorted(rows):
+        tiers.move_to_kernels()
+        return None
+    ordered = SortedRows(rows)
+    tiers.count_sort(ordered, rows)
+    return conclude(ordered, goal, reach)
 
 
 def _find_together(

@@ -23,7 +23,7 @@ def class_sizes(rows: Rows, combine: Combine | None) -> ClassSizes:
         sizes = ClassSizes(float(n_pos), float(len(is_positive) - n_pos))
         return ClassSizes(*combine(np.array(sizes), "sum").tolist()) if combine else sizes
     with np.errstate(all="ignore"):
-        classes = rows.weights.compress(is_positive), rows.weights.compress(~is_positive)
+        classes = rows.weights.compress(is_positive), rows.weights * ~is_positive
         heaviest = np.array([weights.max(initial=0) for weights in classes], np.float64)
         heaviest = combine(np.nan_to_num(heaviest), "max") if combine else heaviest
         # Relative to the heaviest, so that the squares neither overflow nor vanish.

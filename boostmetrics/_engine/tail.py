@@ -33,8 +33,8 @@ class Hint:
 class Tails:
     """`checked` rows, from which tails of any size can be taken."""
 
-    def __init__(self, rows: Rows) -> None:
-        self.rows, self._n_positives = rows, int(np.count_nonzero(rows.labels))
+    def __init__(self, rows: Rows, n_positives: int) -> None:
+        self.rows, self._n_positives = rows, n_positives
         # The step is odd, so that alternating rows both count.
         step = max(len(rows.scores) // constants.MAX_SAMPLE, constants.MIN_SAMPLE_STEP) | 1
         self._sample = sample = self.rows.take(np.s_[::step])
@@ -52,8 +52,8 @@ class Tails:
         tried = positives[:: len(positives) // constants.GUESSED_CUTS + 1]
         fnr = positives.searchsorted(tried) / len(positives)
         n_above = len(negatives) - negatives.searchsorted(tried)
-        # A standard error more, since a value that is guessed too high costs a second try.
-        fpr = np.minimum((n_above + np.sqrt(n_above + 1)) / len(negatives), 1)
+        # Two standard errors more, since a value that is guessed too high costs a second try.
+        fpr = np.minimum((n_above + 2 * np.sqrt(n_above + 1)) / len(negatives), 1)
         goal = goal.fitted(pos, neg)
         with np.errstate(all="ignore"):
             fn, fp = fnr * pos, fpr * neg

@@ -21,7 +21,7 @@ from routes import (
 from boostmetrics import Cost, FBeta, best_threshold
 from boostmetrics._core.labels import read_rows
 from boostmetrics._core.objectives import read_choice
-from boostmetrics._engine import constants, search, sums
+from boostmetrics._engine import constants, numpy_bins, sums
 from boostmetrics._thresholds.search import tune
 
 pytestmark = pytest.mark.filterwarnings("ignore::boostmetrics.ThresholdWarning")
@@ -34,7 +34,7 @@ def test_few_rows_are_sorted(monkeypatch, dtype, weighting, options):
     expected = by_sorting(y, score, sample_weight=weights, **options)
     monkeypatch.setattr(constants, "MAX_TAIL", 0)
     monkeypatch.setattr(constants, "MAX_WEIGHTED_TAIL", 0)
-    narrowed = spy_on(monkeypatch, search, "narrow_in_numpy")
+    narrowed = spy_on(monkeypatch, numpy_bins, "narrow")
     assert_same(best_threshold(y, score, sample_weight=weights, **options), expected)
     (ordered,) = narrowed
     assert len(ordered.scores) < len(y) / 6
@@ -48,7 +48,7 @@ def test_weak_models_and_even_classes_come_here(monkeypatch, share, distance, we
     y, score = shapes.normal(rng, 150_000, share, distance)
     options = {"sample_weight": shapes.WEIGHTS[weighting](rng, len(y)), "smooth": smooth}
     expected = by_sorting(y, score, **options)
-    narrowed = spy_on(monkeypatch, search, "narrow_in_numpy")
+    narrowed = spy_on(monkeypatch, numpy_bins, "narrow")
     assert_same(best_threshold(y, score, **options), expected)
     assert len(narrowed[0].scores) < len(y) / 2
 

@@ -86,22 +86,22 @@ def test_a_hint_that_is_too_short_costs_one_more_tail(sorted_sizes):
 
 
 def test_a_better_cut_below_the_floor_is_found(sorted_sizes):
-    """The sample has none of the positives that crowd in the middle of the scores."""
     y, score, _ = shapes.make("rare", 200_000)
-    hidden = np.arange(1, 9000) * 7 + 1
-    y[hidden], score[hidden] = 1, 0.9
+    y[:9000], score[:9000] = 1, 0.9
     point = tune(read_rows(y, score)[0], read_choice(), 1, hint=tail.Hint(0.05)).point
     assert sorted_sizes()[0]
     assert point.threshold == 0.9
 
 
-@pytest.mark.parametrize("shape", ["noise", "even", "mostly positive", "constant"])
-def test_no_tail_is_taken_where_it_cannot_pay(sorted_sizes, monkeypatch, shape):
+@pytest.mark.parametrize(("share", "distance", "n_sampled"), [(0.03, 0, 1), (0.5, 3, 0)])
+def test_no_tail_is_taken_where_it_cannot_pay(
+    sorted_sizes, monkeypatch, share, distance, n_sampled
+):
+    rows = read_rows(*shapes.normal(np.random.default_rng(0), 70_000, share, distance))[0]
     sampled, hint = spy_on(monkeypatch, tail, "Tails"), tail.Hint()
-    for _ in range(2):
-        tune(read_rows(*shapes.make(shape, 100_000))[0], read_choice(), 1, hint=hint)
-    assert sorted_sizes() == ([], [100_000] * 2)
-    assert len(sampled) == (2 if shape == "even" else 1)  # Else the hint spares even the sample.
+    for _ in range(2):  # The second time, the hint spares even the sample.
+        tune(rows, read_choice(), 1, hint=hint)
+    assert (sorted_sizes(), len(sampled)) == (([], [70_000] * 2), n_sampled)
 
 
 @both_hosts

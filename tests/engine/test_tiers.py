@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import shapes
 from checks import run_python
+from hosts import both_hosts, logger
 from routes import spy_on
 
 import boostmetrics
@@ -98,6 +99,21 @@ def test_a_long_training_with_rare_positives_stays_in_numpy(monkeypatch):
     monkeypatch.setattr(jit, "has_cache", lambda: False)
     best_threshold(*shapes.make("rare", 1_000_000)[:2])
     assert 0 < 1000 * tiers._forgone < tiers._COMPILING
+
+
+@both_hosts
+@pytest.mark.parametrize("smooth", [False, True])
+def test_a_move_in_the_middle_of_a_training_changes_no_result(host, monkeypatch, smooth):
+    def train():
+        log = logger(host, 5)
+        host.train(log, metric=host.ours.MCCMetric(smooth=smooth))
+        return log.history["valid"], log.best_n_rounds
+
+    narrowed, in_numpy = spy_on(monkeypatch, search, "narrow"), train()
+    assert not narrowed
+    monkeypatch.setattr(tiers, "_COMPILING", 1.5 * tiers._forgone)
+    assert train() == in_numpy
+    assert 0 < len(narrowed) < len(in_numpy[0])
 
 
 def test_short_programs_do_not_import_numba():

@@ -8,7 +8,7 @@ from checks import assert_is_cut, counts
 from hypothesis import strategies as st
 
 from boostmetrics import Cost, FBeta, best_threshold
-from boostmetrics._engine import bins, constants, search, sorted_rows, tiers
+from boostmetrics._engine import bins, constants, numpy_bins, search, sorted_rows, tiers
 
 # float64 scores come with float64 weights, so that few variants of the kernels are compiled.
 samples = st.builds(
@@ -77,7 +77,7 @@ class Route:
         self._calls = {
             "NumPy": spy_on(monkeypatch, sorted_rows, "best_of"),
             "tail": spy_on(monkeypatch, search, "_find_in_tail"),
-            "bins": spy_on(monkeypatch, search, "narrow_in_numpy"),
+            "bins": spy_on(monkeypatch, numpy_bins, "narrow"),
             "kernels": spy_on(monkeypatch, search, "narrow"),
             "parts": spy_on(monkeypatch, bins, "_count_part"),
             "threads": spy_on(monkeypatch, bins, "count_threads"),
