@@ -1,5 +1,6 @@
-"""What the drop-in classifiers share. They hold no tuning, stopping or serving of their own.
+"""What the drop-in classifiers share.
 
 An adapter reads the arguments of `fit` into a `call`. The `flow` then hands the work to the logger,
-to the metric alone, or to the `folds` of `ThresholdClassifier`. The `estimator` takes the result.
+to one call of the metric `afterwards`, or to the `folds` of `ThresholdClassifier`. The `estimator`
+takes over the result.
 """

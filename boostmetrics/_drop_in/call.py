@@ -1,25 +1,22 @@
 """One call of a drop-in's `fit`, in terms that all hosts share."""
 
+import copy
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from .._core.labels import read_labels
+from .._core.options import without
 from .._serving.host import Host, plain_type
 from .._training.logger import Logger
 from .._training.metric import Metric
 from .._types import Array, Label
+from .rows import LabelledRows
 
 Finish = Callable[[Any], None]  # Puts the threshold on a model that was trained without the logger.
 Result = TypeVar("Result")
-
-
-class LabelledRows(NamedTuple):
-    X: Any
-    y: Any
-    weights: Any = None
-    offset: Any = None  # A base_margin, an init_score or a baseline.
 
 
 class Stopping(NamedTuple):
@@ -57,14 +54,18 @@ class FitCall(ABC):
     takes_logger = True
 
     def __init__(self, estimator: Any, *positional: Any, **keywords: Any) -> None:
-        self.own_type, self.plain_type = type(estimator), plain_type(estimator)
+        # A subclass of the user's may have a constructor with other parameters.
+        self.own_type = next(
+            kind for kind in type(estimator).__mro__ if "_PLAIN_TYPE" in vars(kind)
+        )
+        self.plain_type = plain_type(estimator)
         self.params: dict[str, Any] = estimator.get_params(deep=False)
         bound = inspect.signature(self.plain_type.fit).bind(estimator, *positional, **keywords)
         self.arguments: dict[str, Any] = without(bound.arguments, ["self"])
 
     @abstractmethod
     def train_logged(self, metric: Metric, logger: Logger) -> Any:
-        """With `logger` in place of the host's early stopping, and of the user's logger."""
+        """With `logger` in place of the user's. The host stops only on another metric."""
 
     @abstractmethod
     def train_as_given(self, finish: Finish) -> Any:
@@ -81,6 +82,10 @@ class FitCall(ABC):
     @abstractmethod
     def scorable(self, rows: LabelledRows) -> Any:
         """The rows with their offset, as the `Host` scores them."""
+
+    def table_of(self, X: Any) -> Any:
+        """The rows in a form that can be sliced, or None if their container hides them."""
+        return X
 
     def classes_in(self, y: Array) -> list[Label]:
         """In the order of the model's columns."""
@@ -105,29 +110,20 @@ class FitCall(ABC):
         kept = [each for each in self.callbacks_but(*stoppers) if each is not self.own_logger]
         return [*kept, logger]
 
+    def callbacks_for_folds(self, *left_out: type, also: Iterable[Any] = ()) -> Iterable[Any]:
+        """Each fold gets copies, so that a callback's state is left to the last training."""
+        return _Copies([*self.callbacks_but(Logger, *left_out), *also])
+
     def _fit(self, params: dict[str, Any], arguments: dict[str, Any]) -> Any:
         """The model is of the drop-in's class, in case a wrapper of the host's `fit` saves it."""
         return self.plain_type.fit(self.own_type(**params), **arguments)
 
 
-def without(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    dropped = set(names)
-    return {name: value for name, value in options.items() if name not in dropped}
+class _Copies:
+    def __init__(self, callbacks: list[Any]) -> None:
+        self._callbacks = callbacks
 
-
-def only(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
-    return {name: options[name] for name in names if options.get(name) is not None}
-
-
-def as_list(given: Any) -> list[Any]:
-    """For an option that takes None, one value or several."""
-    if given is None:
-        return []
-    return list(given) if isinstance(given, list | tuple | set) else [given]
-
-
-def entry_of(given: Any, index: int) -> Any:
-    """From an option with one entry for each evaluation set. The host checks its length."""
-    if isinstance(given, dict):
-        return given.get(index)
-    return given[index] if given is not None and index < len(given) else None
+    def __iter__(self) -> Iterator[Any]:
+        for callback in self._callbacks:
+            with suppress(TypeError):  # It holds a file or a lock, and so is there to report.
+                yield copy.deepcopy(callback)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection
 from typing import Any, ClassVar, TypeVar, cast
 
 from .._core.multiclass_point import MulticlassPoint, Point
+from .._core.options import without
 from .._serving import serve
 from .._serving.host import Host
 from .._types import Array
-from .call import FitCall, without
+from .call import FitCall
 from .flow import trained_model
 
 Method = TypeVar("Method", bound=Callable[..., Any])

@@ -1,7 +1,6 @@
-"""How a drop-in comes by its threshold."""
+"""How a drop-in comes by its threshold: from folds, from the logger, or after the training."""
 
 import copy
-import pickle
 from functools import partial
 from typing import Any
 
@@ -12,38 +11,80 @@ from .._training.logger import Logger
 from .._training.metric import Metric
 from .._training.run import choose_watched
 from .afterwards import tune_afterwards
-from .call import FitCall, LabelledRows
+from .call import FitCall
 from .folds import choose_by_folds
+from .rows import are_same
 
 
 def trained_model(call: FitCall) -> Any:
     """A new model that carries its threshold."""
-    metric, logger = _metric_of(call), call.own_logger
-    wanted = (logger and logger.dataset) or (call.stopping and call.stopping.dataset) or None
-    training = [name for name, rows in call.sets.items() if _are_same(rows, call.training)]
-    if not call.sets or (wanted is None and len(training) == len(call.sets)):
-        point, rounds = choose_by_folds(call, metric)
-        return call.train_rounds(
-            rounds, lambda model: call.HOST.store(model, own_record(call.HOST, model, point))
+    _require_one_label_a_row(call.training.y)
+    metric, watched = _metric_of(call), _validation_set(call)
+    if watched is None:
+        return _by_folds(call, metric)
+    if call.own_logger and not call.takes_logger:
+        raise ValueError(
+            "ThresholdLogger cannot follow this training, since CatBoost cannot run our metric in "
+            "it: beside another eval_metric, on a GPU, or under a multiclass loss on two classes. "
+            "Leave the logger out. The model still gets its threshold."
         )
-
-    watched = choose_watched(list(call.sets), wanted, training)
-    needs_only_the_cut = call.other_metrics and not (call.own_metrics or logger)
-    if call.stops_on_other_metric or needs_only_the_cut or not call.takes_logger:
+    names_only_others = bool(call.other_metrics or call.stops_on_other_metric) and not (
+        call.own_metrics or call.own_logger
+    )
+    if names_only_others or not call.takes_logger:
         return call.train_as_given(partial(tune_afterwards, call, metric, watched))
+    return _by_logger(call, metric, watched)
 
-    # Left to choose, the logger also notices training rows that come in another container.
-    running = _logger_for(call, watched if wanted or training else None)
-    model = call.train_logged(metric, running)
-    if logger:
-        logger._latest = running._latest
+
+def _by_folds(call: FitCall, metric: Metric) -> Any:
+    point, rounds = choose_by_folds(call, metric)
+    host = call.HOST
+    return call.train_rounds(
+        rounds, lambda model: host.store(model, own_record(host, model, point))
+    )
+
+
+def _by_logger(call: FitCall, metric: Metric, watched: str) -> Any:
+    logger = _logger_for(call, metric, watched)
+    model = call.train_logged(metric, logger)
+    if call.own_logger:
+        call.own_logger._latest = logger._latest
     if call.HOST.load(model) is None:  # The logger could only choose the round.
         tune_afterwards(call, metric, watched, model)
     return model
 
 
+def _logger_for(call: FitCall, metric: Metric, watched: str) -> Logger:
+    """The user's logger. If it lacks an option that the call sets, a copy runs in its place."""
+    own, stopping = call.own_logger, call.stopping
+    needs_patience = stopping and not (own and own.early_stopping_rounds)
+    if own and not needs_patience and (own.dataset or len(call.sets) == 1):
+        return own
+    logger = copy.copy(own) if own else call.LOGGER(period=0)
+    logger._is_read = own is not None
+    logger.dataset = watched
+    if call.stops_on_other_metric:
+        logger._hidden_metric = metric.__name__
+    elif stopping and needs_patience:
+        logger.early_stopping_rounds = stopping.patience
+        logger.min_delta = logger.min_delta or stopping.min_delta
+    return logger
+
+
+def _validation_set(call: FitCall) -> str | None:
+    """Its name. Many pass their training rows as a set too, only to see them in the log."""
+    wanted = call.own_logger.dataset if call.own_logger else None
+    wanted = wanted or (call.stopping.dataset if call.stopping else None)
+    training = [
+        name for name, rows in call.sets.items() if are_same(rows, call.training, call.table_of)
+    ]
+    if not call.sets or (wanted is None and len(training) == len(call.sets)):
+        return None
+    return choose_watched(list(call.sets), wanted, training)
+
+
 def _metric_of(call: FitCall) -> Metric:
-    wanted = call.own_logger and call.own_logger._wanted_metric
+    wanted = call.own_logger._wanted_metric if call.own_logger else None
     metrics = [each for each in call.own_metrics if each.__name__ == wanted] or call.own_metrics
     if len(metrics) > 1:
         names = [each.__name__ for each in metrics]
@@ -54,27 +95,12 @@ def _metric_of(call: FitCall) -> Metric:
     return metrics[0] if metrics else call.DEFAULT_METRIC
 
 
-def _logger_for(call: FitCall, dataset: str | None) -> Logger:
-    """The user's logger, or a copy of it with what it leaves unset filled in."""
-    logger = call.own_logger or call.LOGGER(period=0)
-    filled: dict[str, Any] = {} if call.own_logger else {"_is_read": False}
-    if dataset and logger.dataset is None:
-        filled["dataset"] = dataset
-    if call.stopping and logger.early_stopping_rounds is None:
-        filled["early_stopping_rounds"] = call.stopping.patience
-        filled["min_delta"] = logger.min_delta or call.stopping.min_delta
-    if filled:
-        logger = copy.copy(logger)
-        vars(logger).update(filled)
-    return logger
-
-
-def _are_same(rows: LabelledRows, training: LabelledRows) -> bool:
-    """Many pass their training rows as an evaluation set, only to see them in the log."""
-    if rows.X is training.X:
-        return True
-    if type(rows.X) is not type(training.X) or not np.array_equal(rows.y, training.y):
-        return False
-    if hasattr(rows.X, "get_label"):  # A Pool can be compared, but not pickled.
-        return bool(rows.X == training.X)
-    return pickle.dumps(rows.X) == pickle.dumps(training.X)
+def _require_one_label_a_row(y: Any) -> None:
+    if y is None:
+        raise ValueError("fit requires y to be passed, but the target y is None.")
+    shape = y.shape if hasattr(y, "shape") else np.asarray(y).shape
+    if len(shape) == 2 and shape[1] > 1:
+        raise ValueError(
+            f"y has {shape[1]} columns, and a threshold serves one. For several labels a row, "
+            "wrap this classifier in MultiOutputClassifier."
+        )

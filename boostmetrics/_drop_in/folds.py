@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core.cost_matrix import CostMatrix
+from .._core.inputs import read_column
 from .._core.labels import read_labels
 from .._core.multiclass_point import Point
 from .._core.optional import needing
@@ -36,7 +37,7 @@ def _fit_folds(
     from ..sklearn._as_given import FoldsAsGiven
     from ..sklearn._labels import read_y
 
-    y = read_y(call.training.y)[0]
+    y = read_y(read_column(call.training.y, "y"))[0]
     _require_enough_rows(y)
     logger = call.own_logger
     patience = (logger and logger.early_stopping_rounds) or (
@@ -54,7 +55,7 @@ def _fit_folds(
         **choice,
     )
     with config_context(enable_metadata_routing=False):  # The arguments are routed already.
-        folds.fit(X, call.training.y, call.training.weights, **arguments)
+        folds.fit(X, y, call.training.weights, **arguments)
     rounds = Rounds(folds.n_rounds_, folds.estimators_[0]) if patience and folds.n_rounds_ else None
     return folds.point_, rounds
 

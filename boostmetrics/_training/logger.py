@@ -36,6 +36,7 @@ class Logger(HostPart):
     )
 
     _is_read = True  # False if nobody can ask for its best round.
+    _hidden_metric: str | None = None  # A drop-in's, which the host's stopper is not to follow.
 
     # What a user of this host passes, for the error messages.
     _HOW_TO_PASS_SETS: str

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from .._core.scores import sigmoid, softmax
+from .._serving.host import plain_type
 from .._types import Array, Label
 
 # Takes the held-out rows' scores after a round, or None without such rows. True means go on.
@@ -84,3 +85,12 @@ def as_columns(scores: Array, are_margins: bool) -> Array:
 def as_reported(scores: Array, are_margins: bool) -> Array:
     """For `after_round`. A lone margin stays as it is, since its objective need not be logistic."""
     return scores if are_margins and scores.ndim == 1 else as_columns(scores, are_margins)
+
+
+def plain_clone(model: Any) -> Any:
+    """An unfitted copy, which for a drop-in is of the host's own class."""
+    from sklearn.base import clone  # Here, since serving needs no scikit-learn.
+
+    twin = clone(model)
+    twin.__class__ = plain_type(model)
+    return twin

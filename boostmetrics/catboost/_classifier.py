@@ -104,14 +104,14 @@ class CatBoostClassifier(cb.CatBoostClassifier, DropIn):  # type: ignore[misc]
         thread_count: int = -1,
         verbose: bool | None = None,
     ) -> Iterator[Any]:
-        """CatBoost's own, but labels are those of `predict`, which raises for fewer trees."""
-        if prediction_type != "Class" or not self.is_fitted():
-            stages = ntree_start, ntree_end, eval_period
-            yield from super().staged_predict(data, prediction_type, *stages, thread_count, verbose)
-            return
-        last = ntree_end or self.tree_count_
-        for end in [*range(ntree_start + eval_period, last, eval_period), last]:
-            yield self.predict(data, "Class", ntree_start, end, thread_count, verbose)
+        """CatBoost's own, except for labels: the threshold fits only the last stage."""
+        if prediction_type == "Class":
+            raise ValueError(
+                "The model has a threshold only for all of its trees, so its stages have no "
+                "labels. Call predict, or staged_predict_proba."
+            )
+        stages = ntree_start, ntree_end, eval_period
+        return super().staged_predict(data, prediction_type, *stages, thread_count, verbose)  # type: ignore[no-any-return]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The accuracy of `predict`. A `Pool` brings its own labels."""

@@ -1,6 +1,6 @@
 """Training one fold of the classifier with a CatBoostClassifier."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from catboost import CatBoostClassifier, Pool
 from catboost.core import log_fixup
 
+from .._core.options import without
 from .._core.scores import sigmoid
 from .._serving.host import plain_type
 from .._training.logger import Logger
@@ -16,12 +17,10 @@ from .._types import Array, Label
 from ._booster import ONE_AGAINST_ALL, rescales_trees, shrink
 
 TAKES_ANY_LABELS = True
+STOPPING_PARAMS = "early_stopping_rounds", "od_type", "od_wait", "od_pval"
 # Each of these would stop the training, cut the model, or keep a round's scores from the relay.
 _REPLACED_PARAMS = (
-    "early_stopping_rounds",
-    "od_type",
-    "od_wait",
-    "od_pval",
+    *STOPPING_PARAMS,
     "use_best_model",
     "best_model_min_trees",
     "metric_period",
@@ -93,8 +92,8 @@ def favouring(model: Any, fold: Fold, positive: Label) -> Fold:
 
 def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
     X, labels, params, held, overrides = fold
-    own = _without(model.get_params(), _REPLACED_PARAMS)
-    options = _without(own, _FILE_PARAMS) | {"allow_writing_files": False, **overrides}
+    own = without(model.get_params(), _REPLACED_PARAMS)
+    options = without(own, _FILE_PARAMS) | {"allow_writing_files": False, **overrides}
     # The folds would print their rounds interleaved.
     options |= {"logging_level": "Silent", "verbose": None, "silent": None}
     if like is not None:  # The automatic rate depends on the rows, and on having held-out ones.
@@ -104,10 +103,10 @@ def train(model: Any, fold: Fold, like: Any, after_round: AfterRound) -> Any:
         options["class_names"] = order
     relay = _Relay(0 if held is None else len(held[1]), options, after_round)
     callbacks = [each for each in params.get("callbacks") or () if not isinstance(each, Logger)]
-    params = _without(params, _REPLACED_PARAMS + _FILE_PARAMS) | {"callbacks": [*callbacks, relay]}
+    params = without(params, _REPLACED_PARAMS + _FILE_PARAMS) | {"callbacks": [*callbacks, relay]}
     # A Pool, which only a drop-in passes, holds its own labels and weights.
     y = None if isinstance(X, Pool) else labels
-    params = _without(params, ["sample_weight"]) if y is None else params
+    params = without(params, ["sample_weight"]) if y is None else params
     if held is None:
         return _with_params(type(model)(**options).fit(X, y, **params), own)
     fitted = type(model)(**options, eval_metric=relay, use_best_model=False)
@@ -142,14 +141,10 @@ def _eval_set(held: tuple[Any, Array], params: dict[str, Any]) -> Any:
     )
 
 
-def _without(params: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
-    return {name: value for name, value in params.items() if name not in names}
-
-
 def _with_params(model: Any, params: dict[str, Any]) -> Any:
     """A fitted model refuses `set_params`, so they are replaced in its pickled state."""
     plain = type(model)()
-    plain.__setstate__(_without(model.__getstate__(), model.get_params()) | params)
+    plain.__setstate__(without(model.__getstate__(), model.get_params()) | params)
     return plain
 
 

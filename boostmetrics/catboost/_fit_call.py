@@ -9,28 +9,19 @@ from typing import Any
 import catboost as cb
 import numpy as np
 
-from .._drop_in.call import (
-    Finish,
-    FitCall,
-    LabelledRows,
-    Result,
-    Rounds,
-    Stopping,
-    as_list,
-    only,
-    without,
-)
+from .._core.options import as_list, only, without
+from .._drop_in.call import Finish, FitCall, Result, Rounds, Stopping
+from .._drop_in.rows import LabelledRows
 from .._training.logger import Logger
 from .._training.metric import Metric
 from .._types import Array, Label
 from . import _host
-from ._fit import FEATURE_KINDS, class_order
+from ._fit import FEATURE_KINDS, STOPPING_PARAMS, class_order
 from ._frames import restate_stopping
 from ._logged import attach_logged_round
 from ._logger import ThresholdLogger
 from ._metric import MCCMetric
 
-_STOPPING = "early_stopping_rounds", "od_type", "od_wait", "od_pval"
 _DEFAULT_WAIT = 20
 _NEVER = 2**30
 
@@ -62,7 +53,7 @@ class CatBoostFit(FitCall):
         }
         self.metrics = as_list(self.params.get("eval_metric"))
         self.callbacks = as_list(given("callbacks"))
-        self.takes_logger = self.params.get("task_type") != "GPU"  # It takes no callbacks there.
+        self.takes_logger = not self.other_metrics and self._can_run_our_metric()
 
         self._options = self.params | only(self.arguments, self.arguments)
         self._keeps_best = self._options.get("use_best_model", bool(sets))
@@ -70,6 +61,12 @@ class CatBoostFit(FitCall):
         patience = self._patience or (self._keeps_best and _NEVER)
         self.stopping = Stopping(patience) if patience else None
         self.stops_on_other_metric = bool(self.stopping and self.other_metrics)
+
+    def _can_run_our_metric(self) -> bool:
+        """Not on a GPU, nor where two classes have a score each."""
+        loss = str(self.params.get("loss_function", self.params.get("objective")))
+        has_two_scores = loss.startswith("MultiClass") and len(np.unique(self.training.y)) == 2
+        return self.params.get("task_type") != "GPU" and not has_two_scores
 
     def _opened(self, rows: Any) -> Any:
         if not isinstance(rows, str | os.PathLike):
@@ -139,7 +136,7 @@ class CatBoostFit(FitCall):
 
     def _without_stopping(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """`use_best_model=False` stays, since the automatic learning rate depends on it."""
-        names = [*_STOPPING, *(["use_best_model"] if self._keeps_best else [])]
+        names = [*STOPPING_PARAMS, *(["use_best_model"] if self._keeps_best else [])]
         return without(self.params, names), without(self.arguments, names)
 
     def cross_validate(self, fit: Callable[[Any, Any, dict[str, Any]], Result]) -> Result:
@@ -154,12 +151,23 @@ class CatBoostFit(FitCall):
                 "The held-out rows of a Pool keep its baseline, which new rows may not have. Pass "
                 "an eval_set, or pass the rows as arrays with baseline=."
             )
+        if isinstance(self.training.X, cb.Pool) and self.training.X.get_group_id_hash() is not None:
+            raise ValueError(
+                "Shuffled folds would split the groups of this Pool. Pass an eval_set."
+            )
         estimator, X = self.plain_type(**without(self.params, ["target_border"])), self.training.X
-        arguments = only(self.arguments, [*FEATURE_KINDS, "baseline", "init_model", "callbacks"])
+        arguments = only(self.arguments, [*FEATURE_KINDS, "baseline", "init_model"])
+        arguments["callbacks"] = self.callbacks_for_folds()
         # CatBoost can resume a live model's own training once, which is for the last model to do.
         if "init_model" in arguments:
             arguments["init_model"] = copy.copy(arguments["init_model"])
         return fit(estimator, _Sliceable(X) if isinstance(X, cb.Pool) else X, arguments)
+
+    def table_of(self, X: Any) -> Any:
+        try:
+            return X.get_features() if isinstance(X, cb.Pool) else X
+        except cb.CatBoostError:  # It shows only plain numbers.
+            return None
 
     def classes_in(self, y: Array) -> list[Label]:
         return class_order(self.params, y)

@@ -57,8 +57,10 @@ class CallbackWrapper:
         stoppers = [each for each in stoppers if np.size(_frames.settings_of(each)[1]) < 2]
         if stoppers and training.lacks_estimator:
             raise lost_estimator_error("whether early stopping is to follow a built-in metric too")
-        self._steered = set() if training.names_a_metric else set(map(id, stoppers))
-        self._default_names: set[str] | None = None
+        loggers = [each for each in training.callbacks if isinstance(each, Logger)]
+        ours = {each._hidden_metric for each in loggers if each._hidden_metric}
+        self._steered = set(map(id, stoppers)) if ours or not training.names_a_metric else set()
+        self._hidden_names: set[str] | None = ours or None  # Otherwise the default metric's.
         self._results: dict[int, Any] = {}  # By round, for a stopper that saw only some of them.
 
     def guard(self) -> AbstractContextManager[None]:
@@ -97,13 +99,13 @@ class CallbackWrapper:
         return stop
 
     def _for_stopper(self, env: Any) -> Any:
-        if self._default_names is None:
+        if self._hidden_names is None:
             booster = getattr(env.model, "boosters", [env.model])[0]
             names = {result[1] for result in booster.eval_valid()}
-            self._default_names = self.workers.first_of_all(names) if self.workers else names
+            self._hidden_names = self.workers.first_of_all(names) if self.workers else names
         results = self._results[env.iteration] = env.evaluation_result_list
         # Under `cv`, older releases put the set's name before the metric's.
-        hidden = self._default_names or ()
+        hidden = self._hidden_names or ()
         custom = [each for each in results if each[1].split(" ")[-1] not in hidden]
         fields = "model", "params", "iteration", "begin_iteration", "end_iteration"
         return type(env)(*(getattr(env, name) for name in fields), custom or results)

@@ -7,7 +7,6 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._serving.host import plain_type
 from .._training.logger import Logger
 from .._training.trainer import (
     AfterRound,
@@ -15,6 +14,7 @@ from .._training.trainer import (
     Settings,
     as_columns,
     as_reported,
+    plain_clone,
     with_class_0_scaled,
 )
 from .._types import Array, Label
@@ -51,12 +51,7 @@ class _Relay:
         return []
 
 
-def unfitted_copy(model: Any) -> Any:
-    from sklearn.base import clone  # Here, since serving needs no scikit-learn.
-
-    twin = clone(model)
-    twin.__class__ = plain_type(model)
-    return twin
+unfitted_copy = plain_clone
 
 
 def side_by_side() -> AbstractContextManager[Settings]:

@@ -1,6 +1,6 @@
 """Reading a call of `LGBMClassifier.fit`, and training for it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from threading import Event
@@ -9,18 +9,9 @@ from typing import Any
 import lightgbm as lgb
 import numpy as np
 
-from .._drop_in.call import (
-    Finish,
-    FitCall,
-    LabelledRows,
-    Result,
-    Rounds,
-    Stopping,
-    as_list,
-    entry_of,
-    only,
-    without,
-)
+from .._core.options import as_list, entry_of, only, without
+from .._drop_in.call import Finish, FitCall, Result, Rounds, Stopping
+from .._drop_in.rows import LabelledRows
 from .._training.logger import Logger
 from .._training.metric import Metric
 from . import _host
@@ -43,6 +34,8 @@ class LightGBMFit(FitCall):
     def __init__(self, estimator: Any, *positional: Any, **keywords: Any) -> None:
         super().__init__(estimator, *positional, **keywords)
         params, given = self.params, self.arguments.get
+        if isinstance(given("eval_set"), Iterator):  # We read it before LightGBM does.
+            self.arguments["eval_set"] = list(self.arguments["eval_set"])
         self.training = LabelledRows(*map(given, ("X", "y", "sample_weight", "init_score")))
         self.sets = {
             entry_of(as_list(given("eval_names")), at) or f"valid_{at}": self._evaluation_set(
@@ -84,15 +77,17 @@ class LightGBMFit(FitCall):
         metrics = as_list(self.arguments.get("eval_metric")) + (
             [] if self.own_metrics else [metric]
         )
-        ours = {"eval_metric": metrics, "callbacks": self.callbacks_with(logger, _STOPPER)}
-        return self._fit(without(self.params, STOPPING_PARAMS), self.arguments | ours)
+        if self.stops_on_other_metric:
+            params, callbacks = self.params, self.callbacks_with(logger)
+        else:
+            params, callbacks = (
+                without(self.params, STOPPING_PARAMS),
+                self.callbacks_with(logger, _STOPPER),
+            )
+        return self._fit(params, self.arguments | {"eval_metric": metrics, "callbacks": callbacks})
 
     def train_as_given(self, finish: Finish) -> Any:
-        arguments = self.arguments
-        if self.own_metrics and not self.own_logger:  # LightGBM would stop on ours as well.
-            given = as_list(arguments.get("eval_metric"))
-            arguments = arguments | {"eval_metric": [m for m in given if m not in self.own_metrics]}
-        model = self._fit(self.params, arguments)
+        model = self._fit(self.params, self.arguments)
         finish(model)
         return model
 
@@ -115,7 +110,7 @@ class LightGBMFit(FitCall):
         arguments = only(
             self.arguments, ["feature_name", "categorical_feature", "init_score", "init_model"]
         )
-        arguments["callbacks"] = [*self.callbacks_but(*_REPORTERS), end_if_abandoned]
+        arguments["callbacks"] = self.callbacks_for_folds(*_REPORTERS, also=[end_if_abandoned])
         estimator = self.plain_type(**without(self.params, ["verbose"]) | {"verbosity": -1})
         with ThreadPoolExecutor(1) as thread:
             try:

@@ -8,9 +8,15 @@ import numpy as np
 import xgboost as xgb
 from xgboost.sklearn import XGBClassifier
 
-from .._serving.host import plain_type
 from .._training.logger import Logger
-from .._training.trainer import AfterRound, Fold, Settings, as_reported, with_class_0_scaled
+from .._training.trainer import (
+    AfterRound,
+    Fold,
+    Settings,
+    as_reported,
+    plain_clone,
+    with_class_0_scaled,
+)
 from .._types import Array, Label
 from ._booster import first_rounds, kind_of, matrix_for
 
@@ -38,12 +44,7 @@ class _Relay(xgb.callback.TrainingCallback):
         return not self._after_round(as_reported(scores, self._are_margins))
 
 
-def unfitted_copy(model: Any) -> Any:
-    from sklearn.base import clone  # Here, since serving needs no scikit-learn.
-
-    twin = clone(model)
-    twin.__class__ = plain_type(model)
-    return twin
+unfitted_copy = plain_clone
 
 
 def side_by_side() -> AbstractContextManager[Settings]:

@@ -7,17 +7,9 @@ from typing import Any
 import numpy as np
 import xgboost as xgb
 
-from .._drop_in.call import (
-    Finish,
-    FitCall,
-    LabelledRows,
-    Result,
-    Rounds,
-    Stopping,
-    as_list,
-    entry_of,
-    only,
-)
+from .._core.options import as_list, entry_of, only
+from .._drop_in.call import Finish, FitCall, Result, Rounds, Stopping
+from .._drop_in.rows import LabelledRows
 from .._training.logger import Logger
 from .._training.metric import Metric
 from . import _host
@@ -52,12 +44,13 @@ class XGBoostFit(FitCall):
             stoppers.append(_STOPPER(rounds=params["early_stopping_rounds"]))
         stoppings = [Stopping(max(s.rounds, 1), min_delta_of(s), s.data) for s in stoppers]
         self.stopping = min(stoppings, key=lambda each: each.patience, default=None)
+        self._stoppers = stoppers
         self.stops_on_other_metric = not all(map(self._follows_ours, stoppers))
 
     def _follows_ours(self, stopper: xgb.callback.EarlyStopping) -> bool:
         """XGBoost follows the last metric in its log, where functions come after built-in ones."""
         if stopper.metric_name is not None:
-            names = [getattr(each, "__name__", each) for each in self.other_metrics]
+            names = [*map(_name_of, self.other_metrics)]
             ours = [each.__name__ for each in self.own_metrics or [self.DEFAULT_METRIC]]
             return stopper.metric_name in ours and stopper.metric_name not in names
         logged = sorted(self.metrics, key=callable)
@@ -66,9 +59,10 @@ class XGBoostFit(FitCall):
     def train_logged(self, metric: Metric, logger: Logger) -> Any:
         functions = [each for each in self.metrics if callable(each)]
         functions += [] if self.own_metrics else [metric]
+        stoppers = map(self._pinned, self._stoppers) if self.stops_on_other_metric else ()
         params = self.params | {
             "early_stopping_rounds": None,
-            "callbacks": self.callbacks_with(logger, _STOPPER),
+            "callbacks": [*self.callbacks_with(logger, _STOPPER), *stoppers],
             "eval_metric": functions[0] if len(functions) == 1 else functions,
         }
         # Both objectives grow the same trees, but only this one gives the metric probabilities.
@@ -84,6 +78,12 @@ class XGBoostFit(FitCall):
             model.get_booster().set_attr(**{RECORD_ATTRIBUTE: None})
         return model
 
+    def _pinned(self, stopper: xgb.callback.EarlyStopping) -> xgb.callback.EarlyStopping:
+        """A copy that names its metric, since ours is about to come last in the log."""
+        pinned = copy.deepcopy(stopper)
+        pinned.metric_name = stopper.metric_name or _name_of(sorted(self.metrics, key=callable)[-1])
+        return pinned
+
     def train_as_given(self, finish: Finish) -> Any:
         # A stopper remembers its best score, and would end a second fit at once.
         fresh = [copy.deepcopy(c) if isinstance(c, _STOPPER) else c for c in self.callbacks]
@@ -92,7 +92,12 @@ class XGBoostFit(FitCall):
     def train_rounds(self, rounds: Rounds | None, finish: Finish) -> Any:
         params = self.params | {"early_stopping_rounds": None}
         params |= {"n_estimators": rounds.n_rounds} if rounds else {}
-        return self._fit_and_finish(params, self.callbacks_but(_STOPPER, Logger), finish)
+        model = self._fit_and_finish(params, self.callbacks_but(_STOPPER, Logger), finish)
+        if rounds:  # Programs that stop early go on to read these.
+            booster = model.get_booster()
+            booster.best_iteration = booster.num_boosted_rounds() - 1
+            booster.best_score = model.point_.value
+        return model
 
     def _fit_and_finish(self, params: dict[str, Any], callbacks: list[Any], finish: Finish) -> Any:
         last = _Finishing(self.plain_type(**params), finish)
@@ -103,7 +108,9 @@ class XGBoostFit(FitCall):
         if classes.tolist() != [*range(len(classes))]:
             # The folds would recode these labels. XGBoost's own error should not wait for them.
             self.plain_type().fit(self.training.X, self.training.y)
-        quiet = {"verbosity": 0, "callbacks": self.callbacks_but(xgb.callback.EvaluationMonitor)}
+        self.training = self.training._replace(y=np.asarray(self.training.y).astype(int))
+        callbacks = list(self.callbacks_for_folds(xgb.callback.EvaluationMonitor))
+        quiet = {"verbosity": 0, "callbacks": callbacks}
         arguments = only(self.arguments, ["base_margin", "xgb_model", "feature_weights"])
         return fit(self.plain_type(**self.params | quiet), self.training.X, arguments)
 
@@ -113,6 +120,10 @@ class XGBoostFit(FitCall):
         matrix = matrix_for(self.plain_type(**self.params), rows.X)
         matrix.set_base_margin(rows.offset)
         return matrix
+
+
+def _name_of(metric: Any) -> str:
+    return str(getattr(metric, "__name__", metric))
 
 
 class _Finishing(xgb.callback.TrainingCallback):

@@ -27,6 +27,7 @@ from ._booster import (
     matrix_for,
     missing_of,
     predicts_alike_in_place,
+    softmax_error,
 )
 from ._shift import shifted as shifted
 
@@ -65,10 +66,10 @@ def store(model: Any, record: Record) -> None:
 def new_record(model: Any, margin: bool | None) -> Record:
     booster = booster_of(model)
     kind = kind_of(booster)
-    if kind.n_classes > 2 and kind.objective == "multi:softmax":
-        margin = (
-            True  # It predicts class numbers, so its only probabilities are its margins' softmax.
-        )
+    if kind.objective == "multi:softmax":  # It predicts class numbers.
+        if kind.n_classes == 2:
+            raise softmax_error()
+        margin = True  # Its only probabilities are the softmax of its margins.
     # A custom loss leaves the default objective in the model, under which it predicts margins.
     if margin is False and kind.objective == "reg:squarederror":
         raise only_margins_error()

@@ -85,7 +85,13 @@ def test_inside_the_classifier_it_trains_as_the_hosts_class(library):
 @each_library
 def test_a_subclass_of_the_users(library):
     model, _ = library.make()
-    own = type("Own", (type(model),), {})(**model.get_params())
+    params = model.get_params()
+
+    class Own(type(model)):
+        def __init__(self):
+            super().__init__(**params)
+
+    own = Own()
     assert_counts(own.fit(*TWO.train, eval_set=[TWO.valid], **library.silence), *TWO.valid)
 
 

@@ -115,6 +115,25 @@ def test_the_users_logger_beside_another_metric(library):
     assert {"auc", "MCC"} <= {*[*model.evals_result_.values()][-1]}
 
 
+@pytest.mark.parametrize("library", [XGB, LGB], ids=repr)
+def test_the_users_logger_only_watches_a_host_that_stops_on_auc(library):
+    way, log = {"rounds": ROUNDS, "metric": "auc", "patience": 4}, library.ours.ThresholdLogger()
+    model = library.fit(callbacks=[log], **way)
+    n_rounds = library.n_rounds(library.fit(plain=True, **way))
+    assert library.n_rounds(model) == n_rounds
+    assert model.point_ == [*log.history.values()][-1][n_rounds - 1] == library.fit(**way).point_
+
+
+def test_catboost_has_no_room_for_a_logger_beside_auc():
+    with pytest.raises(ValueError, match="Leave the logger out"):
+        CAT.fit(metric="AUC", callbacks=[CAT.ours.ThresholdLogger()])
+
+
+def test_xgboost_names_the_round_that_the_folds_chose():
+    model = XGB.fit(valid=False, rounds=ROUNDS, patience=4)
+    assert model.best_iteration + 1 == model.get_booster().num_boosted_rounds() < ROUNDS
+
+
 @each_library
 def test_without_a_set_a_loggers_patience_goes_to_the_folds(library):
     log = library.ours.ThresholdLogger(early_stopping_rounds=4)

@@ -7,6 +7,7 @@ import lightgbm as lgb
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost as xgb
 from checks import run_python
 from drop_ins import (
     CAT,
@@ -130,6 +131,89 @@ def test_training_rows_among_the_sets_are_never_tuned_on(library):
     assert_counts(library.fit(fit={"eval_set": sets}, **never_stopping(library)), *TWO.valid)
     alone = library.fit(fit={"eval_set": [TWO.train]}, **never_stopping(library))
     assert alone.point_ == library.fit(valid=False).point_
+
+
+@each_library
+@pytest.mark.parametrize(
+    "held", [np.asfortranarray, pd.DataFrame, lambda x: x.astype(float)], ids=["F", "frame", "f8"]
+)
+def test_training_rows_are_known_in_another_container(library, held):
+    options = {"metric": library.auc, **never_stopping(library)}
+    data = TWO._replace(x=pd.DataFrame(TWO.x.copy())) if held is pd.DataFrame else TWO
+    model = library.fit(data, fit={"eval_set": [(held(TWO.x), list(TWO.y))]}, **options)
+    assert model.point_ == library.fit(valid=False, **options).point_
+
+
+@each_library
+def test_other_rows_with_the_same_labels_are_a_validation_set(library):
+    assert_counts(library.fit(fit={"eval_set": [(TWO.x + 0.1, TWO.y)]}), TWO.x + 0.1, TWO.y)
+
+
+def test_training_rows_are_known_beside_their_pool():
+    model, _ = CAT.make(use_best_model=False)
+    assert model.fit(cb.Pool(*TWO.train), eval_set=TWO.train).point_ == CAT.fit(valid=False).point_
+
+
+class Counting:
+    """Stops after five rounds."""
+
+    def __init__(self, file=None):
+        self.n_calls, self.file = 0, file
+
+    def after_iteration(self, info):
+        self.n_calls += 1
+        return self.n_calls < 5
+
+    def __call__(self, env):
+        if not self.after_iteration(env):
+            raise lgb.callback.EarlyStopException(env.iteration, [])
+
+
+class CountingForXGBoost(Counting, xgb.callback.TrainingCallback):
+    def after_iteration(self, model, epoch, evals_log):
+        return not super().after_iteration(None)
+
+
+@each_library
+def test_a_callbacks_state_is_left_to_the_last_training(library):
+    kind = CountingForXGBoost if library is XGB else Counting
+    model = library.fit(valid=False, callbacks=[counting := kind()])
+    assert counting.n_calls == library.n_rounds(model) == 5
+    assert model.point_ == library.fit(valid=False, rounds=5).point_
+    with open(__file__) as file:
+        library.fit(valid=False, callbacks=[counting := kind(file)])
+    assert counting.n_calls == 5
+
+
+@each_library
+@pytest.mark.parametrize("kind", [bool, float])
+@pytest.mark.filterwarnings("error")
+def test_the_folds_leave_the_labels_type_to_the_host(library, kind):
+    y = TWO.y.astype(kind) if library is LGB else pd.DataFrame({"y": TWO.y.astype(kind)})
+    ours, hosts = (
+        library.fit(TWO._replace(y=y), valid=False, plain=each) for each in (False, True)
+    )
+    assert ours.predict(TWO.valid_x).dtype == hosts.predict(TWO.valid_x).dtype
+
+
+@pytest.mark.parametrize("loss", ["MultiClass", "MultiClassOneVsAll"])
+def test_catboosts_multiclass_losses_on_two_classes(loss):
+    assert_counts(CAT.fit(loss_function=loss), *TWO.valid)
+
+
+@with_and_without_set
+def test_xgboosts_softmax_on_two_classes_has_no_scores_to_cut(valid):
+    with pytest.raises(ValueError, match="multi:softprob"):
+        XGB.fit(valid=valid, objective="multi:softmax", num_class=2)
+
+
+def test_lightgbm_takes_its_sets_from_an_iterator():
+    assert_counts(LGB.fit(fit={"eval_set": iter([TWO.valid])}), *TWO.valid)
+
+
+def test_a_pool_with_groups_needs_a_validation_set():
+    with pytest.raises(ValueError, match=r"groups.*eval_set"):
+        CAT.make()[0].fit(cb.Pool(*TWO.train, group_id=np.arange(600) // 10))
 
 
 @pytest.mark.parametrize("patience", [None, 3])

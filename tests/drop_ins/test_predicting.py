@@ -128,10 +128,9 @@ def test_catboost_answers_a_lone_row_and_stages_in_its_own_shapes(data):
     model, plain = CAT.fit(data), CAT.fit(data, plain=True)
     for rows in data.valid_x[0], data.valid_x[:1], data.valid_x[0].tolist(), cb.Pool(ROWS[:1]):
         assert np.shape(model.predict(rows)) == np.shape(plain.predict(rows))
-    (last,) = model.staged_predict(ROWS, eval_period=100)
-    assert (last == model.predict(ROWS)).all()
-    with pytest.raises(ValueError, match="predicts with 1 rounds"):
-        next(model.staged_predict(ROWS))
+    assert len([*model.staged_predict(ROWS, "RawFormulaVal")]) == model.tree_count_
+    with pytest.raises(ValueError, match="staged_predict_proba"):
+        model.staged_predict(ROWS)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from class_cases import (
     softmax_loss,
 )
 from hosts import LGB, XGB, both_hosts, logger
+from scipy.special import softmax
 from sklearn.model_selection import KFold
 
 from boostmetrics import OperatingPoint, best_class_thresholds, best_threshold
@@ -179,8 +180,10 @@ def test_class_numbers_in_place_of_probabilities_are_refused():
     model = XGB.train(
         train=TRAIN, sets={}, params={"objective": "multi:softmax", "num_class": 4}, rounds=2
     )
-    with pytest.raises(ValueError, match="multi:softprob"):
-        XGB.ours.attach(model, XGB.ours.operating_point(booster(XGB)))
+    point = XGB.ours.operating_point(booster(XGB))  # An attached point gets the margins' softmax.
+    probabilities = softmax(XGB.scores(model, VALID.x, margin=True), axis=1)
+    decided = XGB.ours.predict(XGB.ours.attach(model, point), VALID.x)
+    assert (decided == point.predict(probabilities)).all()
 
 
 @each_host
