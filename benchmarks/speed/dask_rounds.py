@@ -33,7 +33,7 @@ def on_workers(client: Client, array: np.ndarray) -> da.Array:
 def fit(train: list, valid: list, n_rounds: int, smooth: bool | None) -> lgb.DaskLGBMClassifier:
     """With `smooth=None`, under a metric that does nothing. The model keeps each round's time."""
 
-    def clock(*_: object) -> tuple[str, float, bool]:
+    def clock(labels: np.ndarray, scores: np.ndarray) -> tuple[str, float, bool]:
         return "clock", time.perf_counter(), True
 
     options = {"eval_metric": [clock]}

@@ -71,6 +71,7 @@ class CallbackWrapper:
         is_last = env.iteration == env.end_iteration - 1
         with self.guard():
             if self.workers:
+                self.workers.raise_if_due(is_last_round=False)
                 self.workers.complete_log(env.evaluation_result_list, address=self)
             stop = self._call_all(env, is_last)
             if self.workers:
@@ -79,6 +80,7 @@ class CallbackWrapper:
                 while self.followers:
                     self.followers.pop(0).end(env, stop.best_iteration if stop else None)
                 if self.workers:
+                    self.workers.raise_if_due(is_last_round=True)
                     self.workers.close()
         if stop:
             results = self._results.get(stop.best_iteration, stop.best_score)

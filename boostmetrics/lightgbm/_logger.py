@@ -72,12 +72,3 @@ class ThresholdLogger(Logger):
         wrapper = calling_wrapper()
         if not (wrapper and wrapper.workers) or wrapper.workers.is_first:
             super()._show(line)
-
-    def _print(self, line: str) -> None:
-        wrapper = calling_wrapper()
-        if wrapper and wrapper.workers:
-            from distributed import print as print_on_client
-
-            print_on_client(line)
-        else:
-            print(line)

@@ -1,5 +1,6 @@
 """LightGBM's two ways of calling a metric."""
 
+import math
 from typing import Any, cast
 
 import lightgbm as lgb
@@ -76,7 +77,13 @@ class ThresholdMetric(Metric):
             cluster=workers.cluster(call.dataset) if workers else None,
             is_only_logged=is_training_set and bool(validation_sets(call.booster)),
         )
-        return self._measure(in_class_numbers(eval_set, call.wrapper), context)
+        try:
+            return self._measure(in_class_numbers(eval_set, call.wrapper), context)
+        except ValueError as fault:
+            if workers is None or workers.is_everyone:
+                raise
+            workers.put_off(fault)
+            return math.nan
 
 
 class MCCMetric(MCCCase, ThresholdMetric):

@@ -54,6 +54,7 @@ class Workers:
         minutes = float(booster.params.get("time_out", _DEFAULT_TIME_OUT))
         self._queues = Queues(booster.params["machines"], training.dask_place, 60 * minutes)
         self._booster, self._seen, self._has_left = booster, -1, False
+        self._fault: Exception | None = None
         shards = {rank: shard for rank, shard in enumerate(self._queues.shards) if shard}
         self._ranks = [rank for rank, shard in shards.items() if shard.sets or on_all_workers]
         self.is_everyone = len(self._ranks) == len(self._queues.shards)
@@ -64,7 +65,7 @@ class Workers:
             if any(map(_frames.is_stopper, training.callbacks)):
                 self.require_everyone("LightGBM's early stopping")
         # LightGBM itself may raise, or a function of the user's that it calls.
-        _frames.override(booster, update=self._guarded, eval_valid=self._guarded)
+        _frames.override(booster, update=self._update, eval_valid=self._guarded)
 
     def require_everyone(self, what: str) -> None:
         if not self.is_everyone:
@@ -134,6 +135,25 @@ class Workers:
                 finally:
                     self._booster.free_network()
             raise
+
+    def put_off(self, fault: Exception) -> None:
+        """For a fault that would leave others in LightGBM's own exchange, where they never end."""
+        self._fault = self._fault or fault
+
+    def raise_if_due(self, is_last_round: bool) -> None:
+        """Between rounds, all workers can be told. One that runs no code of ours must finish."""
+        if self._fault and (self.is_everyone or is_last_round):
+            raise self._fault
+
+    def _update(self, update: Callable[..., Any], train_set: Any = None, fobj: Any = None) -> Any:
+        def objective(margins: Array, rows: lgb.Dataset) -> Any:
+            try:
+                return fobj(margins, rows)
+            except Exception as fault:
+                self.put_off(fault)
+                return np.zeros_like(margins), np.ones_like(margins)
+
+        return self._guarded(update, train_set, objective if fobj else None)
 
     def _guarded(self, method: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         with self.leaving_on_error():
