@@ -21,7 +21,7 @@ def whole_trainings(quick: bool) -> None:
     if quick:
         _training(2000, {2000: 1}, n_rounds=3)
     else:
-        _training(100_000, {10**4: 2, 10**5: 3, 10**6: 2}, n_rounds=200)
+        _training(100_000, {10**5: 3, 10**6: 2}, n_rounds=200)
 
 
 def _run(cache: str, *arguments: object) -> Any:
@@ -67,10 +67,13 @@ def _training(n_train: int, turns_by_size: dict[int, int], n_rounds: int) -> Non
     rows = []
     for host, (n, n_turns) in product(("LightGBM", "XGBoost"), turns_by_size.items()):
         job = "train", host, n_train, n, n_rounds
-        plain, *ours = _in_turns(["numpy", "exact", "smooth", "drop-in"], n_turns, *job)
+        methods = ["numpy", "exact", "smooth", "class", "drop-in"]
+        plain, exact, smooth, plain_class, drop_in = _in_turns(methods, n_turns, *job)
         (jitted,) = _in_turns(["jitted"], 1, *job)  # Once, since it is far behind and takes long.
-        ratios = [times(jitted[0] / plain[-1]), *(spread(each / plain, times) for each in ours)]
-        rows.append([host, f"{n:,}", _seconds(plain), *ratios])
+        ours = [
+            spread(each, times) for each in (exact / plain, smooth / plain, drop_in / plain_class)
+        ]
+        rows.append([host, f"{n:,}", _seconds(plain), times(jitted[0] / plain[-1]), *ours])
     header = ["Host", "Validation rows", "NumPy metric, s", "Jitted argsort"]
     header += ["`mcc_eval` and the logger", "With `smooth=True`", "The drop-in"]
     print_table(f"{n_rounds} rounds on {n_train:,} rows, with the imports", header, rows)

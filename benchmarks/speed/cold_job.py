@@ -4,11 +4,15 @@ import json
 import sys
 import time
 import timeit
+import warnings
 from functools import partial
 
 import numpy as np
 
 from benchmarks.speed.plain import plain_numpy
+
+LIGHTGBM = {"objective": "binary", "metric": "None", "verbose": -1}
+XGBOOST = {"objective": "binary:logistic", "learning_rate": 0.1, "disable_default_eval_metric": 1}
 
 
 def jitted_argsort():
@@ -61,7 +65,10 @@ def train(host: str, n_train: str, n_valid: str, n_rounds: str, method: str) -> 
     x = rng.normal(size=(int(n_train) + n, 10))
     y = x[:, 0] + x[:, 1] * x[:, 2] + rng.normal(size=len(x)) > 3
     start = time.perf_counter()
-    training = {"LightGBM": _lightgbm, "XGBoost": _xgboost}[host]
+    if method in ("class", "drop-in"):
+        training = {"LightGBM": _lightgbm_class, "XGBoost": _xgboost_class}[host]
+    else:
+        training = {"LightGBM": _lightgbm, "XGBoost": _xgboost}[host]
     training((x[n:], y[n:]), (x[:n], y[:n]), int(n_rounds), method)
     return time.perf_counter() - start
 
@@ -69,13 +76,6 @@ def train(host: str, n_train: str, n_valid: str, n_rounds: str, method: str) -> 
 def _lightgbm(train: tuple, valid: tuple, n_rounds: int, method: str) -> None:
     import lightgbm as lgb
 
-    params = {"objective": "binary", "metric": "None", "verbose": -1}
-    if method == "drop-in":
-        from boostmetrics.lightgbm import LGBMClassifier
-
-        model = LGBMClassifier(n_estimators=n_rounds, early_stopping_rounds=n_rounds, **params)
-        model.fit(*train, eval_set=[valid])
-        return
     if method in ("exact", "smooth"):
         from boostmetrics.lightgbm import MCCMetric, ThresholdLogger
 
@@ -89,20 +89,12 @@ def _lightgbm(train: tuple, valid: tuple, n_rounds: int, method: str) -> None:
             return "MCC", best_mcc(dataset.get_label(), score), True
 
     sets = [lgb.Dataset(*valid)]
-    lgb.train(params, lgb.Dataset(*train), n_rounds, sets, feval=metric, callbacks=[stopper])
+    lgb.train(LIGHTGBM, lgb.Dataset(*train), n_rounds, sets, feval=metric, callbacks=[stopper])
 
 
 def _xgboost(train: tuple, valid: tuple, n_rounds: int, method: str) -> None:
     import xgboost as xgb
 
-    params = {"objective": "binary:logistic", "learning_rate": 0.1}
-    params["disable_default_eval_metric"] = True
-    if method == "drop-in":
-        from boostmetrics.xgboost import XGBClassifier
-
-        model = XGBClassifier(n_estimators=n_rounds, early_stopping_rounds=n_rounds, **params)
-        model.fit(*train, eval_set=[valid], verbose=False)
-        return
     if method in ("exact", "smooth"):
         from boostmetrics.xgboost import MCCMetric, ThresholdLogger
 
@@ -116,7 +108,7 @@ def _xgboost(train: tuple, valid: tuple, n_rounds: int, method: str) -> None:
             return "MCC", best_mcc(dmatrix.get_label(), score)
 
     xgb.train(
-        params,
+        XGBOOST,
         xgb.DMatrix(*train),
         n_rounds,
         evals=[(xgb.DMatrix(*valid), "valid")],
@@ -124,6 +116,37 @@ def _xgboost(train: tuple, valid: tuple, n_rounds: int, method: str) -> None:
         callbacks=[stopper],
         verbose_eval=False,
     )
+
+
+def _lightgbm_class(train: tuple, valid: tuple, n_rounds: int, method: str) -> None:
+    if method == "drop-in":
+        from boostmetrics.lightgbm import LGBMClassifier
+
+        metric = None
+    else:
+        from lightgbm import LGBMClassifier
+
+        def metric(y, score):
+            return "MCC", plain_numpy(y, score), True
+
+    warnings.filterwarnings("ignore", ".*'eval_set' is deprecated")
+    model = LGBMClassifier(n_estimators=n_rounds, early_stopping_rounds=n_rounds, **LIGHTGBM)
+    model.fit(*train, eval_set=[valid], eval_metric=metric)
+
+
+def _xgboost_class(train: tuple, valid: tuple, n_rounds: int, method: str) -> None:
+    if method == "drop-in":
+        from boostmetrics.xgboost import XGBClassifier
+
+        metric = None
+    else:
+        from xgboost import XGBClassifier
+
+        def metric(y, score):
+            return -plain_numpy(y, score)  # The class's own stopper minimises.
+
+    options = {"early_stopping_rounds": n_rounds, "eval_metric": metric, **XGBOOST}
+    XGBClassifier(n_estimators=n_rounds, **options).fit(*train, eval_set=[valid], verbose=False)
 
 
 def warm_up() -> float:

@@ -65,8 +65,11 @@ def for_own_host(method: Method) -> Method:
 
     @functools.wraps(method)
     def checked(self: HostPart, *arguments: Any, **keywords: Any) -> Any:
-        refuse_other_host(self)
-        return method(self, *arguments, **keywords)
+        try:
+            return method(self, *arguments, **keywords)
+        except TypeError:
+            refuse_other_host(self)  # Only now, since looking at the stack would slow every round.
+            raise
 
     return cast(Method, checked)
 
