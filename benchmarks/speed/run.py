@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md, and draw the README's chart."""
+"""Print the tables of docs/performance.md, and draw its chart."""
 
 import argparse
 import tempfile
