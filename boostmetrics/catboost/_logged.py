@@ -22,6 +22,7 @@ from ._booster import (
     require_fitted,
     rescales_trees,
     rounds_added,
+    threads_of,
     was_merged,
 )
 from ._frames import restore_least_trees
@@ -62,7 +63,7 @@ def attach_logged_round(model: Any, log: ThresholdLogger) -> None:
     record.rounds.append(Round(model.tree_count_, point, outline(model), history.met_limits[kept]))
     if run and rows and is_reachable:
         rule = rule_at(_host, model, record, record.rounds[0])
-        scores = _host.scores(model, rows.pool, rule)
+        scores = _host.scores(model, rows.pool, rule, thread_count=threads_of(model))
         run.retune_if_counts_differ(rule, kept, EvalSet(rows.labels, scores, rows.weights))
     _host.store(model, record)
     log._finish(history, kept)
