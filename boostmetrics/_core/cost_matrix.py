@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Array, Label
+from .categories import is_ordered
 from .inputs import as_numbers, frame_columns, is_missing, to_array
-from .labels import read_label_list
+from .labels import read_label_list, read_labels
 from .tables import shown
 
 
@@ -98,6 +99,21 @@ class CostMatrix:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CostMatrix, (self.costs.tolist(), self.labels)
+
+
+def require_one_order(objective: object, y: ArrayLike) -> None:
+    """A matrix without labels could be in the order of an ordered categorical, or in a model's."""
+    if not (isinstance(objective, CostMatrix) and objective.labels is None and is_ordered(y)):
+        return
+    declared, ascending = (read_labels(y, keep_order=keeps).classes for keeps in (True, False))
+    if len(declared) != len(objective.costs):  # Some other check will tell of that.
+        return
+    as_declared = objective._labelled(declared)._of_mistakes(ascending)
+    if not np.array_equal(as_declared, objective._of_mistakes(ascending)):
+        raise ValueError(
+            f"The CostMatrix could be in the order of the labels' categories, {shown(declared)}, "
+            f"or in that of a model's classes, {shown(ascending)}. Give it labels=."
+        )
 
 
 def savings(cost: Array, constant_costs: Array, baseline: Array) -> Array:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._core.cost_matrix import require_one_order
 from .._serving.attaching import own_record
 from .._training.logger import Logger
 from .._training.metric import Metric
@@ -20,6 +21,7 @@ def trained_model(call: FitCall) -> Any:
     """A new model that carries its threshold."""
     _require_one_label_a_row(call.training.y)
     metric, watched = _metric_of(call), _validation_set(call)
+    require_one_order(metric._choice.objective, call.training.y)
     if watched is None:
         return _by_folds(call, metric)
     if call.own_logger and not call.takes_logger:

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.cost_matrix import require_one_order
 from .._core.groups import read_groups
 from .._core.inputs import check_confidence, check_count, check_n_jobs, rank_wide_integers
 from .._core.labels import read_rows
@@ -176,6 +177,7 @@ def assess_threshold(
     check_n_jobs(n_jobs)
     check_count("n_resamples", n_resamples, least=2)
     check_confidence("confidence", confidence)
+    require_one_order(choice.objective, y_true)
     rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     choice = choice.for_pair(labels)
     names = None if groups is None else read_groups(groups, len(rows.scores))

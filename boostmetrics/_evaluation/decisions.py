@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core.cost_matrix import CostMatrix
+from .._core.cost_matrix import CostMatrix, require_one_order
 from .._core.inputs import check_lengths, to_array
 from .._core.labels import (
     Labels,
@@ -36,7 +36,9 @@ def read_truth(
     # Fractions that the user lists are meant as classes, so only their number is checked.
     check_classes(classes if labels is None else range(len(classes)))
     if labels is None and isinstance(choice.objective, CostMatrix):
-        classes = _classes_under(choice.objective, classes)
+        require_one_order(choice.objective, y_true)
+        if set(classes) < set(choice.objective.labels or ()):  # It knows those that the rows lack.
+            classes = [*(choice.objective.labels or ())]
     if len(classes) <= 2:
         pair = negative_and_positive(classes, pos_label)
         choice, classes = choice.for_pair(pair, classes if len(classes) == 2 else None), [*pair]
@@ -45,22 +47,6 @@ def read_truth(
         require_class_choice(choice)
         choice = choice.for_classes(classes)
     return Labels(classes, found.among(classes, "y_true", "List every class in labels=.")), choice
-
-
-def _classes_under(matrix: CostMatrix, found: list[Any]) -> list[Any]:
-    """A matrix with labels knows the classes that the rows lack. One without needs their order."""
-    if matrix.labels is not None:
-        return [*matrix.labels] if set(found) < set(matrix.labels) else found
-    if len(found) < 2:
-        return found
-    in_models = read_labels(np.array(found, object)).classes
-    one, other = (matrix._labelled(order)._of_mistakes(found) for order in (found, in_models))
-    if not np.array_equal(one, other):
-        raise ValueError(
-            f"The CostMatrix could be in the order of y_true's categories, {shown(found)}, or in "
-            f"that of a model's classes, {shown(in_models)}. Give it one of them as its labels=."
-        )
-    return found
 
 
 def read_decisions(decisions: ArrayLike, name: str, truth: Labels) -> Array:

@@ -5,6 +5,7 @@ import numbers
 
 from numpy.typing import ArrayLike
 
+from .._core.cost_matrix import require_one_order
 from .._core.groups import read_groups
 from .._core.inputs import check_n_jobs, is_real
 from .._core.labels import check_values, read_rows
@@ -94,6 +95,7 @@ def best_threshold(
         objective, smooth, prevalence, min_precision, min_recall, max_fpr, max_flagged
     )
     check_n_jobs(n_jobs)
+    require_one_order(choice.objective, y_true)
     rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     if groups is not None and limit_confidence is None:
         raise ValueError(
@@ -139,6 +141,7 @@ def at_threshold(
     if math.isnan(threshold):
         raise ValueError("threshold is NaN. Pass a number, or an infinity to flag all or nothing.")
     choice = read_measure(objective, prevalence)
+    require_one_order(choice.objective, y_true)
     rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     check_values(rows)
     # A NumPy float64 stays one: NumPy 2 compares it with float32 scores unlike a Python float.

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._core.cost_matrix import require_one_order
 from .._core.figures import COUNTS, mcc, rate
 from .._core.inputs import check_total_weight, rank_wide_integers
 from .._core.labels import check_values, read_rows
@@ -168,6 +169,7 @@ def threshold_curve(
     ([0.8, 0.4, 0.35, 0.1], [0.5, 0.5, 1.0, 1.0], 0.75)
     """
     choice = read_measure(objective, prevalence)
+    require_one_order(choice.objective, y_true)
     rows, labels = read_rows(y_true, y_score, sample_weight, pos_label)
     check_values(rows)
     choice = choice.for_pair(labels)

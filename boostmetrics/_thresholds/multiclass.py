@@ -3,6 +3,7 @@
 from numpy.typing import ArrayLike
 
 from .._core.class_inputs import read_class_rows
+from .._core.cost_matrix import require_one_order
 from .._core.inputs import check_n_jobs
 from .._core.multiclass_point import MulticlassPoint
 from .._core.objectives import Objective, read_class_choice
@@ -70,6 +71,7 @@ def best_class_thresholds(
     choice = read_class_choice(objective, smooth)
     check_n_jobs(n_jobs)
     rows, names = read_class_rows(y_true, y_score, sample_weight, labels)
+    require_one_order(choice.objective, y_true)
     tuned = tune_classes(rows, choice.for_classes(names), n_jobs)
     point: MulticlassPoint = tuned.point._named(names)
     warn_if_one_class(point)

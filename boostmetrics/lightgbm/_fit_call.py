@@ -34,6 +34,10 @@ class LightGBMFit(FitCall):
     def __init__(self, estimator: Any, *positional: Any, **keywords: Any) -> None:
         super().__init__(estimator, *positional, **keywords)
         params, given = self.params, self.arguments.get
+        if any(isinstance(each, Metric) for each in params.values()):
+            raise TypeError(
+                "LightGBM takes a metric of ours in fit, as fit(X, y, eval_metric=...)."
+            )
         if isinstance(given("eval_set"), Iterator):  # We read it before LightGBM does.
             self.arguments["eval_set"] = list(self.arguments["eval_set"])
         self.training = LabelledRows(*map(given, ("X", "y", "sample_weight", "init_score")))

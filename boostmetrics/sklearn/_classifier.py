@@ -16,6 +16,7 @@ from sklearn.utils.metadata_routing import MetadataRouter, get_routing_for_objec
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from .._core.cost_matrix import require_one_order
 from .._core.inputs import check_count, check_n_jobs
 from .._core.multiclass_point import MulticlassPoint, Point, decide, expected_costs
 from .._core.objectives import Choice, Objective, read_choice
@@ -191,6 +192,7 @@ class ThresholdClassifier(ClassifierMixin, MetaEstimatorMixin, Versioned):  # ty
         """
         choice = self._read_options(params)
         labels, classes = read_y(y)
+        require_one_order(choice.objective, y)
         X, labels, groups = utils.indexable(X, labels, groups)
         if self._is_prefit():
             classes = _fitted_classes(self.estimator, classes)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from .._core.cost_matrix import require_one_order
 from .._core.inputs import read_column, read_weights
 from .._core.labels import read_labels
 from .._core.objectives import Choice, Objective, read_choice
@@ -99,6 +100,7 @@ class ThresholdScorer(Versioned):
                 f"y has the label {unknown.pop()!r}, but the model was fitted on "
                 f"{classes.tolist()}. Spell the labels as in training."
             )
+        require_one_order(choice.objective, y)
         classes = np.sort(classes)
         target = read_target(classes, labels, self.pos_label, choice)
         choice = choice.for_classes(classes.tolist(), target.positive)

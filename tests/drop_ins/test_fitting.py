@@ -363,3 +363,8 @@ def test_the_folds_print_nothing_and_leave_the_host_as_loud_as_it_was(tmp_path):
     sizes = [len(log.splitlines()) for log in logs]
     assert sizes[::2] == sizes[1::2]
     assert min(sizes[2:]) > 2
+
+
+def test_lightgbm_takes_our_metric_only_in_fit():
+    with pytest.raises(TypeError, match="in fit"):
+        LGB.ours.LGBMClassifier(eval_metric=LGB.ours.mcc_eval).fit(*TWO.train)

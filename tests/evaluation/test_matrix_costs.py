@@ -79,7 +79,7 @@ def test_the_order_is_that_of_the_labels():
         evaluate(ordered, NAMES[NEW], objective=CostMatrix(COSTS, NAMES)),
     ):
         assert result.values == pytest.approx(expected)
-    with pytest.raises(ValueError, match=r"order of y_true's categories.*a model's classes"):
+    with pytest.raises(ValueError, match=r"order of the labels' categories.*a model's classes"):
         evaluate(ordered, NAMES[NEW], objective=MATRIX)
 
 
