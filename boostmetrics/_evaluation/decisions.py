@@ -36,9 +36,11 @@ def read_truth(
     # Fractions that the user lists are meant as classes, so only their number is checked.
     check_classes(classes if labels is None else range(len(classes)))
     if labels is None and isinstance(choice.objective, CostMatrix):
-        require_one_order(choice.objective, y_true)
-        if set(classes) < set(choice.objective.labels or ()):  # It knows those that the rows lack.
-            classes = [*(choice.objective.labels or ())]
+        require_one_order(matrix := choice.objective, y_true)
+        if matrix.labels is None and len(classes) > 1:
+            matrix._check_classes(classes)
+        elif matrix.labels and set(classes) < set(matrix.labels):
+            classes = [*matrix.labels]  # It knows the classes that the rows lack.
     if len(classes) <= 2:
         pair = negative_and_positive(classes, pos_label)
         choice, classes = choice.for_pair(pair, classes if len(classes) == 2 else None), [*pair]
