@@ -81,7 +81,7 @@ def test_the_promise_holds_and_the_trees_are_the_hosts(library):
             try:
                 point, decided = model.fit(**fit).point_, model.predict(valid.x).ravel()
             except ValueError as error:
-                if not any(words in str(error) for words in (*REFUSALS, "Reachable")):
+                if not any(words in str(error) for words in (*REFUSALS, "No threshold meets")):
                     faults.append(f"seed {seed}: {error!r:.300}")
                 continue
             own = plain.get_params()
