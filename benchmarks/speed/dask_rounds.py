@@ -63,7 +63,7 @@ def measure(client: Client, n_rows: int, n_rounds: int, n_turns: int) -> list[st
 
 
 def main(quick: bool) -> None:
-    sizes, n_rounds, n_turns = ([2000], 4, 1) if quick else ([10_000, 100_000, 1_000_000], 30, 3)
+    sizes, n_rounds, n_turns = ([2000], 4, 1) if quick else ([10_000, 100_000], 20, 3)
     print_machine("lightgbm", "distributed")
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=N_WORKERS, **options) as cluster, Client(cluster) as client:
