@@ -71,7 +71,7 @@ class Queues:
         for pair in (sender, receiver), (receiver, sender):
             if pair not in self._open:
                 name = f"boostmetrics {self._machines} {pair[0]} to {pair[1]}"
-                self._open[pair] = Queue(name, self._client)  # type: ignore[no-untyped-call]
+                self._open[pair] = Queue(name, self._client)
         return self._open[sender, receiver]
 
     def _send(self, rank: int, topic: str, value: Any) -> None:
