@@ -125,7 +125,9 @@ def restore_categories(part: xgb.Booster, whole: xgb.Booster) -> xgb.Booster:
     if has_categories(whole) and not has_categories(part):
         model = model_of(part)
         forest_of(model)["cats"] = forest_of(model_of(whole))["cats"]
+        config = part.save_config()  # Loading a model resets the training's parameters.
         load_into(part, model)
+        part.load_config(config)
     return part
 
 
