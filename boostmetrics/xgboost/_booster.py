@@ -108,11 +108,31 @@ def threads_of(booster: xgb.Booster) -> int:
     return int(json.loads(booster.save_config())["learner"]["generic_param"]["nthread"])
 
 
-def copy_of(booster: xgb.Booster) -> xgb.Booster:
+def empty_like(booster: xgb.Booster) -> xgb.Booster:
+    """One to load a model into, on as many threads as `booster` has."""
+    row = xgb.DMatrix(np.zeros((1, booster.num_features())), nthread=1)
+    empty = xgb.Booster({"nthread": threads_of(booster)}, [row])
+    empty.save_config()  # Older releases apply the parameter only now. That needs the row.
+    return empty
+
+
+class Snapshot(NamedTuple):
+    """A booster as it was. Making a copy during its training would reseed that on old releases."""
+
+    model: bytearray
+    config: str
+
+    @classmethod
+    def of(cls, booster: xgb.Booster) -> "Snapshot":
+        return cls(booster.save_raw(), booster.save_config())
+
+
+def copy_of(booster: xgb.Booster, snapshot: Snapshot | None = None) -> xgb.Booster:
     """It has no cached scores. `Booster.copy` would load the trees on all cores."""
-    twin = xgb.Booster({"nthread": threads_of(booster)})
-    twin.load_model(booster.save_raw())
-    twin.load_config(booster.save_config())
+    model, config = snapshot or Snapshot.of(booster)
+    twin = empty_like(booster)
+    twin.load_model(model)
+    twin.load_config(config)
     return twin
 
 

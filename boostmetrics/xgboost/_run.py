@@ -21,6 +21,7 @@ from . import _host
 from ._bins import is_binned, warn_if_binned
 from ._booster import (
     Kind,
+    Snapshot,
     copy_of,
     first,
     first_rounds,
@@ -129,7 +130,7 @@ class XGBoostRun(Run):
 class SetsRun(XGBoostRun):
     """Under `xgb.train`, which the estimators call too."""
 
-    _best_copy: xgb.Booster | None = None
+    _best: Snapshot | None = None
 
     def _read(self, model: xgb.Booster, log: Log, readings: list[Reading]) -> None:
         try:
@@ -154,7 +155,7 @@ class SetsRun(XGBoostRun):
         self.note_round(self._record, history.n_rounds, margins_of(model, self.probe))
         if self.keeps_best:
             if self.is_at_best and not self.kind.can_be_sliced:
-                self._best_copy = copy_of(model)
+                self._best = Snapshot.of(model)
         elif is_estimator and self.kind.drops_trees and model.attr("best_iteration") is not None:
             raise ValueError(
                 "XGBoost's early stopping makes a DART estimator predict with trees that later "
@@ -164,7 +165,8 @@ class SetsRun(XGBoostRun):
 
     def _hand_over(self, grown: xgb.Booster, model: xgb.Booster) -> xgb.Booster:
         if self.keeps_best:
-            model = self._best_copy or first_rounds(grown, self.history.best_n_rounds)
+            best, n_rounds = self._best, self.history.best_n_rounds
+            model = copy_of(grown, best) if best else first_rounds(grown, n_rounds)
             self._mark_best(model)
         elif model is not grown:
             restore_categories(model, grown)

@@ -21,6 +21,7 @@ from .._types import Label
 from ._booster import (
     RECORD_ATTRIBUTE,
     booster_of,
+    empty_like,
     first,
     forest_of,
     is_estimator,
@@ -28,7 +29,6 @@ from ._booster import (
     missing_of,
     model_of,
     numeric_splits,
-    threads_of,
 )
 
 _LOGISTIC, _RAW = "binary:logistic", "binary:logitraw"
@@ -77,7 +77,7 @@ def shifted(model: Any, rule: Rule) -> Any:
     for name in RECORD_ATTRIBUTE, "best_iteration", "best_score":
         learner["attributes"].pop(name, None)
 
-    baked: Any = xgb.Booster({"nthread": threads_of(booster)})
+    baked: Any = empty_like(booster)
     if model is not booster:
         baked = plain_type(model)(**_plain_parameters(model, rule))
     load_into(baked, document)

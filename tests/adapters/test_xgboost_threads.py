@@ -27,8 +27,8 @@ model = train({})
 if not (child := os.fork()):
     signal.alarm(30)
     assert predict(model, x).any()
-    if hasattr(xgb.Booster, "reset"):  # Before it had this, XGBoost's own loading hung.
-        bake(model)
+    bake(model)
+    if hasattr(xgb.Booster, "reset"):  # Before it had this, XGBoost's own train hung in a copy.
         train({}), train({"booster": "dart", "rate_drop": 0.3})
     os._exit(0)
 assert os.waitpid(child, 0)[1] == 0
