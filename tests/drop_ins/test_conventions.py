@@ -88,8 +88,8 @@ def test_a_subclass_of_the_users(library):
     params = model.get_params()
 
     class Own(type(model)):
-        def __init__(self):
-            super().__init__(**params)
+        def __init__(self, random_state=0):  # LightGBM 4.0 demands this one of any subclass.
+            super().__init__(**params | {"random_state": random_state})
 
     own = Own()
     assert_counts(own.fit(*TWO.train, eval_set=[TWO.valid], **library.silence), *TWO.valid)
