@@ -19,6 +19,7 @@ from .._training.trainer import (
 )
 from .._types import Array, Label
 from ._booster import kind_of
+from ._frames import STOPPER
 
 TAKES_ANY_LABELS = True
 STOPPING_PARAMS = (
@@ -27,7 +28,7 @@ STOPPING_PARAMS = (
     "early_stopping",
     "n_iter_no_change",
 )
-_STOPPERS = type(lgb.early_stopping(1, verbose=False)), Logger
+_STOPPERS = STOPPER, Logger
 _BAGGING_SUFFIXES = "bagging_fraction", "sub_row", "subsample", "bagging"
 
 

@@ -16,13 +16,11 @@ from .._training.logger import Logger
 from .._training.metric import Metric
 from . import _host
 from ._fit import STOPPING_PARAMS
-from ._frames import settings_of
+from ._frames import METRIC_PARAMS, STOPPER, settings_of
 from ._logger import ThresholdLogger
 from ._metric import MCCMetric
 
-_STOPPER = type(lgb.early_stopping(1, verbose=False))
 _REPORTERS = type(lgb.log_evaluation()), type(lgb.record_evaluation({}))
-_METRIC_PARAMS = "metric", "metrics", "metric_types"
 _NO_METRIC = "", "None", "none", "na", "null", "custom"
 
 
@@ -47,12 +45,12 @@ class LightGBMFit(FitCall):
             )
             for at, (X, y) in enumerate(self._pairs())
         }
-        in_params = [each for name in _METRIC_PARAMS for each in as_list(params.get(name))]
+        in_params = [each for name in METRIC_PARAMS for each in as_list(params.get(name))]
         named = in_params + as_list(given("eval_metric"))
         self.metrics = [each for each in named if each not in _NO_METRIC]
         self.callbacks = as_list(given("callbacks"))
 
-        stoppers = [each for each in self.callbacks if isinstance(each, _STOPPER)]
+        stoppers = [each for each in self.callbacks if isinstance(each, STOPPER)]
         asked: list[tuple[int, Any]] = [*map(settings_of, stoppers)]
         for patience in [*only(params, STOPPING_PARAMS).values()][:1]:  # The first alias counts.
             asked.append((patience, params.get("early_stopping_min_delta")))
@@ -86,7 +84,7 @@ class LightGBMFit(FitCall):
         else:
             params, callbacks = (
                 without(self.params, STOPPING_PARAMS),
-                self.callbacks_with(logger, _STOPPER),
+                self.callbacks_with(logger, STOPPER),
             )
         return self._fit(params, self.arguments | {"eval_metric": metrics, "callbacks": callbacks})
 
@@ -96,7 +94,7 @@ class LightGBMFit(FitCall):
         return model
 
     def train_rounds(self, rounds: Rounds | None, finish: Finish) -> Any:
-        callbacks = self.callbacks_but(_STOPPER, Logger)
+        callbacks = self.callbacks_but(STOPPER, Logger)
         callbacks += [_StopAfter(rounds.n_rounds)] if rounds else []
         arguments = self.arguments | {"callbacks": callbacks}
         model = self._fit(without(self.params, STOPPING_PARAMS), arguments)

@@ -21,8 +21,8 @@ from .._types import Label
 NOT_AS_EXPECTED = AttributeError, KeyError, TypeError, ValueError
 _LOOPS = "train", "cv"
 _MEASURING = {"__inner_eval", "eval_valid", "eval_train"}
-_METRIC_PARAMS = "metric", "metrics", "metric_types"
-_STOPPER = type(lgb.early_stopping(1, verbose=False))
+METRIC_PARAMS = "metric", "metrics", "metric_types"
+STOPPER = type(lgb.early_stopping(1, verbose=False))
 
 
 class Training(NamedTuple):
@@ -80,7 +80,7 @@ class Call(NamedTuple):
         # change any argument, or run a training of its own.
         has_estimators_metric = "__call__" in self.stack.frames
         if not (fit and (has_estimators_metric or fit["train_set"] is loop["train_set"])):
-            is_named = any(map(loop["params"].get, _METRIC_PARAMS))
+            is_named = any(map(loop["params"].get, METRIC_PARAMS))
             # Other tools borrow those objects. Only `fit` also makes `metric` a list.
             is_lost = has_estimators_metric and isinstance(loop["params"].get("metric"), list)
             return Training(callbacks, is_named, lacks_estimator=is_lost)
@@ -90,7 +90,7 @@ class Call(NamedTuple):
         pairs = zip(fit["valid_sets"], fit["eval_set"] or (), strict=True)
         return Training(
             callbacks,
-            any([*fit["eval_metrics_builtin"], *map(model.get_params().get, _METRIC_PARAMS)]),
+            any([*fit["eval_metrics_builtin"], *map(model.get_params().get, METRIC_PARAMS)]),
             classes=_classes_of(model),
             has_raw_labels=is_classifier and fit.get("eval_y") is not None,
             raw_rows={id(dataset): rows for dataset, (rows, _) in pairs},
@@ -143,7 +143,7 @@ def _place(address: str, part: Any) -> str:
 
 def is_stopper(callback: Any) -> bool:
     """Whether it is LightGBM's early stopping, under any decorators."""
-    return isinstance(inspect.unwrap(callback), _STOPPER)
+    return isinstance(inspect.unwrap(callback), STOPPER)
 
 
 def settings_of(stopper: Any) -> tuple[int, float | list[float]]:
